@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(backtrack VERSION 0.1.0 LANGUAGES C CXX ASM
+        DESCRIPTION "A tracking allocator, leak checker and symbolizer for Linux")
+
+option(BACKTRACK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BACKTRACK_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Parts.cmake)
+
+# The ladder: a part includes and links only parts that stand before it.
+add_subdirectory(src/options)
+add_subdirectory(src/snapshot)
+
+if(BACKTRACK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

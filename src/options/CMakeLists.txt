@@ -1,0 +1,1 @@
+backtrack_part(options IN_MALLOC SOURCES parse.cpp)

@@ -1,0 +1,115 @@
+// Every option that BACKTRACK_OPTIONS may hold, declared once. The runtime's parser, the command line, its help and
+// docs/options.md are all made from this table.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace bt::options {
+
+enum class Id : std::uint8_t {
+  depth,
+  free_depth,
+  quarantine,
+  abort_on_bad_free,
+  only,
+  skip,
+  snapshot_dir,
+  log_file,
+  exit_code,
+  json,
+  reachable,
+  full,
+  allow_unchecked,
+  strict,
+  debug_dir,
+};
+
+/// Runtime options belong to `run` and the preload. Report options belong to every command that makes a report.
+enum class Scope : std::uint8_t { runtime, report };
+
+enum class Kind : std::uint8_t {
+  flag,
+  number,  ///< From `least` to `most`.
+  bytes,   ///< A number with an optional K, M or G, from `least` to `most`.
+  choice,  ///< One of the words of `value_name`, which has `|` between them.
+  text,
+  input,   ///< A path to read.
+  output,  ///< A path to write, in which `%p` stands for the pid.
+};
+
+struct Option {
+  Id id;
+  Scope scope;
+  std::string_view name;
+  Kind kind = Kind::flag;
+  std::string_view value_name;
+  std::string_view fallback;  ///< The value when it is not given.
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+  bool repeatable = false;  ///< Each use adds a value. For the others, the last use counts.
+  std::string_view help;
+};
+
+inline constexpr std::uint64_t max_depth = 256;
+
+// clang-format off
+inline constexpr std::array table{
+    Option{.id = Id::depth, .scope = Scope::runtime, .name = "--depth", .kind = Kind::number, .value_name = "N",
+           .fallback = "16", .least = 1, .most = max_depth,
+           .help = "Frames kept for an allocation"},
+    Option{.id = Id::free_depth, .scope = Scope::runtime, .name = "--free-depth", .kind = Kind::number,
+           .value_name = "N", .fallback = "4", .most = max_depth,
+           .help = "Frames kept for a free, to say who freed first"},
+    Option{.id = Id::quarantine, .scope = Scope::runtime, .name = "--quarantine", .kind = Kind::bytes,
+           .value_name = "BYTES", .fallback = "256K", .most = std::uint64_t{1} << 36,
+           .help = "Freed memory held back from reuse, so that a late second free is still recognised"},
+    Option{.id = Id::abort_on_bad_free, .scope = Scope::runtime, .name = "--abort-on-bad-free",
+           .help = "Report the first bad free, then abort there"},
+    Option{.id = Id::only, .scope = Scope::runtime, .name = "--only", .kind = Kind::text, .value_name = "GLOB",
+           .repeatable = true,
+           .help = "Check only programs whose path or file name matches, as invoked or with links resolved"},
+    Option{.id = Id::skip, .scope = Scope::runtime, .name = "--skip", .kind = Kind::text, .value_name = "GLOB",
+           .repeatable = true,
+           .help = "Do not check programs that match; their children are still checked"},
+    Option{.id = Id::snapshot_dir, .scope = Scope::runtime, .name = "--snapshot-dir", .kind = Kind::output,
+           .value_name = "DIR",
+           .help = "Keep the snapshots there, for `backtrack report`; parallel runs can share it"},
+    Option{.id = Id::log_file, .scope = Scope::runtime, .name = "--log-file", .kind = Kind::output,
+           .value_name = "FILE",
+           .help = "Write the text report there instead of to standard error"},
+    Option{.id = Id::exit_code, .scope = Scope::runtime, .name = "--exit-code", .kind = Kind::number,
+           .value_name = "N", .fallback = "23", .most = 255,
+           .help = "The exit status for findings"},
+
+    Option{.id = Id::json, .scope = Scope::report, .name = "--json", .kind = Kind::output, .value_name = "FILE",
+           .help = "Also write the report as JSON"},
+    Option{.id = Id::reachable, .scope = Scope::report, .name = "--reachable",
+           .help = "List the blocks that are still reachable too"},
+    Option{.id = Id::full, .scope = Scope::report, .name = "--full",
+           .help = "Fold no frames and shorten no names"},
+    Option{.id = Id::allow_unchecked, .scope = Scope::report, .name = "--allow-unchecked", .kind = Kind::text,
+           .value_name = "REASON,...|all", .repeatable = true,
+           .help = "Processes left unchecked for these reasons do not fail the run"},
+    Option{.id = Id::strict, .scope = Scope::report, .name = "--strict",
+           .help = "System helpers, such as sort and ld, count too"},
+    Option{.id = Id::debug_dir, .scope = Scope::report, .name = "--debug-dir", .kind = Kind::input,
+           .value_name = "DIR", .repeatable = true,
+           .help = "Look for debug files there too"},
+};
+// clang-format on
+
+constexpr const Option& option(Id id) {
+  for (const Option& candidate : table) {
+    if (candidate.id == id) return candidate;
+  }
+  __builtin_unreachable();
+}
+
+/// The options, quoted as in a shell.
+inline constexpr std::string_view options_variable = "BACKTRACK_OPTIONS";
+/// Set by `run`: the absolute path of the journal that its processes append to.
+inline constexpr std::string_view journal_variable = "BACKTRACK_JOURNAL";
+
+}  // namespace bt::options

@@ -1,0 +1,1 @@
+backtrack_part(snapshot SOURCES decode.cpp encode.cpp)

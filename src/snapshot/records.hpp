@@ -1,0 +1,133 @@
+// The parts of a snapshot. Those with text or lists come in two forms: the runtime, which cannot allocate, writes
+// `Borrowed` ones, and everybody else uses the owning aliases of snapshot.hpp.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "snapshot/vocabulary.hpp"
+
+namespace bt::snapshot {
+
+struct Borrowed {
+  using Text = std::string_view;
+  template <class T>
+  using List = std::span<const T>;
+};
+
+template <class Storage>
+struct BasicModule {
+  typename Storage::Text path;
+  typename Storage::Text build_id;  ///< In lower-case hex. Empty if the file has none.
+
+  friend bool operator==(const BasicModule&, const BasicModule&) = default;
+};
+
+/// A virtual address in a module's file, or a plain runtime address where no module lay (generated code).
+struct Place {
+  std::optional<ModuleIndex> module;
+  std::uint64_t offset = 0;
+
+  friend bool operator==(const Place&, const Place&) = default;
+};
+
+template <class Storage>
+struct BasicStack {
+  /// Return addresses, innermost first: the call is at `offset - 1`. A frame that a signal interrupted is stored as its
+  /// instruction's address plus one, so that the same holds.
+  typename Storage::template List<Place> frames;
+  bool truncated = false;
+
+  friend bool operator==(const BasicStack&, const BasicStack&) = default;
+};
+
+template <class Storage>
+struct BasicRoot {
+  RootKind kind = RootKind::global;
+  Place place;                  ///< For a global, where the pointer is.
+  typename Storage::Text name;  ///< A thread's name, or a mapping's path.
+
+  friend bool operator==(const BasicRoot&, const BasicRoot&) = default;
+};
+
+/// Blocks that were made alike and are held alike. Groups form a forest, in which an owner stands before what it owns.
+/// Every block is in one group. A chain that comes back to a stack that is already on it, as in a list or a tree, is
+/// folded into that earlier group.
+struct Group {
+  Verdict verdict = Verdict::leaked;
+  std::optional<GroupIndex> owner;  ///< The group whose blocks point to these. A leaked group without one is a leak.
+  std::optional<RootIndex> root;    ///< For a reachable group with no owner, what holds it.
+  StackIndex stack{};
+  Allocator allocator = Allocator::malloc;
+  std::uint64_t alignment = 0;
+  Amount amount;  ///< Without what it owns.
+
+  friend bool operator==(const Group&, const Group&) = default;
+};
+
+/// Bad frees of one kind with the same stacks. The address, sizes and thread are those of the first.
+template <class Storage>
+struct BasicBadFree {
+  std::uint32_t serial = 0;  ///< Tells it from the other bad frees of its process image.
+  BadFreeKind kind = BadFreeKind::double_free;
+  std::uint64_t count = 1;
+  std::uint64_t address = 0;  ///< The pointer that was passed.
+  Deallocator deallocator = Deallocator::free;
+  std::optional<std::uint64_t> claimed_size;       ///< What a sized delete said.
+  std::optional<std::uint64_t> claimed_alignment;  ///< What an aligned delete said.
+  bool aborted = false;                            ///< The program was stopped here.
+  std::uint32_t thread_id = 0;
+  typename Storage::Text thread_name;
+  StackIndex stack{};
+
+  // Of the block, where one is known.
+  std::optional<std::uint64_t> block_address;
+  std::optional<std::uint64_t> size;
+  std::optional<std::uint64_t> alignment;
+  std::optional<Allocator> allocator;
+  std::optional<StackIndex> allocated;
+  std::optional<StackIndex> freed;
+
+  friend bool operator==(const BasicBadFree&, const BasicBadFree&) = default;
+};
+
+/// Something that a reader of the report should know, such as a limit that was reached.
+template <class Storage>
+struct BasicNote {
+  typename Storage::Text kind;
+  typename Storage::Text text;
+
+  friend bool operator==(const BasicNote&, const BasicNote&) = default;
+};
+
+template <class Storage>
+struct BasicProcess {
+  Event event = Event::ended;
+  std::uint64_t time = 0;  ///< Nanoseconds since the Unix epoch.
+  std::uint32_t pid = 0;
+  std::uint32_t parent_pid = 0;
+  std::uint64_t pid_namespace = 0;  ///< The namespace's inode number, or 0 for the one that `run` is in.
+  bool descendant = false;          ///< It is not the command that the user started.
+  typename Storage::Text executable;
+  typename Storage::template List<typename Storage::Text> command;
+  typename Storage::Text directory;  ///< The working directory when the image started.
+  std::optional<std::uint32_t> exit_code;
+  std::optional<std::uint32_t> signal;
+  std::optional<StackIndex> crash;  ///< Where the fatal signal struck.
+  std::optional<Unchecked> unchecked;
+  /// Rules that the program carries itself, in LeakSanitizer's format.
+  typename Storage::Text suppressions;
+
+  friend bool operator==(const BasicProcess&, const BasicProcess&) = default;
+};
+
+struct Totals {
+  Amount reachable;
+  bool reachable_listed = false;  ///< Whether the reachable blocks have groups, or only this sum.
+
+  friend bool operator==(const Totals&, const Totals&) = default;
+};
+
+}  // namespace bt::snapshot

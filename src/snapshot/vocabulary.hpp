@@ -1,0 +1,182 @@
+// The words that the runtime and the report share. Safe to include inside malloc.
+// The enumerators' numbers are stored in snapshots: add to them, and never renumber.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace bt::snapshot {
+
+/// A count of blocks, and their bytes as requested.
+struct Amount {
+  std::uint64_t bytes = 0;
+  std::uint64_t blocks = 0;
+
+  constexpr Amount& operator+=(const Amount& other) {
+    bytes += other.bytes;
+    blocks += other.blocks;
+    return *this;
+  }
+  friend constexpr bool operator==(const Amount&, const Amount&) = default;
+};
+
+/// Functions of one family may release each other's blocks.
+enum class Family : std::uint8_t { malloc, new_object, new_array, resource };
+
+/// The function that made a block.
+enum class Allocator : std::uint8_t {
+  malloc,
+  calloc,
+  realloc,
+  reallocarray,
+  posix_memalign,
+  aligned_alloc,
+  memalign,
+  valloc,
+  pvalloc,
+  new_object,
+  new_object_nothrow,
+  new_object_aligned,
+  new_object_aligned_nothrow,
+  new_array,
+  new_array_nothrow,
+  new_array_aligned,
+  new_array_aligned_nothrow,
+  resource,  ///< A std::pmr::memory_resource.
+  last = resource,
+};
+
+/// The function that was asked to release a block.
+enum class Deallocator : std::uint8_t { free, realloc, delete_object, delete_array, resource, last = resource };
+
+struct FunctionInfo {
+  std::string_view name;    ///< As reports show it.
+  std::string_view symbol;  ///< As the linker knows it.
+  Family family;
+};
+
+inline constexpr std::array<FunctionInfo, static_cast<std::size_t>(Allocator::last) + 1> allocators{{
+    {"malloc", "malloc", Family::malloc},
+    {"calloc", "calloc", Family::malloc},
+    {"realloc", "realloc", Family::malloc},
+    {"reallocarray", "reallocarray", Family::malloc},
+    {"posix_memalign", "posix_memalign", Family::malloc},
+    {"aligned_alloc", "aligned_alloc", Family::malloc},
+    {"memalign", "memalign", Family::malloc},
+    {"valloc", "valloc", Family::malloc},
+    {"pvalloc", "pvalloc", Family::malloc},
+    {"new", "_Znwm", Family::new_object},
+    {"new", "_ZnwmRKSt9nothrow_t", Family::new_object},
+    {"new", "_ZnwmSt11align_val_t", Family::new_object},
+    {"new", "_ZnwmSt11align_val_tRKSt9nothrow_t", Family::new_object},
+    {"new[]", "_Znam", Family::new_array},
+    {"new[]", "_ZnamRKSt9nothrow_t", Family::new_array},
+    {"new[]", "_ZnamSt11align_val_t", Family::new_array},
+    {"new[]", "_ZnamSt11align_val_tRKSt9nothrow_t", Family::new_array},
+    {"allocate", "allocate", Family::resource},
+}};
+
+inline constexpr std::array<FunctionInfo, static_cast<std::size_t>(Deallocator::last) + 1> deallocators{{
+    {"free", "free", Family::malloc},
+    {"realloc", "realloc", Family::malloc},
+    {"delete", "_ZdlPv", Family::new_object},
+    {"delete[]", "_ZdaPv", Family::new_array},
+    {"deallocate", "deallocate", Family::resource},
+}};
+
+constexpr const FunctionInfo& info(Allocator allocator) { return allocators[static_cast<std::size_t>(allocator)]; }
+constexpr const FunctionInfo& info(Deallocator deallocator) {
+  return deallocators[static_cast<std::size_t>(deallocator)];
+}
+
+enum class BadFreeKind : std::uint8_t {
+  double_free,
+  unknown_pointer,
+  interior_pointer,
+  mismatched_family,
+  mismatched_size,
+  mismatched_alignment,
+  last = mismatched_alignment,
+};
+
+constexpr std::string_view name(BadFreeKind kind) {
+  constexpr std::array<std::string_view, 6> names{"double-free",       "unknown-pointer", "interior-pointer",
+                                                  "mismatched-family", "mismatched-size", "mismatched-alignment"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+/// After a mismatch the block is released all the same. The other kinds never reach the backing allocator.
+constexpr bool releases_block(BadFreeKind kind) { return kind >= BadFreeKind::mismatched_family; }
+
+enum class Verdict : std::uint8_t {
+  leaked,
+  reachable,
+  ignored,  ///< Out of reach, but the program said that it meant to leak it.
+  last = ignored,
+};
+
+/// Where a pointer that keeps blocks alive was found.
+enum class RootKind : std::uint8_t {
+  global,     ///< In a module's data.
+  stack,      ///< In a thread's stack or registers, or only the kernel has it (a signal stack).
+  tls,        ///< In a thread's thread-local storage.
+  mapping,    ///< In memory that the program mapped itself.
+  loader,     ///< The dynamic loader made the block, and manages it in ways of its own.
+  inherited,  ///< In a block that was made before the fork, or before the mark that the check starts from.
+  last = inherited,
+};
+
+constexpr std::string_view name(RootKind kind) {
+  constexpr std::array<std::string_view, 6> names{"global", "stack", "tls", "mapping", "loader", "inherited"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+/// Why a process has no verdict on leaks.
+enum class Unchecked : std::uint8_t {
+  static_program,
+  setuid,
+  own_malloc,
+  sanitizer,
+  killed,  ///< It ended with no chance for a scan: by SIGKILL, or by a system call of its own making.
+  still_running,
+  write_failed,
+  skipped,       ///< The user asked for that, so it does not fail a run.
+  hidden_roots,  ///< A thread would not stop, or /proc could not be read.
+  out_of_room,   ///< backtrack could not get memory of its own.
+  sandboxed,     ///< A seccomp filter forbids the system calls that a scan needs.
+  not_loaded,    ///< The preload did not get into the program.
+  last = not_loaded,
+};
+
+constexpr std::string_view name(Unchecked reason) {
+  constexpr std::array<std::string_view, 12> names{"static",       "setuid",        "own-malloc",   "sanitizer",
+                                                   "killed",       "still-running", "write-failed", "skipped",
+                                                   "hidden-roots", "out-of-room",   "sandboxed",    "not-loaded"};
+  return names[static_cast<std::size_t>(reason)];
+}
+
+/// Why a record was written. A snapshot file holds one of the last three; a run's journal holds them all.
+enum class Event : std::uint8_t {
+  started,      ///< A new image runs. With `unchecked` set, it is not tracked, and only `ended` will follow.
+  forked,       ///< This process is a new copy of `parent_pid`.
+  executing,    ///< It is about to exec `executable` with `command`; `unchecked` is set if the preload cannot follow.
+  exec_failed,  ///< The last `executing` came to nothing, and the image goes on.
+  spawned,      ///< Written by the parent after posix_spawn, so maybe after the child's own records. `time` is from
+                ///< before the call. Otherwise like `executing`.
+  endangered,   ///< If no `ended` follows, then `unchecked` is the reason.
+  bad_free,     ///< Bad frees so far. A later record of the same image with the same `serial` replaces an earlier one.
+  ended,        ///< The process is ending.
+  live,         ///< A scan of a process that goes on.
+  check,        ///< A scan that the program asked for, to get a verdict.
+  last = check,
+};
+
+/// Places in a snapshot's lists.
+enum class ModuleIndex : std::uint32_t {};
+enum class StackIndex : std::uint32_t {};
+enum class RootIndex : std::uint32_t {};
+enum class GroupIndex : std::uint32_t {};
+
+}  // namespace bt::snapshot
