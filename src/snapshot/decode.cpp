@@ -72,7 +72,9 @@ void check_index(const std::optional<Index>& index, std::size_t count, const cha
 }
 
 void check_references(const Snapshot& snapshot) {
-  const auto check_stack = [&](std::optional<StackIndex> index) { check_index(index, snapshot.stacks.size(), "a stack"); };
+  const auto check_stack = [&](std::optional<StackIndex> index) {
+    check_index(index, snapshot.stacks.size(), "a stack");
+  };
   const auto check_place = [&](const Place& place) { check_index(place.module, snapshot.modules.size(), "a module"); };
 
   check_stack(snapshot.process.crash);

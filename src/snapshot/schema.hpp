@@ -14,7 +14,10 @@
 
 namespace bt::snapshot {
 
-inline constexpr std::string_view magic{"\x89" "BTSNAP\n", 8};
+inline constexpr std::string_view magic{
+    "\x89"
+    "BTSNAP\n",
+    8};
 inline constexpr std::uint32_t format_version = 1;
 
 /// Little-endian, as are the processors that backtrack runs on.

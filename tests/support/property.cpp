@@ -9,7 +9,8 @@ namespace bt::test {
 void check_property(const std::function<void()>& property) {
   rc::detail::TestParams parameters;
   parameters.seed = 20260101;
-  const rc::detail::TestResult result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, parameters);
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, parameters);
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
   INFO(message.str());
