@@ -8,6 +8,7 @@ option(BACKTRACK_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/Parts.cmake)
 
 # The ladder: a part includes and links only parts that stand before it.
+add_subdirectory(src/os)
 add_subdirectory(src/options)
 add_subdirectory(src/snapshot)
 

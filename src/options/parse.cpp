@@ -3,32 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "os/text.hpp"
+
 namespace bt::options {
 namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
-
-// string_view::substr may throw, and so needs libstdc++.
-std::string_view before(std::string_view text, std::size_t end) { return {text.data(), std::min(end, text.size())}; }
-std::string_view after(std::string_view text, std::size_t separator) {
-  text.remove_prefix(separator < text.size() ? separator + 1 : text.size());
-  return text;
-}
-
-class Decimal {
- public:
-  explicit Decimal(std::uint64_t value) {
-    do {
-      digits_[--first_] = static_cast<char>('0' + value % 10);
-      value /= 10;
-    } while (value != 0);
-  }
-  std::string_view text() const { return {&digits_[first_], digits_.size() - first_}; }
-
- private:
-  std::array<char, 20> digits_{};
-  std::size_t first_ = digits_.size();
-};
 
 std::optional<std::uint64_t> read_number(std::string_view text, Kind kind) {
   std::uint64_t value = 0;
@@ -44,9 +24,7 @@ std::optional<std::uint64_t> read_number(std::string_view text, Kind kind) {
 
 std::optional<std::uint64_t> find_choice(std::string_view word, std::string_view choices) {
   for (std::uint64_t position = 0; !choices.empty(); ++position) {
-    const std::size_t bar = choices.find('|');
-    if (before(choices, bar) == word) return position;
-    choices = after(choices, bar);
+    if (os::take_until(choices, "|") == word) return position;
   }
   return std::nullopt;
 }
@@ -55,20 +33,26 @@ std::optional<std::uint64_t> find_choice(std::string_view word, std::string_view
 
 Error::Error(std::initializer_list<std::string_view> pieces) {
   for (const std::string_view piece : pieces) {
-    for (const char c : before(piece, text_.size() - size_)) text_[size_++] = c >= ' ' && c <= '~' ? c : '?';
+    for (const char c : os::prefix(piece, text_.size() - size_)) text_[size_++] = c >= ' ' && c <= '~' ? c : '?';
   }
 }
 
 std::optional<Error> interpret(Setting& setting) {
   const Option& given = *setting.option;
-  const std::string_view shown = before(setting.text, 60);
+  const std::string_view shown = os::prefix(setting.text, 60);
   if (given.kind == Kind::flag) {
     setting.number = 1;
   } else if (given.kind == Kind::number || given.kind == Kind::bytes) {
     const std::optional<std::uint64_t> number = read_number(setting.text, given.kind);
     if (!number || *number < given.least || *number > given.most) {
-      return Error{given.name, given.kind == Kind::bytes ? " takes a size, such as 4096 or 16M, from " : " takes a number from ",
-                   Decimal(given.least).text(), " to ", Decimal(given.most).text(), ", not '", shown, "'"};
+      return Error{given.name,
+                   given.kind == Kind::bytes ? " takes a size, such as 4096 or 16M, from " : " takes a number from ",
+                   os::Digits(given.least),
+                   " to ",
+                   os::Digits(given.most),
+                   ", not '",
+                   shown,
+                   "'"};
     }
     setting.number = *number;
   } else if (given.kind == Kind::choice) {
@@ -97,8 +81,9 @@ std::optional<std::string_view> Parser::next_word() {
   for (; in < rest_.size() && (quote != 0 || !is_blank(rest_[in])); ++in) {
     const char c = rest_[in];
     const char following = in + 1 < rest_.size() ? rest_[in + 1] : '\0';
-    const bool escapes = quote == 0 ? following != '\0'
-                                    : quote == '"' && std::string_view("\"\\$`").find(following) != std::string_view::npos;
+    const bool escapes = quote == 0
+                             ? following != '\0'
+                             : quote == '"' && std::string_view("\"\\$`").find(following) != std::string_view::npos;
     if (c == '\\' && escapes) {
       rest_[out++] = rest_[++in];
     } else if (quote != 0 ? c == quote : c == '\'' || c == '"') {
@@ -122,18 +107,19 @@ std::optional<Setting> Parser::next() {
   const std::optional<std::string_view> word = error_ ? std::nullopt : next_word();
   if (!word) return std::nullopt;
 
-  const std::size_t equals = word->find('=');
-  const std::string_view name = before(*word, equals);
+  std::string_view value = *word;
+  const std::string_view name = os::take_until(value, "=");
+  const bool has_value = name.size() < word->size();
   const auto* found = std::ranges::find(table, name, &Option::name);
   if (found == table.end()) {
-    error_ = Error{"unknown option '", before(name, 60), "'"};
+    error_ = Error{"unknown option '", os::prefix(name, 60), "'"};
     return std::nullopt;
   }
 
-  Setting setting{.option = found, .text = after(*word, equals)};
+  Setting setting{.option = found, .text = value};
   if (found->kind == Kind::flag) {
-    if (equals != std::string_view::npos) error_ = Error{name, " takes no value"};
-  } else if (equals == std::string_view::npos) {
+    if (has_value) error_ = Error{name, " takes no value"};
+  } else if (!has_value) {
     setting.text = next_word().value_or("");
   }
   if (!error_) error_ = interpret(setting);

@@ -1,0 +1,101 @@
+#include "os/file.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <climits>
+
+#include "os/signals.hpp"
+#include "os/system_call.hpp"
+
+namespace bt::os {
+namespace {
+
+/// The text that `fill(buffer, capacity)` leaves in a scratch buffer. It returns the length, or an error.
+Text filled_by(auto&& fill) {
+  Vector<char> buffer;
+  const long size = buffer.resize(PATH_MAX) ? fill(buffer.data(), buffer.size()) : 0;
+  return size > 0 ? Text{{buffer.data(), static_cast<std::size_t>(size)}} : Text{};
+}
+
+void take_back(int signal) {
+  const SignalSet set = signal_bit(signal);
+  const timespec at_once{};
+  call(SYS_rt_sigtimedwait, &set, nullptr, &at_once, sizeof set);
+}
+
+}  // namespace
+
+File::~File() {
+  if (*this) call(SYS_close, descriptor_);
+}
+
+File File::open(const char* path, int flags, int directory) {
+  return File(call(SYS_openat, directory, path, flags | O_CLOEXEC | O_NOCTTY, 0));
+}
+
+Text File::read_all() const {
+  Text text;
+  Vector<char> buffer;
+  if (!*this || !buffer.resize(cpu::page_size)) return text;
+  for (;;) {
+    const long size = call(SYS_read, descriptor_, buffer.data(), buffer.size());
+    if (size > 0) {
+      text.append({{buffer.data(), static_cast<std::size_t>(size)}});
+    } else if (size != -EINTR) {
+      return text;
+    }
+  }
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const long written = call(SYS_write, descriptor, bytes.data(), bytes.size());
+    if (written == -EINTR) continue;
+    if (written == -EPIPE) take_back(SIGPIPE);
+    if (written == -EFBIG) take_back(SIGXFSZ);
+    if (written <= 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+Text read_link(const char* path, int directory) {
+  return filled_by([&](char* buffer, std::size_t size) { return call(SYS_readlinkat, directory, path, buffer, size); });
+}
+
+Text working_directory() {
+  return filled_by([](char* buffer, std::size_t size) { return call(SYS_getcwd, buffer, size) - 1; });
+}
+
+Text absolute(std::string_view path) {
+  return path.starts_with('/') ? Text{path} : Text{working_directory(), "/", path};
+}
+
+void KeptFile::keep(int descriptor) {
+  if (this->descriptor() >= 0) return;
+  // Below 1024, where select works and the kernel's table stays small.
+  rlimit limit{};
+  call(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
+  const rlim_t lowest = std::clamp<rlim_t>(limit.rlim_cur, 11, 1024) - 8;
+  const long copy = call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, lowest);
+  struct stat status{};
+  if (copy < 0 || call(SYS_newfstatat, copy, "", &status, AT_EMPTY_PATH) != 0) return;
+  device_ = status.st_dev;
+  inode_ = status.st_ino;
+  descriptor_ = static_cast<int>(copy);
+}
+
+int KeptFile::descriptor() const {
+  struct stat status{};
+  const bool intact = descriptor_ != 0 && call(SYS_newfstatat, descriptor_, "", &status, AT_EMPTY_PATH) == 0 &&
+                      status.st_dev == device_ && status.st_ino == inode_;
+  return intact ? descriptor_ : -1;
+}
+
+void KeptFile::close() {
+  const File closing(descriptor());
+  descriptor_ = 0;
+}
+
+}  // namespace bt::os

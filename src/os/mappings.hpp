@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "os/range.hpp"
+#include "os/text.hpp"
+#include "os/vector.hpp"
+
+namespace bt::os {
+
+struct Mapping {
+  Range range;
+  int protection = 0;  ///< PROT_ bits.
+  bool shared = false;
+  bool has_file = false;
+  std::string_view name;  ///< A path, a label such as [heap], or nothing.
+};
+
+/// This process's address space at one moment, in order of address. Neighbours that are alike come as one.
+class Mappings {
+ public:
+  /// Empty if /proc cannot be read.
+  static Mappings read();
+
+  std::span<const Mapping> all() const { return list_; }
+  const Mapping* containing(Address address) const;
+
+ private:
+  Text text_;
+  Vector<Mapping> list_;
+};
+
+}  // namespace bt::os

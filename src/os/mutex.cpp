@@ -1,0 +1,41 @@
+#include "os/mutex.hpp"
+
+#include <linux/futex.h>
+
+#include <climits>
+
+namespace bt::os {
+namespace {
+
+constexpr std::uint32_t awaited = 1;
+constinit std::uint32_t held_in_this_process = 2;
+
+}  // namespace
+
+void wait_while(const std::atomic<std::uint32_t>& word, std::uint32_t expected, Nanoseconds timeout) {
+  const timespec limit{static_cast<time_t>(timeout / second), static_cast<long>(timeout % second)};
+  call(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, timeout == 0 ? nullptr : &limit);
+}
+
+void wake_all(const std::atomic<std::uint32_t>& word) { call(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+void Mutex::open_all_after_fork() { held_in_this_process += 2; }
+
+Lock::Lock(Mutex& mutex) : mutex_(mutex) {
+  const std::uint32_t held = held_in_this_process;
+  std::atomic<std::uint32_t>& state = mutex_.state_;
+  for (;;) {
+    std::uint32_t seen = state.load(std::memory_order_relaxed);
+    if ((seen & ~awaited) != held) {
+      if (state.compare_exchange_weak(seen, held, std::memory_order_acquire)) return;
+    } else if (state.compare_exchange_weak(seen, held | awaited, std::memory_order_relaxed)) {
+      wait_while(state, held | awaited);
+    }
+  }
+}
+
+Lock::~Lock() {
+  if ((mutex_.state_.exchange(0, std::memory_order_release) & awaited) != 0) wake_all(mutex_.state_);
+}
+
+}  // namespace bt::os

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <linux/audit.h>
+#include <ucontext.h>
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "os/range.hpp"
+
+extern "C" {
+void bt_call_on_stack(void* argument, void (*function)(void*), bt::os::Address top);
+void bt_return_from_signal();
+long bt_clone(unsigned long flags, bt::os::Address top, int (*function)(void*), void* argument);
+}
+
+namespace bt::os::cpu {
+
+inline constexpr std::size_t page_size = 4096;
+inline constexpr std::size_t huge_page_size = 2 << 20;
+inline constexpr std::size_t cache_line_size = 64;
+/// The kernel maps nothing higher unless a program asks it to.
+inline constexpr unsigned address_bits = 47;
+/// A function may keep data this far below its stack pointer.
+inline constexpr std::size_t red_zone_size = 128;
+inline constexpr std::uint32_t audit_architecture = AUDIT_ARCH_X86_64;
+
+// Registers go by their DWARF numbers.
+inline constexpr unsigned frame_pointer = 6;
+inline constexpr unsigned stack_pointer = 7;
+inline constexpr unsigned program_counter = 16;
+inline constexpr unsigned register_count = 17;
+/// A bit for each register that a call preserves: rbx, rbp and r12 to r15.
+inline constexpr std::uint32_t callee_saved = 0xf048;
+
+/// The registers of one frame. Those that are not known hold zero.
+class Registers {
+ public:
+  bool has(unsigned number) const { return number < register_count && (known_ >> number & 1) != 0; }
+  Address operator[](unsigned number) const { return values_[number]; }
+  void set(unsigned number, Address value) {
+    values_[number] = value;
+    known_ |= 1U << number;
+  }
+
+  Address pc() const { return values_[program_counter]; }
+  Address sp() const { return values_[stack_pointer]; }
+  std::span<const Address> values() const { return values_; }
+
+  /// Those of the calling function. They can be unwound for as long as it has not returned.
+  [[gnu::always_inline]] static Registers here() {
+    Registers registers;
+    asm volatile(
+        "movq %%rbx, 24(%0)\n movq %%rbp, 48(%0)\n movq %%rsp, 56(%0)\n"
+        "movq %%r12, 96(%0)\n movq %%r13, 104(%0)\n movq %%r14, 112(%0)\n movq %%r15, 120(%0)\n"
+        "leaq 0(%%rip), %%rax\n movq %%rax, 128(%0)"
+        :
+        : "D"(registers.values_.data())
+        : "rax", "memory");
+    registers.known_ = callee_saved | 1U << stack_pointer | 1U << program_counter;
+    return registers;
+  }
+
+  /// Those of the code that a signal interrupted. The program counter is one more than the instruction's address, so
+  /// that it reads like a return address.
+  static Registers interrupted(const ucontext_t& context) {
+    constexpr std::array<std::size_t, register_count> slots{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                                            REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                            REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    Registers registers;
+    for (unsigned number = 0; number < register_count; ++number) {
+      registers.set(number, static_cast<Address>(context.uc_mcontext.gregs[slots[number]]));
+    }
+    ++registers.values_[program_counter];
+    return registers;
+  }
+
+ private:
+  std::array<Address, register_count> values_{};
+  std::uint32_t known_ = 0;
+};
+
+/// A caller's registers as they will be when the call returns: all that most frames need to be unwound.
+struct CallSite {
+  Address pc;
+  Address sp;
+  Address fp;
+};
+
+/// A frame pointer points at the caller's frame pointer. The return address follows, and then the caller's frame.
+inline constexpr std::size_t frame_record_size = 16;
+
+/// The call that made the frame `__builtin_frame_address(0)`.
+[[gnu::always_inline]] inline CallSite call_site(const void* frame) {
+  const auto* record = static_cast<const Address*>(frame);
+  return {.pc = record[1], .sp = address_of(frame) + frame_record_size, .fp = record[0]};
+}
+
+/// The address of the calling thread's control block. Its thread-local storage lies just below.
+inline Address thread_pointer() { return address_of(__builtin_thread_pointer()); }
+
+/// The return address that makecontext left at the bottom of the context's stack.
+inline Address bottom_return_address(const ucontext_t& made) {
+  return *pointer_to<Address>(static_cast<Address>(made.uc_mcontext.gregs[REG_RSP]));
+}
+
+/// Calls `visit` with each range of the signal frame that holds vector registers in use. The kernel leaves the rest of
+/// that area as it was, with whatever stale pointers lay there.
+void for_each_vector_area(const ucontext_t& context, auto&& visit) {
+  const Address area = address_of(context.uc_mcontext.fpregs);
+  if (area == 0) return;
+  visit(Range{area + 160, area + 416});
+  constexpr std::uint32_t extended_magic = 0x46505853;
+  if (*pointer_to<std::uint32_t>(area + 464) != extended_magic) return;
+  const std::uint64_t in_use = *pointer_to<std::uint64_t>(area + 512);
+  for (const unsigned component : {2U, 6U, 7U}) {  // The upper halves of ymm and zmm, and zmm16 to zmm31.
+    if ((in_use >> component & 1) == 0) continue;
+    unsigned size = 0xd;
+    unsigned offset = 0;
+    unsigned leaf = component;
+    asm("cpuid" : "+a"(size), "=b"(offset), "+c"(leaf) : : "rdx");
+    visit(Range{area + offset, area + offset + size});
+  }
+}
+
+using SystemCallArguments = std::array<Address, 6>;
+
+/// Returns the result, or minus the error number. It leaves errno alone, and is no cancellation point.
+inline long system_call(long number, const SystemCallArguments& arguments) {
+  register Address fourth asm("r10") = arguments[3];
+  register Address fifth asm("r8") = arguments[4];
+  register Address sixth asm("r9") = arguments[5];
+  asm volatile("syscall"
+               : "+a"(number)
+               : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth), "r"(fifth), "r"(sixth)
+               : "rcx", "r11", "memory");
+  return number;
+}
+
+/// Whether the signal being handled made a system call fail with EINTR.
+inline bool cut_system_call_short(const ucontext_t& context) {
+  const greg_t* registers = context.uc_mcontext.gregs;
+  // The syscall instruction leaves its own return address in rcx.
+  return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
+}
+
+/// Reads a word with the one instruction that `skip_failed_peek` knows.
+[[gnu::always_inline]] inline Address peek(Address address) {
+  asm volatile("movq (%%rax), %%rax" : "+a"(address));
+  return address;
+}
+
+/// If a fault came from `peek`, makes it yield zero and go on.
+inline bool skip_failed_peek(ucontext_t& context) {
+  constexpr std::array<unsigned char, 3> instruction{0x48, 0x8b, 0x00};
+  greg_t* registers = context.uc_mcontext.gregs;
+  if (std::memcmp(pointer_to(static_cast<Address>(registers[REG_RIP])), instruction.data(), instruction.size()) != 0) {
+    return false;
+  }
+  registers[REG_RAX] = 0;
+  registers[REG_RIP] += greg_t{instruction.size()};
+  return true;
+}
+
+/// Runs `work()` with the stack pointer at `top`.
+template <class Work>
+void call_on_stack(Address top, Work work) {
+  bt_call_on_stack(&work, [](void* erased) { (*static_cast<Work*>(erased))(); }, top);
+}
+
+/// Defines the exported function `name`, of at most three integer arguments. It calls `hook` with them and then jumps
+/// to the function that `hook` returns, which so sees the real caller's return address, and no frame of ours.
+#define BT_INTERPOSE_WITHOUT_FRAME(name, hook)                                   \
+  asm(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name \
+      ":\n.cfi_startproc\n"                                                      \
+      "subq $24, %rsp\n.cfi_adjust_cfa_offset 24\n"                              \
+      "movq %rdi, (%rsp)\nmovq %rsi, 8(%rsp)\nmovq %rdx, 16(%rsp)\n"             \
+      "call " #hook                                                              \
+      "\nmovq (%rsp), %rdi\nmovq 8(%rsp), %rsi\nmovq 16(%rsp), %rdx\n"           \
+      "addq $24, %rsp\n.cfi_adjust_cfa_offset -24\n"                             \
+      "jmp *%rax\n.cfi_endproc\n.size " #name ", . - " #name "\n.popsection")
+
+}  // namespace bt::os::cpu
