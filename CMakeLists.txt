@@ -11,6 +11,7 @@ include(cmake/Parts.cmake)
 add_subdirectory(src/os)
 add_subdirectory(src/options)
 add_subdirectory(src/snapshot)
+add_subdirectory(src/symbols)
 
 if(BACKTRACK_TESTS)
   enable_testing()
