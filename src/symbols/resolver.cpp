@@ -9,16 +9,6 @@
 namespace bt::symbols {
 namespace {
 
-/// A broken file tends to be broken throughout: the first few complaints say it all, and the list must not grow.
-void keep_first_distinct(Problems& problems) {
-  constexpr std::size_t most = 3;
-  Problems kept;
-  for (std::string& problem : problems) {
-    if (kept.size() < most && std::ranges::find(kept, problem) == kept.end()) kept.push_back(std::move(problem));
-  }
-  problems = std::move(kept);
-}
-
 std::string one_line(const Problems& problems) {
   std::string line;
   for (const std::string& problem : problems) line += (line.empty() ? "" : "; ") + problem;
@@ -41,7 +31,7 @@ std::unique_ptr<ModuleSymbols> Resolver::search(const Module& module, Problems& 
     try {
       if (auto symbols = source->open(module, problems)) return symbols;
     } catch (const Error& error) {
-      problems.emplace_back(error.what());
+      note(problems, error.what());
     }
   }
   return nullptr;
@@ -60,11 +50,10 @@ Answer Resolver::resolve(const Query& query) {
     if (entry.symbols && !query.code.empty()) answer.code = entry.symbols->find_code(query.code, entry.problems);
     if (entry.symbols && !query.data.empty()) answer.data = entry.symbols->find_data(query.data, entry.problems);
   } catch (const Error& error) {
-    entry.problems.emplace_back(error.what());
+    note(entry.problems, error.what());
   }
   answer.code.resize(query.code.size());
   answer.data.resize(query.data.size());
-  keep_first_distinct(entry.problems);
   answer.warning = one_line(entry.problems);
   return answer;
 }

@@ -2,6 +2,7 @@
 // too.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -27,7 +28,7 @@ struct Module {
 /// One function at an address. What is unknown is empty or 0. The text is the file's own: it may hold any bytes.
 struct Location {
   std::string function;      ///< Demangled and qualified. C++ names have their parameters, where the file gives them.
-  std::string linkage_name;  ///< As the linker knows it: mangled for C++ and Rust, plain for C.
+  std::string linkage_name;  ///< Mangled, for C++ and Rust. Where the file has no such name, the same as `function`.
   std::string file;          ///< Normalised, and absolute unless the build recorded a relative directory.
   std::uint32_t line = 0;
   std::uint32_t column = 0;
@@ -56,6 +57,11 @@ class Error : public std::runtime_error {
 
 /// Why a module has fewer names than it might. Each entry names a file and a cause.
 using Problems = std::vector<std::string>;
+
+/// Adds a problem unless it is known. A broken file tends to be broken throughout, so only the first few are kept.
+inline void note(Problems& problems, const std::string& problem) {
+  if (problems.size() < 3 && std::ranges::find(problems, problem) == problems.end()) problems.push_back(problem);
+}
 
 /// The symbols of one module. Lookups come in batches, so that a remote store needs one round trip. One thread at a
 /// time.

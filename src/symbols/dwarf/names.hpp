@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/dwarf/die.hpp"
+#include "symbols/dwarf/image.hpp"
+
+namespace bt::symbols::dwarf {
+
+/// Finds what functions are called. The DIE that has a function's code seldom has its name: that is on the abstract
+/// instance or the declaration, which LTO puts in another unit and dwz in another file.
+class Names {
+ public:
+  explicit Names(Image& image) : image_(image) {}
+
+  /// Empty for most C functions, and for gcc's C++ functions that are local to a file. Valid as long as the image.
+  std::string_view linkage_name(Dwarf_Die function);
+
+  /// The name in the source, after its namespaces, classes and enclosing functions: `shop::Cart::add`,
+  /// `(anonymous namespace)::grow`, `main::{lambda}::operator()`. Valid as long as this object.
+  std::string_view qualified_name(Dwarf_Die function) { return qualify(function, 0); }
+
+ private:
+  std::optional<Dwarf_Die> follow(Dwarf_Die& die, unsigned name);
+  std::optional<Dwarf_Die> origin_of(Dwarf_Die& die);
+  std::optional<Dwarf_Die> scope_of(Dwarf_Die& die);
+  const std::vector<Dwarf_Die>& branches_of(Dwarf_Die& parent);
+  std::string_view qualify(Dwarf_Die die, int depth);
+
+  Image& image_;
+  std::unordered_map<const void*, std::string> qualified_;            ///< By the DIE's address.
+  std::unordered_map<const void*, std::vector<Dwarf_Die>> branches_;  ///< The children that have children.
+};
+
+}  // namespace bt::symbols::dwarf

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "symbols/dwarf/die.hpp"
+#include "symbols/dwarf/line_table.hpp"
+
+namespace bt::symbols::dwarf {
+
+/// A function and the calls that were inlined into it.
+struct InlineTree {
+  struct Node {
+    Dwarf_Die die;
+    std::uint32_t caller = 0;
+    Position call_site;
+  };
+
+  std::vector<Node> nodes;        ///< In preorder. The first is the function itself.
+  RangeMap<std::uint32_t> calls;  ///< The code of every other node. The highest index at an address is the innermost.
+};
+
+/// One compilation unit: its lines and where its functions are. Everything here throws Error.
+class Unit {
+ public:
+  /// `offset` is that of the unit's header in .debug_info.
+  Unit(Image& image, std::uint64_t offset, const CodeRanges& code);
+
+  LineTable& lines() { return lines_; }
+
+  /// The values are what `inline_tree` takes.
+  const RangeMap<std::uint32_t>& functions() const { return function_ranges_; }
+
+  /// Read when it is first asked for.
+  const InlineTree& inline_tree(std::uint32_t function);
+
+  /// The .dwo file that should have the unit's functions, if it is missing or from another build. Otherwise empty.
+  const std::string& missing_split_file() const { return missing_split_file_; }
+
+ private:
+  using Ranges = std::vector<RangeMap<std::uint32_t>::Entry>;
+
+  struct Function {
+    Dwarf_Die die;
+    std::optional<InlineTree> tree;
+  };
+
+  void collect_functions(Dwarf_Die& parent, bool enter_classes, int depth, Ranges& ranges);
+  void collect_calls(Dwarf_Die& parent, std::uint32_t caller, int depth, InlineTree& tree, Ranges& ranges) const;
+
+  const CodeRanges& code_;
+  LineTable lines_;
+  std::vector<Function> functions_;
+  RangeMap<std::uint32_t> function_ranges_;
+  std::string missing_split_file_;
+};
+
+/// The root DIE of the unit whose header is at `offset`.
+Dwarf_Die unit_root(Image& image, std::uint64_t offset);
+
+}  // namespace bt::symbols::dwarf
