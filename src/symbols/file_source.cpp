@@ -110,7 +110,7 @@ class FileSymbols final : public ModuleSymbols {
     const bool is_public_alias = !mangled && symbol.global && outermost.function.starts_with('_');
     if (outermost.function.empty() || is_public_alias) {
       outermost.function = readable_name(symbol, SymbolKind::function);
-    } else if (!mangled) {
+    } else if (!mangled && symbol.name() != outermost.function) {
       return;
     }
     outermost.linkage_name = without_clone_suffix(symbol.name());

@@ -108,7 +108,7 @@ std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, std::span<const st
   candidates.push_back({real_directory_of(file.path()) / named});
   for (const std::string& dir : debug_dirs) {
     // A debug package that was unpacked elsewhere still names its place under /usr/lib/debug.
-    candidates.push_back({dir / named.lexically_relative(system_debug_dir)});
+    if (named.is_absolute()) candidates.push_back({dir / named.lexically_relative(system_debug_dir)});
     candidates.push_back({dir / named.filename()});
   }
   Problems rejected;

@@ -85,24 +85,28 @@ std::optional<Dwarf_Die> Names::scope_of(Dwarf_Die& die) {
   }
 }
 
-std::string_view Names::qualify(Dwarf_Die die, int depth) {
+std::string_view Names::qualify(Dwarf_Die entry, int depth) {
   // The name is the first along the references; the scope is that of the last, which is the declaration.
-  std::string_view name = text_of(die, DW_AT_name);
+  Dwarf_Die declaration = entry;
+  std::string_view name = text_of(entry, DW_AT_name);
   for (int step = 0; step < most_references; ++step) {
-    const std::optional<Dwarf_Die> origin = origin_of(die);
+    const std::optional<Dwarf_Die> origin = origin_of(declaration);
     if (!origin) break;
-    die = *origin;
-    if (name.empty()) name = text_of(die, DW_AT_name);
+    declaration = *origin;
+    if (name.empty()) name = text_of(declaration, DW_AT_name);
   }
-  if (const auto known = qualified_.find(die.addr); known != qualified_.end()) return known->second;
-  if (name.empty()) name = placeholder_for(die);
-  if (name.empty()) return {};
+  if (const auto known = qualified_.find(declaration.addr); known != qualified_.end()) return known->second;
+  if (name.empty() && !dwarf_hasattr(&declaration, DW_AT_name)) name = placeholder_for(entry);
+  if (name.empty() || depth > most_qualifiers) return {};
 
   std::string qualified;
-  if (const auto scope = depth < most_qualifiers ? scope_of(die) : std::nullopt) qualified = qualify(*scope, depth + 1);
-  if (!qualified.empty()) qualified += "::";
+  if (const auto scope = scope_of(declaration)) {
+    qualified = qualify(*scope, depth + 1);
+    if (qualified.empty()) return {};  // Half a name would pass for another function's.
+    qualified += "::";
+  }
   qualified += name;
-  return qualified_.try_emplace(die.addr, std::move(qualified)).first->second;
+  return qualified_.try_emplace(declaration.addr, std::move(qualified)).first->second;
 }
 
 }  // namespace bt::symbols::dwarf

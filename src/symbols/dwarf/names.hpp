@@ -21,7 +21,8 @@ class Names {
   std::string_view linkage_name(Dwarf_Die function);
 
   /// The name in the source, after its namespaces, classes and enclosing functions: `shop::Cart::add`,
-  /// `(anonymous namespace)::grow`, `main::{lambda}::operator()`. Valid as long as this object.
+  /// `(anonymous namespace)::grow`, `main::{lambda}::operator()`. Empty if a part cannot be read.
+  /// Valid as long as this object.
   std::string_view qualified_name(Dwarf_Die function) { return qualify(function, 0); }
 
  private:
@@ -29,7 +30,7 @@ class Names {
   std::optional<Dwarf_Die> origin_of(Dwarf_Die& die);
   std::optional<Dwarf_Die> scope_of(Dwarf_Die& die);
   const std::vector<Dwarf_Die>& branches_of(Dwarf_Die& parent);
-  std::string_view qualify(Dwarf_Die die, int depth);
+  std::string_view qualify(Dwarf_Die entry, int depth);
 
   Image& image_;
   std::unordered_map<const void*, std::string> qualified_;            ///< By the DIE's address.
