@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "symbols/source.hpp"
@@ -22,14 +20,14 @@ class Cursor {
 
   Bytes take(std::uint64_t size) {
     if (size > rest_.size()) throw Error("a record runs past the end of its section");
-    const Bytes taken(rest_.data(), size);
+    const Bytes taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }
 
   std::uint64_t fixed(std::size_t size) {
     std::uint64_t value = 0;
-    std::memcpy(&value, take(size).data(), std::min(size, sizeof value));
+    take(size).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

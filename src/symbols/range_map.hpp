@@ -56,7 +56,8 @@ class RangeMap {
   const Value* find(Address address, Order before = {}) const {
     const Value* best = nullptr;
     auto entry = std::ranges::upper_bound(entries_, address, {}, low_of);
-    while (entry != entries_.begin() && (--entry)->reach > address) {
+    while (entry != entries_.begin() && std::prev(entry)->reach > address) {
+      --entry;
       if (entry->range.contains(address) && (!best || before(entry->value, *best))) best = &entry->value;
     }
     return best;

@@ -2,7 +2,6 @@
 
 #include <elfutils/libdw.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -29,8 +28,7 @@ void Image::End::operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
 
 Image::Image(const MappedFile& file, const StoredSections& sections) {
   const std::size_t file_offset = whole_pages(sizeof(ImageHeaders));
-  const std::size_t room_offset = file_offset + whole_pages(file.bytes().size());
-  std::size_t size = room_offset;
+  std::size_t size = file_offset + whole_pages(file.bytes().size());
   std::array<std::size_t, section_names.size()> offsets{};
   for (std::size_t index = 0; index < sections.size(); ++index) {
     const StoredSection& stored = sections[index];
@@ -44,8 +42,6 @@ Image::Image(const MappedFile& file, const StoredSections& sections) {
   }
 
   memory_ = map_zeroes(size + largest_page);
-  // Faulting small pages in costs nearly as much as inflating into them.
-  madvise(memory_.get() + room_offset, size - room_offset, MADV_HUGEPAGE);
   file.map_at(memory_.get() + file_offset);
   for (std::size_t index = 0; index < sections.size(); ++index) {
     const StoredSection& stored = sections[index];
