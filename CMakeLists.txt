@@ -12,6 +12,7 @@ add_subdirectory(src/os)
 add_subdirectory(src/options)
 add_subdirectory(src/snapshot)
 add_subdirectory(src/symbols)
+add_subdirectory(src/report)
 
 if(BACKTRACK_TESTS)
   enable_testing()

@@ -1,0 +1,13 @@
+// The report for programs to read. docs/reports.md has the schema.
+#pragma once
+
+#include <iosfwd>
+
+#include "report/report.hpp"
+
+namespace bt::report {
+
+/// Streams the report, record by record. The caller checks `out` for errors.
+void write_json(std::ostream& out, const Report& report);
+
+}  // namespace bt::report

@@ -1,0 +1,23 @@
+// Demangled names, cut down for reading and for comparing.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace bt::report {
+
+/// The name without its return type, parameters and the compiler's decorations. Template arguments stay if they are
+/// short: `void ns::Pool<int>::grow<std::pair<A, B> >(int) [clone .isra.0]` gives `ns::Pool<int>::grow<...>`.
+std::string short_name(std::string_view function);
+
+/// Like `short_name`, but with no template arguments and no generated numbering, so that it outlives a rebuild.
+/// Ids are made from these: a change here changes them.
+std::string bare_name(std::string_view function);
+
+inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+}  // namespace bt::report

@@ -1,0 +1,35 @@
+#include "report/printable.hpp"
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+#include <iterator>
+
+namespace bt::report {
+namespace {
+
+bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7f && code < 0xa0); }
+
+/// These break the line, or reorder what follows them on it.
+bool moves_text(char32_t code) { return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069); }
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  const std::string valid = utf8::replace_invalid(text);
+  std::string result;
+  for (auto next = valid.begin(); next != valid.end();) {
+    const auto start = next;
+    const std::uint32_t code = utf8::unchecked::next(next);
+    if (is_control(code)) {
+      result += fmt::format("\\x{:02x}", code);
+    } else if (moves_text(code)) {
+      result += fmt::format("\\u{:04x}", code);
+    } else {
+      result.append(start, next);
+    }
+  }
+  return result;
+}
+
+}  // namespace bt::report

@@ -1,0 +1,156 @@
+// A report as plain data: the snapshots of a run, merged, named and judged. Every writer reads this and nothing else.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/stacks.hpp"
+#include "snapshot/snapshot.hpp"
+
+namespace bt::report {
+
+using snapshot::Amount;
+
+/// A place in `Report::processes`.
+enum class ProcessIndex : std::uint32_t {};
+
+/// Names a finding in a way that outlives a rebuild. docs/reports.md says how it is made.
+enum class Id : std::uint64_t {};
+
+/// What every record of a report has.
+struct Record {
+  Id id{};
+  std::vector<ProcessIndex> processes;  ///< Ascending.
+  /// Why it does not fail the run: one of the words of `suppressed_by`. Empty for a record that does.
+  std::string suppressed_by;
+};
+
+namespace suppressed_by {
+inline constexpr std::string_view system_helper = "system-helper";
+inline constexpr std::string_view program = "program";  ///< It said that it meant to leak the block.
+}  // namespace suppressed_by
+
+/// Blocks that were made alike.
+struct Blocks {
+  StackId stack{};
+  snapshot::Allocator allocator = snapshot::Allocator::malloc;
+  std::uint64_t alignment = 0;
+  Amount amount;
+};
+
+/// Some of the blocks of `Leak::owns[owned]` are held by those of `owns[owner]`, or else by the leak's own.
+struct Ownership {
+  std::optional<std::size_t> owner;
+  std::size_t owned = 0;
+  Amount amount;
+};
+
+struct Leak : Record {
+  Blocks blocks;             ///< Without what they own.
+  std::vector<Blocks> owns;  ///< All that they own, however deep. Largest first.
+  std::vector<Ownership> ownership;
+  Amount total;  ///< With what they own.
+};
+
+/// Bad frees of one kind with the same stacks. The details are those of the first.
+struct BadFree : Record {
+  snapshot::BadFreeKind kind = snapshot::BadFreeKind::double_free;
+  std::uint64_t count = 0;
+  bool aborted = false;  ///< A process was stopped here.
+  StackId stack{};
+  std::optional<StackId> allocated;
+  std::optional<StackId> freed;
+
+  std::uint64_t address = 0;
+  snapshot::Deallocator deallocator = snapshot::Deallocator::free;
+  std::optional<std::uint64_t> claimed_size;
+  std::optional<std::uint64_t> claimed_alignment;
+  std::optional<std::uint64_t> block_address;
+  std::optional<std::uint64_t> size;
+  std::optional<std::uint64_t> alignment;
+  std::optional<snapshot::Allocator> allocator;
+  std::uint32_t thread_id = 0;
+  std::string thread_name;
+  bool on_main_thread = true;
+};
+
+/// A root that keeps blocks alive, directly or through other blocks.
+struct Holder {
+  snapshot::RootKind kind = snapshot::RootKind::global;
+  std::string name;  ///< A global's symbol, a thread's name or a mapping's path. Empty if unknown.
+  Amount amount;
+};
+
+struct Reachable : Record {
+  Blocks blocks;
+  std::vector<Holder> holders;  ///< Largest first.
+};
+
+/// What a process's being unchecked means for the verdict.
+enum class Excuse : std::uint8_t { none, allowed, skipped, system_helper };
+
+struct Process {
+  std::uint32_t pid = 0;
+  bool descendant = false;
+  std::string executable;
+  std::vector<std::string> command;
+  bool running = false;  ///< It had not ended when it was scanned, or when the run ended.
+  std::optional<std::uint32_t> exit_code;
+  std::optional<std::uint32_t> signal;
+  std::optional<StackId> crash;
+  std::optional<snapshot::Unchecked> unchecked;
+  Excuse excuse = Excuse::none;
+  Amount leaked;  ///< Without what is suppressed.
+};
+
+/// The findings that do not fail the run.
+struct Suppressed {
+  std::vector<Leak> leaks;
+  std::vector<BadFree> bad_frees;
+};
+
+/// The findings of system helpers, summed up.
+struct HelperFindings {
+  std::vector<ProcessIndex> processes;
+  Amount leaked;
+  std::uint64_t bad_frees = 0;
+};
+
+struct Totals {
+  Amount leaked;
+  Amount reachable;
+  Amount suppressed;
+};
+
+enum class Verdict : std::uint8_t { clean, findings, incomplete };
+
+using Note = snapshot::Note;
+
+struct Report {
+  Verdict verdict = Verdict::clean;
+  Totals totals;
+  std::vector<Process> processes;  ///< The command comes first.
+  std::vector<Leak> leaks;         ///< Largest first.
+  std::vector<BadFree> bad_frees;  ///< In the order in which they were first seen.
+  Suppressed suppressed;
+  HelperFindings helpers;
+  std::optional<std::vector<Reachable>> reachable;  ///< Largest first, if they were asked for.
+  std::vector<Note> notes;
+  Stacks stacks;
+
+  const Process& operator[](ProcessIndex index) const { return processes[static_cast<std::size_t>(index)]; }
+};
+
+/// Whether the process was not checked, and has no excuse.
+inline bool fails_unchecked(const Process& process) { return process.unchecked && process.excuse == Excuse::none; }
+
+inline bool none_checked(const Report& report) {
+  return std::ranges::all_of(report.processes, [](const Process& process) { return process.unchecked.has_value(); });
+}
+
+}  // namespace bt::report

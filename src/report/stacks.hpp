@@ -1,0 +1,52 @@
+// The named stacks of a report. Each module, return address and stack is kept once, however many records share it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "snapshot/snapshot.hpp"
+
+namespace bt::report {
+
+enum class ModuleId : std::uint32_t {};
+enum class SiteId : std::uint32_t {};
+enum class StackId : std::uint32_t {};
+
+/// One call in the source. What is unknown is empty, or 0.
+struct Frame {
+  std::string function;  ///< Demangled.
+  std::string linkage_name;
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+  bool inlined = false;  ///< Into the frame after it.
+};
+
+/// One return address.
+struct Site {
+  std::optional<ModuleId> module;  ///< None for generated code, where `offset` is the runtime address.
+  std::uint64_t offset = 0;
+  std::vector<Frame> frames;  ///< Innermost first, and never empty.
+};
+
+struct Stack {
+  std::vector<SiteId> sites;  ///< From the allocator's caller outward.
+  bool truncated = false;
+
+  friend bool operator==(const Stack&, const Stack&) = default;
+};
+
+struct Stacks {
+  std::vector<snapshot::Module> modules;
+  std::vector<Site> sites;
+  std::vector<Stack> stacks;
+
+  const snapshot::Module& operator[](ModuleId id) const { return modules[static_cast<std::size_t>(id)]; }
+  const Site& operator[](SiteId id) const { return sites[static_cast<std::size_t>(id)]; }
+  const Stack& operator[](StackId id) const { return stacks[static_cast<std::size_t>(id)]; }
+};
+
+}  // namespace bt::report

@@ -1,0 +1,45 @@
+// The records of the text report.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "report/page.hpp"
+#include "report/report.hpp"
+#include "report/text_stacks.hpp"
+
+namespace bt::report {
+
+class FindingsWriter {
+ public:
+  FindingsWriter(Page& page, const Report& report, bool full);
+
+  void write_leaks();
+  void write_bad_frees();
+  void write_reachable();
+  void write_crashes();
+
+ private:
+  void write(const Leak& leak);
+  void write(const BadFree& bad);
+  void write(const Reachable& record);
+  void write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text);
+  void write_owned(const Leak& leak);
+  void write_owned_in_full(const Leak& leak);
+  void write_processes(std::span<const ProcessIndex> processes);
+  void write_left_out(const std::string& what);
+
+  /// How many of `count` things to show, where a short report shows `most`.
+  std::size_t limit(std::size_t count, std::size_t most) const { return full_ ? count : std::min(count, most); }
+
+  Page* page_;
+  const Report* report_;
+  StackRows stacks_;
+  std::size_t id_length_;
+  bool full_;
+};
+
+}  // namespace bt::report

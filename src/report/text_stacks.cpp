@@ -1,0 +1,97 @@
+#include "report/text_stacks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/folding.hpp"
+#include "report/names.hpp"
+#include "report/words.hpp"
+
+namespace bt::report {
+namespace {
+
+constexpr std::size_t longest_function = 60;
+constexpr std::size_t longest_source = 80;
+
+Row remark(const std::string& text) { return {{"... " + text, Tone::faint}}; }
+
+Row folded_row(std::span<const Call> calls) {
+  const std::string label = entry_label(calls);
+  return remark(counted(calls.size(), "frame") + " in " +
+                (label.empty() ? "backtrack" : clipped(label, longest_function)));
+}
+
+}  // namespace
+
+std::string StackRows::place_of(const Call& call) const {
+  const Frame& frame = *call.frame;
+  if (frame.line != 0) return fmt::format("{}:{}", full_ ? frame.file : file_name(frame.file), frame.line);
+  if (!call.site->module) return fmt::format("{:#x}", call.site->offset);
+  return full_ ? fmt::format("{}+{:#x}", call.module, call.site->offset)
+               : module_and_offset(call.module, call.site->offset);
+}
+
+std::string StackRows::source_of(const Call& call) {
+  return clipped(sources_.at(call.frame->file, call.frame->line), longest_source);
+}
+
+Row StackRows::row_of(const Call& call, Tone tone) {
+  const std::string& function = call.frame->function;
+  Span name{full_ ? function : clipped(short_name(function), longest_function), tone};
+  if (function.empty()) name = {call.site->module ? "(no name)" : "(generated code)", Tone::faint};
+  if (full_ && call.frame->inlined) name.text += " (inlined)";
+  return {std::move(name), {place_of(call), Tone::place}, {source_of(call)}};
+}
+
+std::vector<Row> StackRows::of(StackId id, StackUse use) {
+  const std::vector<Call> calls = calls_.of(id);
+  if (calls.empty()) return {{{"(no stack was recorded)", Tone::faint}}};
+
+  std::vector<Row> rows;
+  if (full_) {
+    for (const Call& call : calls)
+      rows.push_back(row_of(call, call.origin == Origin::user ? Tone::strong : Tone::plain));
+  } else {
+    const FoldedStack folded = fold(calls);
+    if (use == StackUse::crash && !folded.inner.empty()) rows.push_back(folded_row(folded.inner));
+    for (const Run& run : folded.runs) {
+      switch (run.kind) {
+        case Run::Kind::shown:
+          rows.push_back(row_of(run.calls.front(), &run == &folded.runs.front() ? Tone::strong : Tone::plain));
+          break;
+        case Run::Kind::repeated:
+          rows.push_back(remark(fmt::format("{} more times", grouped(run.calls.size()))));
+          break;
+        case Run::Kind::folded:
+          rows.push_back(folded_row(run.calls));
+          break;
+      }
+    }
+  }
+
+  const auto is_main = [](const Call& call) { return call.frame->function == "main"; };
+  if ((*stacks_)[id].truncated && (full_ || std::ranges::none_of(calls, is_main))) {
+    rows.push_back(
+        remark(fmt::format("cut here ({} keeps more)", use == StackUse::first_free ? "--free-depth" : "--depth")));
+  }
+  return rows;
+}
+
+Provenance StackRows::provenance(StackId id) {
+  const std::vector<Call> calls = calls_.of(id);
+  if (calls.empty()) return {.place = "(no stack)"};
+  const FoldedStack folded = fold(calls);
+  const Call& call = folded.runs.front().calls.front();
+  const bool has_line = call.frame->line != 0;
+  // A stack that was cut before it left the standard library still says what its blocks are.
+  const bool all_standard = call.origin == Origin::standard;
+  return {
+      .label = clipped(block_label(all_standard && (*stacks_)[id].truncated ? calls : folded.inner), longest_function),
+      .place = has_line || call.frame->function.empty() ? place_of(call)
+                                                        : clipped(short_name(call.frame->function), longest_function),
+      .source = source_of(call),
+      .has_line = has_line};
+}
+
+}  // namespace bt::report

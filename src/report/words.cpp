@@ -1,0 +1,58 @@
+#include "report/words.hpp"
+
+#include <fmt/core.h>
+
+namespace bt::report {
+
+std::string grouped(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  const std::string_view plural = noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : plural);
+}
+
+std::string in_bytes(std::uint64_t bytes) { return grouped(bytes) + " B"; }
+
+std::string in_words(const snapshot::Amount& amount) {
+  return fmt::format("{} in {}", in_bytes(amount.bytes), counted(amount.blocks, "block"));
+}
+
+Explanation explain(snapshot::Unchecked reason) {
+  using enum snapshot::Unchecked;
+  switch (reason) {
+    case static_program:
+      return {"statically linked, so nothing can be preloaded", "Link it dynamically"};
+    case setuid:
+      return {"gains privileges when it starts, so the loader ignores LD_PRELOAD",
+              "Run a copy that has no setuid bit, setgid bit or capabilities"};
+    case own_malloc:
+      return {"has a malloc of its own, which comes before backtrack's", "Build it to use the system's malloc"};
+    case sanitizer:
+      return {"built with a sanitizer, which takes over malloc", "Build it without -fsanitize"};
+    case killed:
+      return {"ended with no chance for a scan, as by SIGKILL", "Let it exit, or stop it with SIGTERM"};
+    case still_running:
+      return {"still running when the command ended", "Have the command stop it and wait for it"};
+    case write_failed:
+      return {"its snapshot could not be written", "See that it can write to TMPDIR, and that the disk has room"};
+    case skipped:
+      return {"left out by --only or --skip", "Change those options to check it"};
+    case hidden_roots:
+      return {"a thread would not stop or /proc could not be read, so some pointers were out of sight",
+              "Mount /proc, and join its threads before it exits"};
+    case out_of_room:
+      return {"backtrack ran out of memory of its own", "Raise the memory limit (ulimit -v), or lower --depth"};
+    case sandboxed:
+      return {"a seccomp filter forbids the system calls of a scan", "Turn its sandbox off for this run"};
+    case not_loaded:
+      return {"backtrack's library was not loaded into it",
+              "See that it is an x86-64 glibc program, and that LD_PRELOAD reaches it"};
+  }
+  return {};
+}
+
+}  // namespace bt::report
