@@ -10,7 +10,7 @@ namespace bt::report {
 namespace {
 
 std::string what_was_wrong(const BadFree& bad) {
-  const std::string block = bad.size ? "a block of " + in_bytes(*bad.size) : "a block";
+  std::string block = bad.size ? "a block of " + in_bytes(*bad.size) : "a block";
   const std::string_view releaser = info(bad.deallocator).name;
   using enum snapshot::BadFreeKind;
   switch (bad.kind) {

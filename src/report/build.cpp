@@ -33,10 +33,10 @@ void merge_findings(std::span<const snapshot::Snapshot> snapshots, symbols::Reso
 
 template <class Finding>
 std::vector<Finding> take_suppressed(std::vector<Finding>& findings) {
-  const auto tail =
-      std::ranges::stable_partition(findings, [](const Record& record) { return record.suppressed_by.empty(); });
-  std::vector<Finding> suppressed(std::make_move_iterator(tail.begin()), std::make_move_iterator(tail.end()));
-  findings.erase(tail.begin(), tail.end());
+  const auto is_suppressed = [](const Record& record) { return !record.suppressed_by.empty(); };
+  std::vector<Finding> suppressed;
+  std::ranges::copy_if(findings, std::back_inserter(suppressed), is_suppressed);
+  std::erase_if(findings, is_suppressed);
   return suppressed;
 }
 

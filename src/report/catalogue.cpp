@@ -119,19 +119,17 @@ void Catalogue::find_names(symbols::Resolver& resolver, std::vector<Note>& notes
     if (std::optional<Note> note = note_on_names(queries[i], answers[i])) notes.push_back(std::move(*note));
   }
 
-  // Answers are in the order of asking, so going backward takes each from the end of its list.
-  const auto take_last = [](auto& list) {
-    auto last = std::move(list.back());
-    list.pop_back();
-    return last;
-  };
-  for (auto site = stacks_.sites.rbegin(); site != stacks_.sites.rend(); ++site) {
-    site->frames = frames_of(site->module ? take_last(answers[static_cast<std::size_t>(*site->module)].code)
-                                          : symbols::InlineChain{});
+  // Each module's answers are in the order of asking.
+  std::vector<std::size_t> taken(answers.size());
+  for (Site& site : stacks_.sites) {
+    const auto module = static_cast<std::size_t>(site.module.value_or(ModuleId{}));
+    site.frames = frames_of(site.module ? std::move(answers[module].code[taken[module]++]) : symbols::InlineChain{});
   }
-  for (auto variable = variables_.rbegin(); variable != variables_.rend(); ++variable) {
-    const auto found = take_last(answers[static_cast<std::size_t>(variable->module)].data);
-    variable->name = found ? found->name : module_and_offset(stacks_[variable->module].path, variable->offset);
+  taken.assign(answers.size(), 0);
+  for (Variable& variable : variables_) {
+    const auto module = static_cast<std::size_t>(variable.module);
+    const std::optional<symbols::Variable>& found = answers[module].data[taken[module]++];
+    variable.name = found ? found->name : module_and_offset(stacks_[variable.module].path, variable.offset);
   }
 }
 

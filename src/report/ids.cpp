@@ -61,11 +61,18 @@ class IdMaker {
  public:
   explicit IdMaker(const Stacks& stacks) : stacks_(stacks), calls_(stacks) {}
 
-  /// `others` tell apart records whose own stacks are the same.
-  void add(Record& record, std::string_view kind, StackId stack, std::array<std::optional<StackId>, 2> others = {}) {
+  /// A record, and all that tells it from its namesakes.
+  struct Entry {
+    Record* record;
+    std::array<std::optional<StackId>, 3> stacks;  ///< The first gives the names.
+    std::uint64_t alignment = 0;
+    std::u32string position;
+  };
+
+  void add(std::string_view kind, Entry entry) {
     std::string text(kind);
-    for (const Call& call : naming_calls(stack)) text.append("\n").append(name_of(call));
-    namesakes_[std::move(text)].push_back({&record, {stack, others[0], others[1]}});
+    for (const Call& call : naming_calls(*entry.stacks[0])) text.append("\n").append(name_of(call));
+    namesakes_[std::move(text)].push_back(std::move(entry));
   }
 
   void finish() {
@@ -78,12 +85,6 @@ class IdMaker {
   }
 
  private:
-  struct Entry {
-    Record* record;
-    std::array<std::optional<StackId>, 3> stacks;
-    std::u32string position;
-  };
-
   /// The standard library's frames are the same under every container, so they name a record only if no others do.
   std::vector<Call> naming_calls(StackId stack) {
     std::vector<Call> calls = calls_.of(stack, sites_in_id);
@@ -103,7 +104,8 @@ class IdMaker {
   void sort_by_source(std::vector<Entry>& entries) {
     if (ranks_.empty()) ranks_ = rank_in_source(stacks_);
     for (Entry& entry : entries) entry.position = position_of(entry);
-    std::ranges::stable_sort(entries, {}, &Entry::position);
+    std::ranges::sort(entries, {},
+                      [](const Entry& entry) { return std::tie(entry.position, entry.alignment, entry.record); });
     for (Entry& entry : entries) entry.position = {};
   }
 
@@ -133,10 +135,12 @@ class IdMaker {
 
 void assign_ids(Report& report) {
   IdMaker maker(report.stacks);
-  for (Leak& leak : report.leaks) maker.add(leak, "leak", leak.blocks.stack);
-  for (BadFree& bad : report.bad_frees) maker.add(bad, name(bad.kind), bad.stack, {bad.allocated, bad.freed});
+  for (Leak& leak : report.leaks) maker.add("leak", {&leak, {leak.blocks.stack}, leak.blocks.alignment});
+  for (BadFree& bad : report.bad_frees) maker.add(name(bad.kind), {&bad, {bad.stack, bad.allocated, bad.freed}});
   if (report.reachable) {
-    for (Reachable& record : *report.reachable) maker.add(record, "reachable", record.blocks.stack);
+    for (Reachable& record : *report.reachable) {
+      maker.add("reachable", {&record, {record.blocks.stack}, record.blocks.alignment});
+    }
   }
   maker.finish();
 }

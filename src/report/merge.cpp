@@ -1,9 +1,10 @@
 #include "report/merge.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <string_view>
 #include <unordered_map>
+
+#include "report/largest_first.hpp"
 
 namespace bt::report {
 namespace {
@@ -14,24 +15,8 @@ Record record_of(Standing standing) {
               std::string(standing == Standing::meant ? suppressed_by::program : suppressed_by::system_helper)};
 }
 
-bool larger(const Amount& left, const Amount& right) {
-  return left.bytes != right.bytes ? left.bytes > right.bytes : left.blocks > right.blocks;
-}
-
 void sort_owned(Leak& leak) {
-  if (leak.owns.size() < 2) return;
-  std::vector<std::size_t> order(leak.owns.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, larger, [&](std::size_t i) { return leak.owns[i].amount; });
-
-  std::vector<std::size_t> moved_to(order.size());
-  std::vector<Blocks> sorted;
-  sorted.reserve(order.size());
-  for (const std::size_t i : order) {
-    moved_to[i] = sorted.size();
-    sorted.push_back(leak.owns[i]);
-  }
-  leak.owns = std::move(sorted);
+  const std::vector<std::size_t> moved_to = sort_largest_first(leak.owns, &Blocks::amount);
   for (Ownership& link : leak.ownership) {
     link.owned = moved_to[link.owned];
     if (link.owner) link.owner = moved_to[*link.owner];
@@ -99,7 +84,7 @@ std::vector<Leak> merge_leaks(std::span<const LeakSighting> sightings, const Cat
     leaks[homes.back().leak].total += group.amount;
   }
   std::ranges::for_each(leaks, sort_owned);
-  std::ranges::stable_sort(leaks, larger, &Leak::total);
+  sort_largest_first(leaks, &Leak::total);
   return leaks;
 }
 
@@ -150,8 +135,8 @@ std::vector<Reachable> merge_reachable(std::span<const ReachableSighting> sighti
     if (holder.fresh) record.holders.push_back({sighting.root->kind, name});
     record.holders[holder.number].amount += group.amount;
   }
-  for (Reachable& record : records) std::ranges::stable_sort(record.holders, larger, &Holder::amount);
-  std::ranges::stable_sort(records, larger, [](const Reachable& record) { return record.blocks.amount; });
+  for (Reachable& record : records) sort_largest_first(record.holders, &Holder::amount);
+  sort_largest_first(records, [](const Reachable& record) { return record.blocks.amount; });
   return records;
 }
 

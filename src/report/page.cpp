@@ -70,7 +70,7 @@ void Page::table(std::size_t indent, const std::vector<Row>& rows) {
 
 std::string clipped(std::string_view text, std::size_t most) {
   constexpr std::string_view ellipsis = "...";
-  const std::string valid = utf8::replace_invalid(text);
+  std::string valid = utf8::replace_invalid(text);
   if (characters_in(valid) <= most) return valid;
   auto end = valid.begin();
   utf8::unchecked::advance(end, most - ellipsis.size());

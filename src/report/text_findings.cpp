@@ -9,6 +9,7 @@
 
 #include "report/bad_free_words.hpp"
 #include "report/ids.hpp"
+#include "report/largest_first.hpp"
 #include "report/signals.hpp"
 #include "report/text_processes.hpp"
 #include "report/words.hpp"
@@ -136,7 +137,7 @@ void FindingsWriter::write_owned(const Leak& leak) {
     if (fresh) parts.push_back({made.place, what});
     parts[entry->second].amount += owned.amount;
   }
-  std::ranges::stable_sort(parts, std::greater(), [](const Part& part) { return part.amount.bytes; });
+  sort_largest_first(parts, &Part::amount);
 
   const std::size_t shown = limit(parts.size(), most_rows);
   const Amount rest = sum_of(parts, shown, &Part::amount);
