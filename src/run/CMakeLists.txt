@@ -1,0 +1,4 @@
+backtrack_part(run
+  SOURCES collect.cpp descriptor.cpp environment.cpp executable.cpp processes.cpp replay.cpp run_directory.cpp
+          supervisor.cpp
+  USES bt_options bt_snapshot)

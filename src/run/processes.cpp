@@ -1,0 +1,119 @@
+#include "run/processes.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <sstream>
+#include <string>
+
+#include "run/descriptor.hpp"
+
+namespace bt::run {
+namespace {
+
+constexpr std::uint64_t nanoseconds_a_second = 1'000'000'000;
+
+std::string proc_path(pid_t pid, const char* name) { return "/proc/" + std::to_string(pid) + '/' + name; }
+
+/// Empty if the process has gone, or is not ours to look at.
+std::string read_proc(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  return file && read_all(file.get(), text) ? text : std::string();
+}
+
+std::vector<std::string> split_at(char separator, const std::string& text) {
+  std::vector<std::string> fields;
+  std::istringstream stream(text);
+  for (std::string field; std::getline(stream, field, separator);) fields.push_back(field);
+  return fields;
+}
+
+std::uint64_t to_number(const std::string& text) { return std::strtoull(text.c_str(), nullptr, 10); }
+
+std::uint64_t read_clock(clockid_t clock) {
+  timespec time{};
+  ::clock_gettime(clock, &time);
+  return static_cast<std::uint64_t>(time.tv_sec) * nanoseconds_a_second + static_cast<std::uint64_t>(time.tv_nsec);
+}
+
+std::uint64_t namespace_at(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+std::uint64_t zero_if_ours(std::uint64_t pid_namespace) {
+  static const std::uint64_t ours = namespace_at("/proc/self/ns/pid");
+  return pid_namespace == ours ? 0 : pid_namespace;
+}
+
+}  // namespace
+
+std::uint64_t current_time() { return read_clock(CLOCK_REALTIME); }
+
+Identity identity_of(const snapshot::Process& process) { return {zero_if_ours(process.pid_namespace), process.pid}; }
+
+Identity identity_of(pid_t pid) {
+  Identity identity{zero_if_ours(namespace_at(proc_path(pid, "ns/pid"))), static_cast<std::uint32_t>(pid)};
+  if (identity.pid_namespace == 0) return identity;
+  for (const std::string& line : split_at('\n', read_proc(proc_path(pid, "status")))) {
+    if (line.starts_with("NSpid:")) identity.pid = static_cast<std::uint32_t>(to_number(split_at('\t', line).back()));
+  }
+  return identity;
+}
+
+std::optional<Activity> activity_of(pid_t pid) {
+  // The fields after the name, which may itself hold spaces and parentheses.
+  constexpr std::size_t state_field = 1, threads_field = 18, start_field = 20;
+  const std::string stat = read_proc(proc_path(pid, "stat"));
+  const std::vector<std::string> fields = split_at(' ', stat.substr(stat.rfind(')') + 1));
+  if (fields.size() <= start_field) return std::nullopt;
+
+  // A process whose main thread left first looks like a zombie.
+  const char state = fields[state_field][0];
+  const bool threaded = to_number(fields[threads_field]) > 1;
+  if ((state == 'Z' || state == 'X') && !threaded) return std::nullopt;
+
+  Activity activity;
+  if (state == 'S' || state == 'Z') activity.state = Activity::State::asleep;
+  if (state == 'T' || state == 't') activity.state = Activity::State::stopped;
+  const std::uint64_t tick = nanoseconds_a_second / static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
+  activity.start_time = current_time() - read_clock(CLOCK_BOOTTIME) + to_number(fields[start_field]) * tick;
+  return activity;
+}
+
+std::vector<pid_t> younger_processes() {
+  std::vector<pid_t> pids;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    if (const std::uint64_t pid = to_number(entry.path().filename())) pids.push_back(static_cast<pid_t>(pid));
+  }
+  // Pids wrap around, and so does this distance.
+  const auto distance = [own = ::getpid()](pid_t pid) { return static_cast<std::uint32_t>(pid - own); };
+  const std::string load = read_proc("/proc/loadavg");
+  const auto newest = static_cast<pid_t>(to_number(load.substr(load.rfind(' ') + 1)));
+  std::erase_if(pids, [&](pid_t pid) { return distance(pid) == 0 || distance(pid) > distance(newest); });
+  return pids;
+}
+
+bool has_in_environment(pid_t pid, std::string_view entry) {
+  const std::vector<std::string> entries = split_at('\0', read_proc(proc_path(pid, "environ")));
+  return std::ranges::find(entries, entry) != entries.end();
+}
+
+snapshot::Process describe_process(pid_t pid) {
+  std::error_code ignored;
+  const Identity identity = identity_of(pid);
+  return {.time = current_time(),
+          .pid = identity.pid,
+          .pid_namespace = identity.pid_namespace,
+          .executable = std::filesystem::read_symlink(proc_path(pid, "exe"), ignored),
+          .command = split_at('\0', read_proc(proc_path(pid, "cmdline")))};
+}
+
+}  // namespace bt::run

@@ -1,0 +1,171 @@
+#include "run/replay.hpp"
+
+#include <algorithm>
+
+namespace bt::run {
+namespace {
+
+using snapshot::Event;
+using snapshot::Snapshot;
+
+class Replayer {
+ public:
+  void add(const Snapshot& record) {
+    const snapshot::Process& process = record.process;
+    if (process.event == Event::live || process.event == Event::check) return;
+
+    const Identity identity = identity_of(process);
+    const auto known = latest_.find(identity);
+    const bool is_new = known == latest_.end() || (known->second != 0 && pid_was_reused(known->second, process));
+    if (is_new) open(identity, process);
+    // The child was quicker than its parent, and has spoken for itself.
+    if (process.event == Event::spawned && !is_new) return;
+
+    History& history = histories_[latest_[identity]];
+    history.parent_pid = process.parent_pid;
+    history.last_time = process.time;
+    apply(history.images, record);
+  }
+
+  std::vector<History> finish() && { return std::move(histories_); }
+
+ private:
+  std::optional<std::size_t> find_parent(const snapshot::Process& process) const {
+    const auto found = latest_.find({identity_of(process).pid_namespace, process.parent_pid});
+    return found != latest_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  void open(Identity identity, const snapshot::Process& process) {
+    histories_.push_back({.identity = identity, .parent = find_parent(process)});
+    latest_[identity] = histories_.size() - 1;
+  }
+
+  /// An orphan is adopted by an ancestor, or from outside the run. Any other new parent has a new child.
+  bool has_another_parent(const History& history, const snapshot::Process& process) const {
+    const std::optional<std::size_t> parent = find_parent(process);
+    if (process.parent_pid == history.parent_pid || !parent) return false;
+    std::optional<std::size_t> ancestor = history.parent;
+    while (ancestor && ancestor != parent) ancestor = histories_[*ancestor].parent;
+    return !ancestor;
+  }
+
+  /// Never asked of the command, whose pid stays taken until `run` has waited for it.
+  bool pid_was_reused(std::size_t index, const snapshot::Process& process) const {
+    const History& history = histories_[index];
+    switch (process.event) {
+      case Event::forked:
+        return true;
+      case Event::spawned:
+        return history.last_time < process.time;
+      case Event::executing:
+        // An image that the preload is not in cannot have written this.
+        return !history.unfinished() || !history.images.back().started || has_another_parent(history, process);
+      case Event::started:
+        return !history.unfinished() || has_another_parent(history, process);
+      default:
+        return false;
+    }
+  }
+
+  /// The image that wrote a record. An exec that was announced meanwhile, by another thread, has not happened yet.
+  static Image& running_image(std::vector<Image>& images, const snapshot::Process& process) {
+    if (images.size() > 1 && !images.back().started) return images[images.size() - 2];
+    if (images.empty()) images.push_back({.process = &process});
+    images.back().started = true;
+    return images.back();
+  }
+
+  static void drop_announced_image(std::vector<Image>& images) {
+    if (!images.empty() && !images.back().started) images.pop_back();
+  }
+
+  static void note_bad_frees(Image& image, const Snapshot& record) {
+    for (std::size_t i = 0; i < record.bad_frees.size(); ++i)
+      image.bad_frees[record.bad_frees[i].serial] = {&record, i};
+  }
+
+  static void apply(std::vector<Image>& images, const Snapshot& record) {
+    const snapshot::Process& process = record.process;
+    switch (process.event) {
+      case Event::started:
+      case Event::forked:
+      case Event::executing:
+      case Event::spawned:
+        drop_announced_image(images);
+        images.push_back({.process = &process,
+                          .started = process.event == Event::started || process.event == Event::forked,
+                          .reason = process.unchecked});
+        break;
+      case Event::exec_failed:
+        drop_announced_image(images);
+        break;
+      case Event::endangered:
+        running_image(images, process).reason = process.unchecked;
+        break;
+      case Event::bad_free:
+        note_bad_frees(running_image(images, process), record);
+        break;
+      case Event::ended:
+        drop_announced_image(images);
+        running_image(images, process).ended = &record;
+        note_bad_frees(images.back(), record);
+        break;
+      case Event::live:
+      case Event::check:
+        break;
+    }
+  }
+
+  std::vector<History> histories_;
+  std::map<Identity, std::size_t> latest_;
+};
+
+snapshot::ModuleIndex copy_module(const snapshot::Module& module, Snapshot& to) {
+  const auto index = static_cast<std::uint32_t>(std::ranges::find(to.modules, module) - to.modules.begin());
+  if (index == to.modules.size()) to.modules.push_back(module);
+  return snapshot::ModuleIndex{index};
+}
+
+snapshot::StackIndex copy_stack(const Snapshot& from, snapshot::StackIndex index, Snapshot& to) {
+  for (snapshot::Place& frame : to.stacks.emplace_back(from[index]).frames) {
+    if (frame.module) frame.module = copy_module(from[*frame.module], to);
+  }
+  return snapshot::StackIndex{static_cast<std::uint32_t>(to.stacks.size() - 1)};
+}
+
+void copy_stacks(snapshot::BadFree& bad, const Snapshot& from, Snapshot& to) {
+  bad.stack = copy_stack(from, bad.stack, to);
+  if (bad.allocated) bad.allocated = copy_stack(from, *bad.allocated, to);
+  if (bad.freed) bad.freed = copy_stack(from, *bad.freed, to);
+}
+
+}  // namespace
+
+std::vector<History> replay(std::span<const Snapshot> records) {
+  Replayer replayer;
+  for (const Snapshot& record : records) replayer.add(record);
+  return std::move(replayer).finish();
+}
+
+Snapshot merge_images(const History& history) {
+  const Image& last = history.images.back();
+  Snapshot merged = last.ended != nullptr ? *last.ended : Snapshot{.process = *last.process};
+  if (last.ended == nullptr) {
+    merged.process.event = Event::ended;
+    merged.process.crash.reset();
+    merged.process.unchecked = last.reason;
+  }
+
+  merged.bad_frees.clear();
+  for (const Image& image : history.images) {
+    for (const auto& [serial, at] : image.bad_frees) {
+      snapshot::BadFree bad = at.record->bad_frees[at.index];
+      if (at.record != last.ended) copy_stacks(bad, *at.record, merged);
+      bad.serial = static_cast<std::uint32_t>(merged.bad_frees.size());
+      merged.bad_frees.push_back(std::move(bad));
+    }
+  }
+  return merged;
+}
+
+}  // namespace bt::run

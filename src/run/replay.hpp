@@ -1,0 +1,49 @@
+// From the records of a journal to the story of each process. Nothing here looks at the machine.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "run/processes.hpp"
+#include "snapshot/snapshot.hpp"
+
+namespace bt::run {
+
+/// One program that a process ran, or set out to run. It points into the records.
+struct Image {
+  struct BadFreeAt {
+    const snapshot::Snapshot* record;
+    std::size_t index;
+  };
+
+  const snapshot::Process* process = nullptr;  ///< From the record that announced it.
+  bool started = false;                        ///< The preload was heard from inside it.
+  std::optional<snapshot::Unchecked> reason;   ///< Why it might never write `ended`.
+  const snapshot::Snapshot* ended = nullptr;
+  std::map<std::uint32_t, BadFreeAt> bad_frees;  ///< The latest word on each serial.
+};
+
+/// All that one process did.
+struct History {
+  Identity identity;
+  std::uint32_t parent_pid = 0;       ///< As last heard.
+  std::optional<std::size_t> parent;  ///< The first parent's place among the histories.
+  std::uint64_t last_time = 0;
+  std::vector<Image> images;  ///< Empty for a vfork child whose exec failed.
+
+  /// It is a process to report, and its last image wrote no `ended`.
+  bool unfinished() const { return !images.empty() && images.back().ended == nullptr; }
+};
+
+/// Sorts records, in the order of writing, into processes, in the order in which they appeared. The first record
+/// announces the command.
+std::vector<History> replay(std::span<const snapshot::Snapshot> records);
+
+/// The last image's `ended`, or else what is known of it, with the bad frees of every image.
+snapshot::Snapshot merge_images(const History& history);
+
+}  // namespace bt::run
