@@ -13,6 +13,12 @@ add_subdirectory(src/options)
 add_subdirectory(src/snapshot)
 add_subdirectory(src/symbols)
 add_subdirectory(src/report)
+add_subdirectory(src/run)
+add_subdirectory(src/cli)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+endif()
 
 if(BACKTRACK_TESTS)
   enable_testing()

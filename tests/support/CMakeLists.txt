@@ -1,4 +1,5 @@
-backtrack_part(test_support SOURCES files.cpp main.cpp process.cpp property.cpp USES doctest::doctest rapidcheck)
+backtrack_part(test_support SOURCES files.cpp main.cpp process.cpp property.cpp terminal.cpp
+  USES doctest::doctest rapidcheck)
 set_target_properties(bt_test_support PROPERTIES UNITY_BUILD OFF)
 target_compile_options(bt_test_support PRIVATE -O0)
 target_include_directories(bt_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)

@@ -62,9 +62,10 @@ pid_t start(const Command& command, int out, int err) {
     return pid;
   }
   ::setsid();
-  ::dup2(in, STDIN_FILENO);
-  ::dup2(out, STDOUT_FILENO);
-  ::dup2(err, STDERR_FILENO);
+  const int terminal = command.terminal.empty() ? -1 : ::open(command.terminal.c_str(), O_RDWR);
+  ::dup2(terminal >= 0 ? terminal : in, STDIN_FILENO);
+  ::dup2(terminal >= 0 ? terminal : out, STDOUT_FILENO);
+  ::dup2(terminal >= 0 ? terminal : err, STDERR_FILENO);
   ::closefrom(STDERR_FILENO + 1);
   reset_signals();
   change_environment(command.environment);

@@ -20,6 +20,7 @@ struct Command {
   std::filesystem::path directory;  ///< The test's own, if empty.
   std::string input;
   std::chrono::seconds timeout{60};
+  std::filesystem::path terminal;  ///< If given, its controlling terminal and all three standard descriptors.
 };
 
 struct Outcome {

@@ -1,0 +1,21 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+# What commands are made of.
+backtrack_part(cli
+  SOURCES output.cpp process_report.cpp reporting.cpp settings.cpp snapshot_files.cpp
+  USES bt_options bt_report bt_run bt_symbols fmt::fmt)
+
+add_executable(backtrack_cli command_line.cpp main.cpp
+  report_command.cpp
+  run_command.cpp
+)
+backtrack_defaults(backtrack_cli)
+set_target_properties(backtrack_cli PROPERTIES OUTPUT_NAME backtrack RUNTIME_OUTPUT_DIRECTORY ${BACKTRACK_BIN_DIR})
+target_compile_definitions(backtrack_cli PRIVATE BACKTRACK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(backtrack_cli PRIVATE bt_cli CLI11::CLI11)
+target_link_options(backtrack_cli PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+# CLI11 takes longer to optimise than it will ever run.
+set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+
+install(TARGETS backtrack_cli RUNTIME DESTINATION bin)

@@ -1,0 +1,106 @@
+#include "cli/reporting.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <sstream>
+
+#include "cli/failure.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+#include "symbols/file_source.hpp"
+
+namespace bt::cli {
+namespace {
+
+using options::Id;
+using snapshot::Unchecked;
+
+struct Format {
+  Id option;
+  ReportFiles::Writer writer;
+};
+
+constexpr std::array formats{
+    Format{Id::json, report::write_json},
+};
+
+std::vector<Unchecked> reasons_named(const std::string& word) {
+  std::vector<Unchecked> reasons;
+  std::string known;
+  for (int number = 0; number <= static_cast<int>(Unchecked::last); ++number) {
+    const auto reason = static_cast<Unchecked>(number);
+    if (word == "all" || word == name(reason)) reasons.push_back(reason);
+    known += fmt::format("{}, ", name(reason));
+  }
+  if (reasons.empty()) throw UsageError(fmt::format("--allow-unchecked takes {}or all, not '{}'", known, word));
+  return reasons;
+}
+
+std::vector<Unchecked> allowed_unchecked(const Settings& settings) {
+  std::vector<Unchecked> allowed;
+  for (const std::string& list : settings.texts(Id::allow_unchecked)) {
+    std::istringstream words(list);
+    for (std::string word; std::getline(words >> std::ws, word, ',');) {
+      std::ranges::copy(reasons_named(word), std::back_inserter(allowed));
+    }
+  }
+  return allowed;
+}
+
+}  // namespace
+
+symbols::Resolver make_resolver(const Settings& settings) {
+  return symbols::Resolver(symbols::file_source(settings.texts(Id::debug_dir)));
+}
+
+int status_of(report::Verdict verdict) {
+  if (verdict == report::Verdict::findings) return status::findings;
+  return verdict == report::Verdict::incomplete ? status::incomplete : status::clean;
+}
+
+Reporter::Reporter(const Settings& settings) : settings_(settings) {
+  rules_.reachable = settings.has(Id::reachable);
+  rules_.strict = settings.has(Id::strict);
+  rules_.allowed_unchecked = allowed_unchecked(settings);
+  rules_.list_suppressed = std::ranges::any_of(formats, [&](Format format) { return settings.has(format.option); });
+}
+
+report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
+  symbols::Resolver resolver = make_resolver(settings_);
+  return report::build(snapshots, resolver, rules_);
+}
+
+std::string Reporter::text(const report::Report& report, bool colour) const {
+  std::ostringstream out;
+  report::write_text(out, report, {.colour = colour, .full = settings_.has(Id::full)});
+  return std::move(out).str();
+}
+
+ReportFiles::ReportFiles(const Settings& settings, Which which) {
+  for (const Format& format : formats) {
+    const std::optional<std::string> pattern = settings.text(format.option);
+    if (pattern && (which == Which::all || names_pid(*pattern))) files_.push_back({Output(*pattern), format.writer});
+  }
+}
+
+bool ReportFiles::use_standard_output() const {
+  return std::ranges::any_of(files_, [](const File& file) { return file.output.is_standard_output(); });
+}
+
+bool ReportFiles::write(const report::Report& report, std::uint32_t pid) const {
+  bool all_written = true;
+  for (const File& file : files_) {
+    all_written &= attempt([&] {
+      std::ostringstream out;
+      out.exceptions(std::ios::badbit);  // Out of memory, it would otherwise be cut short without a word.
+      file.writer(out, report);
+      file.output.write(out.view(), pid);
+    });
+  }
+  return all_written;
+}
+
+}  // namespace bt::cli

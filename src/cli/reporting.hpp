@@ -1,0 +1,59 @@
+// What the report options mean, for every command that makes a report.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/output.hpp"
+#include "cli/settings.hpp"
+#include "report/build.hpp"
+#include "report/report.hpp"
+#include "snapshot/snapshot.hpp"
+#include "symbols/resolver.hpp"
+
+namespace bt::cli {
+
+/// Looks for symbols wherever the options say.
+symbols::Resolver make_resolver(const Settings& settings);
+
+/// 0, 23 or 24.
+int status_of(report::Verdict verdict);
+
+/// Judges snapshots. Making one checks its options, so do that before the work begins.
+class Reporter {
+ public:
+  explicit Reporter(const Settings& settings);
+
+  report::Report build(std::span<const snapshot::Snapshot> snapshots) const;
+  std::string text(const report::Report& report, bool colour) const;
+
+ private:
+  Settings settings_;
+  report::Settings rules_;
+};
+
+/// The formats besides text that the options ask for. Making it tries their paths.
+class ReportFiles {
+ public:
+  using Writer = void (*)(std::ostream&, const report::Report&);
+  enum class Which : std::uint8_t { all, only_with_pid };
+
+  explicit ReportFiles(const Settings& settings, Which which = Which::all);
+
+  bool use_standard_output() const;
+  /// Writes as many as it can. If any fails, it shows why and returns false.
+  bool write(const report::Report& report, std::uint32_t pid) const;
+
+ private:
+  struct File {
+    Output output;
+    Writer writer;
+  };
+
+  std::vector<File> files_;
+};
+
+}  // namespace bt::cli

@@ -1,0 +1,1 @@
+backtrack_test(options SANITIZE SOURCES parse_test.cpp reference_test.cpp USES bt_options)
