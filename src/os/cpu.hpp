@@ -3,6 +3,7 @@
 
 #if defined(__x86_64__)
 #include "os/x86_64/cpu.hpp"
+#include "os/x86_64/signal_frame.hpp"
 #else
 #error "backtrack runs on x86-64 only"
 #endif

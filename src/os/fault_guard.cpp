@@ -32,6 +32,8 @@ FaultGuard::~FaultGuard() {
   set_signal_action(SIGBUS, previous_bus_);
 }
 
+bool FaultGuard::armed() const { return signal_action(SIGSEGV).handler == on_fault; }
+
 bool FaultGuard::met_locked_memory() const { return key_fault_seen; }
 
 }  // namespace bt::os

@@ -12,6 +12,8 @@ class FaultGuard {
   FaultGuard(const FaultGuard&) = delete;
   ~FaultGuard();
 
+  /// False if a sandbox forbade it.
+  bool armed() const;
   /// Whether a protection key hid memory that may well have contents.
   bool met_locked_memory() const;
 

@@ -4,10 +4,10 @@
 #include <ucontext.h>
 
 #include <array>
-#include <cerrno>
+
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+
 #include <span>
 
 #include "os/range.hpp"
@@ -15,6 +15,7 @@
 extern "C" {
 void bt_call_on_stack(void* argument, void (*function)(void*), bt::os::Address top);
 void bt_return_from_signal();
+[[noreturn]] void bt_resume_system_call(const mcontext_t* context, std::uint64_t vector_components);
 long bt_clone(unsigned long flags, bt::os::Address top, int (*function)(void*), void* argument);
 }
 
@@ -108,25 +109,6 @@ inline Address bottom_return_address(const ucontext_t& made) {
   return *pointer_to<Address>(static_cast<Address>(made.uc_mcontext.gregs[REG_RSP]));
 }
 
-/// Calls `visit` with each range of the signal frame that holds vector registers in use. The kernel leaves the rest of
-/// that area as it was, with whatever stale pointers lay there.
-void for_each_vector_area(const ucontext_t& context, auto&& visit) {
-  const Address area = address_of(context.uc_mcontext.fpregs);
-  if (area == 0) return;
-  visit(Range{area + 160, area + 416});
-  constexpr std::uint32_t extended_magic = 0x46505853;
-  if (*pointer_to<std::uint32_t>(area + 464) != extended_magic) return;
-  const std::uint64_t in_use = *pointer_to<std::uint64_t>(area + 512);
-  for (const unsigned component : {2U, 6U, 7U}) {  // The upper halves of ymm and zmm, and zmm16 to zmm31.
-    if ((in_use >> component & 1) == 0) continue;
-    unsigned size = 0xd;
-    unsigned offset = 0;
-    unsigned leaf = component;
-    asm("cpuid" : "+a"(size), "=b"(offset), "+c"(leaf) : : "rdx");
-    visit(Range{area + offset, area + offset + size});
-  }
-}
-
 using SystemCallArguments = std::array<Address, 6>;
 
 /// Returns the result, or minus the error number. It leaves errno alone, and is no cancellation point.
@@ -141,29 +123,10 @@ inline long system_call(long number, const SystemCallArguments& arguments) {
   return number;
 }
 
-/// Whether the signal being handled made a system call fail with EINTR.
-inline bool cut_system_call_short(const ucontext_t& context) {
-  const greg_t* registers = context.uc_mcontext.gregs;
-  // The syscall instruction leaves its own return address in rcx.
-  return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
-}
-
 /// Reads a word with the one instruction that `skip_failed_peek` knows.
 [[gnu::always_inline]] inline Address peek(Address address) {
   asm volatile("movq (%%rax), %%rax" : "+a"(address));
   return address;
-}
-
-/// If a fault came from `peek`, makes it yield zero and go on.
-inline bool skip_failed_peek(ucontext_t& context) {
-  constexpr std::array<unsigned char, 3> instruction{0x48, 0x8b, 0x00};
-  greg_t* registers = context.uc_mcontext.gregs;
-  if (std::memcmp(pointer_to(static_cast<Address>(registers[REG_RIP])), instruction.data(), instruction.size()) != 0) {
-    return false;
-  }
-  registers[REG_RAX] = 0;
-  registers[REG_RIP] += greg_t{instruction.size()};
-  return true;
 }
 
 /// Runs `work()` with the stack pointer at `top`.

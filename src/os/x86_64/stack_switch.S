@@ -56,4 +56,35 @@ bt_return_from_signal:
   syscall
   .size bt_return_from_signal, . - bt_return_from_signal
 
+// [[noreturn]] void bt_resume_system_call(const mcontext_t* context, uint64_t vector_components)
+// Goes back to the syscall instruction that a signal interrupted, without sigreturn. That instruction overwrites rcx
+// and r11, so they are ours to use.
+function bt_resume_system_call
+bt_resume_system_call:
+  movq %rdi, %r11
+  movq 184(%r11), %rcx
+  movl %esi, %eax
+  shrq $32, %rsi
+  movl %esi, %edx
+  xrstor64 (%rcx)
+  pushq 136(%r11)
+  popfq
+  movq 0(%r11), %r8
+  movq 8(%r11), %r9
+  movq 16(%r11), %r10
+  movq 32(%r11), %r12
+  movq 40(%r11), %r13
+  movq 48(%r11), %r14
+  movq 56(%r11), %r15
+  movq 64(%r11), %rdi
+  movq 72(%r11), %rsi
+  movq 80(%r11), %rbp
+  movq 88(%r11), %rbx
+  movq 96(%r11), %rdx
+  movq 104(%r11), %rax
+  movq 128(%r11), %rcx
+  movq 120(%r11), %rsp
+  jmp *%rcx
+  .size bt_resume_system_call, . - bt_resume_system_call
+
 .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,111 @@
+#include "capture/cursor.hpp"
+
+#include <ucontext.h>
+
+#include <array>
+#include <atomic>
+
+#include "capture/expression.hpp"
+
+namespace bt::capture {
+
+namespace cpu = os::cpu;
+
+namespace {
+
+/// It is not exported, so make a context and look.
+[[gnu::noinline]] Address find_context_bottom() {
+  std::array<Address, 16> stack{};
+  ucontext_t context{};
+  context.uc_stack = {.ss_sp = stack.data(), .ss_size = sizeof stack};
+  makecontext(&context, [] {}, 0);
+  return cpu::bottom_return_address(context);
+}
+
+}  // namespace
+
+bool is_context_bottom(Address pc) {
+  static constinit std::atomic<Address> bottom = 0;
+  if (bottom.load(std::memory_order_relaxed) == 0) bottom = find_context_bottom();
+  return pc == bottom.load(std::memory_order_relaxed);
+}
+
+Step Cursor::step() {
+  if (is_context_bottom(registers_.pc())) return Step::finished;
+  const std::optional<Image> image = Image::containing(registers_.pc() - 1);
+  const std::optional<Row> row = image ? find_row(*image, registers_.pc() - 1) : std::nullopt;
+  return row ? step_by(*image, *row) : step_by_frame_pointer();
+}
+
+Step Cursor::step_by(const Image& image, const Row& row) {
+  using Kind = Recovery::Kind;
+  std::optional<Address> cfa;
+  const auto recover = [&](const Recovery& recovery) -> std::optional<Address> {
+    const auto offset = static_cast<Address>(recovery.operand);
+    switch (recovery.kind) {
+      case Kind::at_cfa_offset:
+        return memory_.read(cfa.value_or(0) + offset);
+      case Kind::cfa_offset:
+        return cfa.value_or(0) + offset;
+      case Kind::register_offset:
+        return registers_.has(recovery.base) ? std::optional(registers_[recovery.base] + offset) : std::nullopt;
+      case Kind::expression:
+        return evaluate(row.expression(image, recovery), cfa, registers_, memory_);
+      case Kind::at_expression:
+        return memory_.read(evaluate(row.expression(image, recovery), cfa, registers_, memory_).value_or(0));
+      default:
+        return std::nullopt;
+    }
+  };
+
+  function_left_ = row.function;
+  if (row.recover.registers[cpu::program_counter].kind == Kind::undefined) return Step::finished;
+  cfa = recover(row.recover.cfa);
+  if (!cfa) return Step::lost;
+
+  cpu::Registers caller;
+  caller.set(cpu::stack_pointer, *cfa);
+  for (unsigned number = 0; number < cpu::register_count; ++number) {
+    const Recovery& recovery = row.recover.registers[number];
+    if (recovery.kind == Kind::unchanged && (cpu::callee_saved >> number & 1) != 0 && registers_.has(number)) {
+      caller.set(number, registers_[number]);
+    } else if (const std::optional<Address> value = recover(recovery)) {
+      caller.set(number, *value);
+    }
+  }
+  if (!caller.has(cpu::program_counter)) return Step::lost;
+  if (row.signal_frame) {
+    caller.set(cpu::program_counter, caller.pc() + 1);
+  } else if (caller.pc() == 0) {
+    return Step::finished;
+  } else if (caller.sp() == registers_.sp() && caller.pc() == registers_.pc()) {
+    return Step::lost;
+  }
+  registers_ = caller;
+  return Step::moved;
+}
+
+/// Generated code, and code built without unwind tables, mostly keeps a frame pointer.
+Step Cursor::step_by_frame_pointer() {
+  constexpr std::size_t largest_frame = 1 << 20;
+  function_left_ = 0;
+  const Address frame = registers_[cpu::frame_pointer];
+  if (frame - registers_.sp() > largest_frame || frame % sizeof(Address) != 0 ||
+      !memory_.can_read({frame, frame + cpu::frame_record_size})) {
+    return Step::lost;
+  }
+  const Address caller_frame = StackMemory::word_at(frame);
+  const Address return_address = StackMemory::word_at(frame + sizeof(Address));
+  // The register may hold anything, so believe it only if it leads to a module or to a further frame.
+  const bool chained = caller_frame > frame && caller_frame - frame <= largest_frame;
+  if (return_address < cpu::page_size || return_address >> cpu::address_bits != 0) return Step::lost;
+  if (!chained && !Image::containing(return_address - 1)) return Step::lost;
+
+  registers_ = {};
+  registers_.set(cpu::program_counter, return_address);
+  registers_.set(cpu::stack_pointer, frame + cpu::frame_record_size);
+  registers_.set(cpu::frame_pointer, caller_frame);
+  return Step::moved;
+}
+
+}  // namespace bt::capture

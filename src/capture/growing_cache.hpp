@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "os/pages.hpp"
+
+namespace bt::capture {
+
+/// The storage of a set-associative cache of single words, which any thread may read or write without a lock.
+///
+/// It starts small, because a short process pays for every page that it touches. When it has missed often enough, an
+/// empty larger one takes its place. The old one stays mapped, since a thread may still be in it.
+template <class Word, std::size_t Ways, std::size_t FirstBuckets, std::size_t MostBuckets>
+class GrowingCache {
+ public:
+  struct alignas(Ways * sizeof(std::atomic<Word>)) Bucket : std::array<std::atomic<Word>, Ways> {};
+
+  constexpr GrowingCache() = default;
+  GrowingCache(const GrowingCache&) = delete;
+  ~GrowingCache() {
+    for (Bucket* table : std::span(tables_).first(grown_)) os::unmap_pages(table);
+  }
+
+  Bucket& bucket(std::size_t hash) {
+    const std::span<Bucket> table = buckets();
+    return table[hash & (table.size() - 1)];
+  }
+
+  /// Puts `word` first in its bucket, and drops the last.
+  void insert(std::size_t hash, Word word) {
+    Bucket& ways = bucket(hash);
+    for (std::size_t way = Ways - 1; way > 0; --way) {
+      ways[way].store(ways[way - 1].load(std::memory_order_acquire), std::memory_order_release);
+    }
+    ways[0].store(word, std::memory_order_release);
+    const std::size_t size = buckets().size();
+    if (size < MostBuckets && ++insertions_ == size * Ways) grow(size * growth);
+  }
+
+  std::span<Bucket> buckets() {
+    // The size is read first and stored last, so it never exceeds the table's.
+    const std::size_t size = size_.load(std::memory_order_acquire);
+    Bucket* const table = table_.load(std::memory_order_acquire);
+    return size == 0 ? std::span<Bucket>(first_) : std::span(table, size);
+  }
+
+ private:
+  static constexpr std::size_t growth = 8;
+
+  void grow(std::size_t size) {
+    auto* const table = static_cast<Bucket*>(os::map_pages(size * sizeof(Bucket)));
+    if (table == nullptr) return;
+    tables_[grown_++] = table;
+    table_.store(table, std::memory_order_release);
+    size_.store(size, std::memory_order_release);
+  }
+
+  std::atomic<Bucket*> table_ = nullptr;
+  std::atomic<std::size_t> size_ = 0;
+  std::array<Bucket, FirstBuckets> first_{};
+  std::atomic<std::size_t> insertions_ = 0;
+  std::array<Bucket*, 4> tables_{};
+  std::size_t grown_ = 0;
+};
+
+}  // namespace bt::capture

@@ -1,0 +1,83 @@
+#include "capture/module_list.hpp"
+
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "os/mappings.hpp"
+#include "os/proc.hpp"
+
+namespace bt::capture {
+
+os::Text path_of(const Image& image) {
+  const std::string_view name = image.link->l_name;
+  if (name.starts_with('/')) return {name};
+  // With no interpreter on record, the loader itself is the executable, and the program was its argument.
+  if (image.is_main_program() && getauxval(AT_BASE) != 0) {
+    if (os::Text path = os::read_link_in_proc("thread-self/exe"); !path.empty()) return path;
+  }
+  // A relative name is from a working directory that may have changed since.
+  const os::Mappings mappings = os::Mappings::read();
+  if (const os::Mapping* mapping = mappings.containing(image.extent().begin)) return {mapping->name};
+  return os::absolute(image.is_main_program() ? os::pointer_to<const char>(getauxval(AT_EXECFN)) : name);
+}
+
+os::Text hex_build_id(const Image& image) {
+  os::Text text;
+  for (const unsigned byte : image.build_id()) text.append({byte < 16 ? "0" : "", os::Digits(byte, 16)});
+  return text;
+}
+
+const Module* ModuleList::find_loaded(const link_map* link) const {
+  const Module* module = first_loaded_;
+  while (module != nullptr && module->link != link) module = module->next_loaded;
+  return module;
+}
+
+const Module* ModuleList::record(const Image& image, StackId next_stack) {
+  if (const Module* known = find_loaded(image.link)) return known;
+  const os::Lock lock(mutex_);
+  if (const Module* known = find_loaded(image.link)) return known;
+
+  auto* const module = arena_.make<Module>();
+  if (module == nullptr) return nullptr;
+  module->path = arena_.copy(path_of(image));
+  module->build_id = arena_.copy(hex_build_id(image));
+  module->link = image.link;
+  module->bias = image.bias;
+  module->extent = image.extent();
+  module->first_stack = next_stack;
+  module->next_loaded = first_loaded_.load();
+  first_loaded_ = module;
+  return module;
+}
+
+const Module* ModuleList::note_unloaded(const link_map* link, StackId next_stack) {
+  if (find_loaded(link) == nullptr) return nullptr;
+  const os::Lock lock(mutex_);
+  std::atomic<Module*>* before = &first_loaded_;
+  while (before->load()->link != link) before = &before->load()->next_loaded;
+  Module* const module = *before;
+  module->end_stack = next_stack;
+  unloaded_.add(module, arena_);
+  *before = module->next_loaded.load();
+  return module;
+}
+
+const Module* ModuleList::find(Address address, StackId stack) const {
+  const auto holds = [&](const Module& module) {
+    return module.first_stack <= stack && module.extent.contains(address);
+  };
+  for (const Module* module = first_loaded_; module != nullptr; module = module->next_loaded) {
+    if (holds(*module)) return module;
+  }
+  const auto all = std::views::iota(0U, unloaded_.size());
+  const auto gone_by_then = [&](std::uint32_t index) { return unloaded_[index]->end_stack <= stack; };
+  for (auto index = std::ranges::partition_point(all, gone_by_then); index != all.end(); ++index) {
+    if (holds(*unloaded_[*index])) return unloaded_[*index];
+  }
+  return nullptr;
+}
+
+}  // namespace bt::capture

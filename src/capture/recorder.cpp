@@ -1,0 +1,55 @@
+#include "capture/recorder.hpp"
+
+#include <alloca.h>
+
+namespace bt::capture {
+
+void Recorder::start(Unwinder unwinder) {
+  unwinder_ = unwinder;
+  // Every frame's rule is looked up before its stack is kept, so its module is on record by then.
+  rules_.set_keeper(
+      [](const Image& image, void* self) {
+        auto& recorder = *static_cast<Recorder*>(self);
+        return recorder.modules_.record(image, recorder.stacks_.next_id()) != nullptr;
+      },
+      this);
+}
+
+const Stack* Recorder::record_by_walking(os::cpu::CallSite site, std::size_t depth, Tag tag) {
+  // Room for the greatest depth would be too much for a tiny stack.
+  const std::span frames(static_cast<Address*>(alloca(depth * sizeof(Address))), depth);
+  if (unwinder_ != nullptr) {
+    const Walked walked = unwinder_(site, frames);
+    return record(frames.first(walked.count), walked.truncated, tag);
+  }
+
+  const std::span slots(static_cast<Slot*>(alloca(2 * depth * sizeof(Slot))), 2 * depth);
+  Layout layout{.returns = slots.first(depth), .frame_pointers = slots.last(depth)};
+  const Walked walked = walk(rules_, site, frames, layout);
+  const Stack* stack =
+      stacks_.intern({frames.first(walked.count), walked.truncated, tag, layout.repeatable ? &layout : nullptr});
+  // Frames that use alloca lie at other distances each time, and the table has only the first layout.
+  if (stack != nullptr && stack->key.load(std::memory_order_relaxed) != 0 && stack->height == layout.height) {
+    guesses_.insert(hash(site), stack);
+  }
+  return stack;
+}
+
+const Stack* Recorder::record(std::span<const Address> frames, bool truncated, Tag tag) {
+  for (const Address frame : frames) rules_.find(frame);
+  return stacks_.intern({frames, truncated, tag});
+}
+
+const Module* Recorder::module_at(Address address) {
+  const std::optional<Image> image = Image::containing(address);
+  return image ? modules_.record(*image, stacks_.next_id()) : nullptr;
+}
+
+void Recorder::note_unloaded(const link_map* link) {
+  const Module* module = modules_.note_unloaded(link, stacks_.next_id());
+  if (module == nullptr) return;
+  rules_.forget(module->extent);
+  stacks_.retire(module->extent, module->first_stack);
+}
+
+}  // namespace bt::capture

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "capture/growing_cache.hpp"
+#include "capture/image.hpp"
+#include "capture/rule.hpp"
+
+namespace bt::capture {
+
+/// The rule for each return address, read from the unwind tables once. It takes no lock, and is safe in a signal
+/// handler if its keeper is.
+class RuleCache {
+ public:
+  /// Asked before a rule from `image` is kept. It says yes only if the image is never unloaded, or if `forget` will be
+  /// called when it is.
+  using Keeper = bool (*)(const Image& image, void* context);
+
+  constexpr RuleCache() = default;
+  void set_keeper(Keeper keeper, void* context) {
+    keeper_ = keeper;
+    context_ = context;
+  }
+
+  Rule find(Address return_address) {
+    for (const auto& way : cache_.bucket(hash(return_address))) {
+      const std::uint64_t entry = way.load(std::memory_order_relaxed);
+      if (entry >> Rule::bit_count == return_address >> implied_bits) [[likely]] {
+        return Rule(entry & ((1U << Rule::bit_count) - 1));
+      }
+    }
+    return learn(return_address);
+  }
+
+  void forget(Range code);
+
+ private:
+  /// An entry is one word, so that it can never be seen half written: the rule, under the address's upper bits.
+  /// The lower bits follow from those and the bucket.
+  static constexpr unsigned implied_bits = os::cpu::address_bits + Rule::bit_count - 64;
+  static std::size_t hash(Address address) { return address ^ address >> implied_bits; }
+
+  Rule learn(Address return_address);
+
+  Keeper keeper_ = nullptr;
+  void* context_ = nullptr;
+  GrowingCache<std::uint64_t, 2, 1U << implied_bits, 1U << 15> cache_;
+};
+
+}  // namespace bt::capture

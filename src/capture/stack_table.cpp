@@ -1,0 +1,112 @@
+#include "capture/stack_table.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "os/hash_map.hpp"
+
+namespace bt::capture {
+namespace {
+
+/// Ids kept back for the stacks of one frame that follow once the table is full.
+constexpr std::uint32_t id_reserve = 1 << 20;
+constexpr std::uint32_t id_limit = 1U << stack_id_bits;
+
+std::uint32_t hash_of(const Trace& trace) {
+  std::uint64_t hash = static_cast<std::uint64_t>(trace.tag);
+  for (const Address frame : trace.frames) hash = std::rotl(hash, 7) + os::mix(frame);
+  return static_cast<std::uint32_t>(os::mix(hash ^ hash >> 32) >> 32);
+}
+
+void place(std::atomic<std::uint64_t>* entries, std::size_t mask, std::uint64_t entry) {
+  std::size_t at = entry >> 32 & mask;
+  while (entries[at].load(std::memory_order_relaxed) != 0) at = (at + 1) & mask;
+  entries[at].store(entry, std::memory_order_release);
+}
+
+}  // namespace
+
+const Stack* StackTable::intern(const Trace& trace, std::size_t budget) {
+  const std::uint32_t hash = hash_of(trace);
+  if (const Stack* known = find(trace, hash)) return known;
+  {
+    const os::Lock lock(mutex_);
+    if (const Stack* known = find(trace, hash)) return known;
+    const bool full = arena_.reserved() >= budget || stacks_.size() >= id_limit - id_reserve;
+    if (const Stack* added = full && trace.frames.size() > 1 ? nullptr : add(trace, hash)) return added;
+  }
+  overflowed_ = true;
+  if (trace.frames.size() <= 1) return nullptr;
+  return intern({.frames = trace.frames.first(1), .truncated = true, .tag = trace.tag}, budget);
+}
+
+const Stack* StackTable::find(const Trace& trace, std::uint32_t hash) const {
+  const Index* index = index_.load(std::memory_order_acquire);
+  if (index == nullptr) return nullptr;
+  for (std::size_t at = hash;; ++at) {
+    const std::uint64_t entry = index->entries[at & index->mask].load(std::memory_order_acquire);
+    if (entry == 0) return nullptr;
+    if (entry >> 32 != hash) continue;
+    const Stack& stack = (*this)[static_cast<StackId>(entry)];
+    if (stack.tag == trace.tag && stack.truncated == trace.truncated &&
+        !stack.retired.load(std::memory_order_relaxed) &&
+        std::ranges::equal(stack.frames(), trace.frames, {}, &Slot::value)) {
+      return &stack;
+    }
+  }
+}
+
+const Stack* StackTable::add(const Trace& trace, std::uint32_t hash) {
+  const Layout layout = trace.layout != nullptr ? *trace.layout : Layout{.repeatable = false};
+  const std::size_t slot_count = trace.frames.size() + layout.frame_pointer_count;
+  if (stacks_.size() + 1 == id_limit || !make_room_in_index()) return nullptr;
+  auto* const stack = static_cast<Stack*>(arena_.allocate(sizeof(Stack) + slot_count * sizeof(Slot), alignof(Stack)));
+  if (stack == nullptr) return nullptr;
+
+  stack->key.store(layout.repeatable ? Stack::key_of(trace.frames[0], trace.tag) : 0, std::memory_order_relaxed);
+  stack->id = next_id();
+  stack->height = static_cast<std::uint32_t>(layout.height);
+  stack->first_frame_pointer = layout.first_frame_pointer.value_or(Stack::unused_frame_pointer);
+  stack->frame_count = static_cast<std::uint16_t>(trace.frames.size());
+  stack->frame_pointer_count = static_cast<std::uint16_t>(layout.frame_pointer_count);
+  stack->tag = trace.tag;
+  stack->truncated = trace.truncated;
+  auto* slot = reinterpret_cast<Slot*>(stack + 1);
+  for (std::size_t i = 0; i < trace.frames.size(); ++i)
+    *slot++ = layout.repeatable ? layout.returns[i] : Slot(0, trace.frames[i]);
+  std::ranges::copy(layout.frame_pointers.first(layout.frame_pointer_count), slot);
+
+  if (stacks_.add(stack, arena_) == nullptr) return nullptr;
+  const Index& index = *index_.load(std::memory_order_relaxed);
+  place(index.entries, index.mask, std::uint64_t{hash} << 32 | static_cast<std::uint32_t>(stack->id));
+  return stack;
+}
+
+/// An index that was outgrown stays where it is, for the readers that may still be in it.
+bool StackTable::make_room_in_index() {
+  const Index* old = index_.load(std::memory_order_relaxed);
+  if (old != nullptr && std::size_t{stacks_.size()} * 2 < old->mask) return true;
+
+  const std::size_t size = old == nullptr ? 64 : 4 * (old->mask + 1);
+  auto* const entries = arena_.make<std::atomic<std::uint64_t>>(size);
+  auto* const index = entries == nullptr ? nullptr : arena_.make<Index>();
+  if (index == nullptr) return false;
+  *index = {.mask = size - 1, .entries = entries};
+  for (std::size_t at = 0; old != nullptr && at <= old->mask; ++at) {
+    const std::uint64_t entry = old->entries[at].load(std::memory_order_relaxed);
+    if (entry != 0) place(entries, index->mask, entry);
+  }
+  index_.store(index, std::memory_order_release);
+  return true;
+}
+
+void StackTable::retire(Range code, StackId first) {
+  for (auto id = static_cast<std::uint32_t>(first); id <= stacks_.size(); ++id) {
+    Stack& stack = *stacks_[id - 1];
+    if (std::ranges::none_of(stack.frames(), [&](Slot frame) { return code.contains(frame.value() - 1); })) continue;
+    stack.key = 0;
+    stack.retired = true;
+  }
+}
+
+}  // namespace bt::capture

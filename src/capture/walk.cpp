@@ -1,0 +1,125 @@
+#include "capture/walk.hpp"
+
+namespace bt::capture {
+namespace {
+
+using os::cpu::CallSite;
+using os::cpu::Registers;
+
+struct NoNotes {
+  void used_frame_pointer(Address /*value*/) {}
+  void read_frame_pointer(Address /*slot*/) {}
+  void read_return_address(std::size_t /*frame*/, Address /*slot*/, Address /*value*/) {}
+  void left_the_rules() {}
+};
+
+class LayoutNotes {
+ public:
+  LayoutNotes(Layout& layout, CallSite site) : layout_(layout), sp_(site.sp) { layout_.returns[0] = {0, site.pc}; }
+
+  void used_frame_pointer(Address value) {
+    if (saved_at_ == 0) {
+      layout_.first_frame_pointer = distance_to(value);
+    } else {
+      layout_.frame_pointers[layout_.frame_pointer_count++] = {distance_to(saved_at_), distance_to(value)};
+    }
+  }
+  void read_frame_pointer(Address slot) { saved_at_ = slot; }
+  void read_return_address(std::size_t frame, Address slot, Address value) {
+    layout_.returns[frame] = {distance_to(slot), value};
+    layout_.height = slot + sizeof(Address) - sp_;
+  }
+  void left_the_rules() { layout_.repeatable = false; }
+
+ private:
+  std::uint32_t distance_to(Address address) {
+    if (address - sp_ > Slot::farthest || (address - sp_) % sizeof(Address) != 0) left_the_rules();
+    return static_cast<std::uint32_t>(address - sp_);
+  }
+
+  Layout& layout_;
+  Address sp_;
+  Address saved_at_ = 0;
+};
+
+/// One step by the general unwinder, for a frame whose rule does not reduce.
+[[gnu::noinline]] Step step_generally(CallSite& frame, const StackMemory& memory) {
+  Registers registers;
+  registers.set(os::cpu::program_counter, frame.pc);
+  registers.set(os::cpu::stack_pointer, frame.sp);
+  registers.set(os::cpu::frame_pointer, frame.fp);
+  Cursor cursor(registers, memory);
+  Step step = cursor.step();
+  if (step == Step::lost && cursor.function_left() != 0) {
+    // Its row needs a register that the fast walk does not follow. Come all the way from here, with all of them.
+    const Registers here = Registers::here();
+    cursor = Cursor(here, StackMemory(here.sp()));
+    for (int steps = 0; cursor.registers().sp() != frame.sp || cursor.registers().pc() != frame.pc; ++steps) {
+      if (steps > 1000 || cursor.step() != Step::moved) return Step::lost;
+    }
+    step = cursor.step();
+  }
+  frame = {cursor.registers().pc(), cursor.registers().sp(), cursor.registers()[os::cpu::frame_pointer]};
+  return step;
+}
+
+bool is_code_address(Address address) { return address >= os::cpu::page_size && address >> os::cpu::address_bits == 0; }
+
+template <class Notes>
+[[gnu::always_inline]] inline Walked walk_by_rules(RuleCache& rules, CallSite frame, std::span<Address> frames,
+                                                   Notes notes) {
+  StackMemory memory(frame.sp);
+  for (std::size_t count = 0;;) {
+    frames[count++] = frame.pc;
+    const Rule rule = rules.find(frame.pc);
+    if (rule.kind() == Rule::Kind::outermost) return {count, false};
+    if (count == frames.size()) return {count, true};
+
+    Step step = Step::moved;
+    if (rule.kind() == Rule::Kind::general) [[unlikely]] {
+      notes.left_the_rules();
+      CallSite next = frame;
+      step = step_generally(next, memory);
+      frame = next;
+    } else {
+      if (rule.kind() == Rule::Kind::from_fp) notes.used_frame_pointer(frame.fp);
+      const Address cfa = (rule.kind() == Rule::Kind::from_fp ? frame.fp : frame.sp) + rule.frame_size();
+      const Address return_slot = cfa - sizeof(Address);
+      const Address lowest = std::min(return_slot, cfa - rule.fp_slot());
+      if (lowest < frame.sp || lowest >= cfa || !memory.can_read({lowest, cfa})) [[unlikely]] {
+        step = Step::lost;
+      } else {
+        frame = {StackMemory::word_at(return_slot), cfa, frame.fp};
+        notes.read_return_address(count, return_slot, frame.pc);
+        if (rule.fp_slot() != 0) {
+          frame.fp = StackMemory::word_at(lowest);
+          notes.read_frame_pointer(lowest);
+        }
+      }
+    }
+    if (step != Step::moved || !is_code_address(frame.pc)) [[unlikely]] {
+      notes.left_the_rules();
+      return {count, step == Step::lost || (step == Step::moved && frame.pc != 0)};
+    }
+  }
+}
+
+}  // namespace
+
+Walked walk(RuleCache& rules, CallSite site, std::span<Address> frames) {
+  return frames.empty() ? Walked{0, true} : walk_by_rules(rules, site, frames, NoNotes{});
+}
+
+Walked walk(RuleCache& rules, CallSite site, std::span<Address> frames, Layout& layout) {
+  return frames.empty() ? Walked{0, true} : walk_by_rules(rules, site, frames, LayoutNotes(layout, site));
+}
+
+Walked walk(Cursor cursor, std::span<Address> frames) {
+  for (std::size_t count = 0; count < frames.size();) {
+    frames[count++] = cursor.registers().pc();
+    if (const Step step = cursor.step(); step != Step::moved) return {count, step == Step::lost};
+  }
+  return {frames.size(), true};
+}
+
+}  // namespace bt::capture

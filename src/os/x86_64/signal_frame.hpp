@@ -1,0 +1,106 @@
+// What a signal handler can learn about, and do to, the code that it interrupted.
+#pragma once
+
+#include <ucontext.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+
+#include "os/x86_64/cpu.hpp"
+
+namespace bt::os::cpu {
+
+/// The parts of the processor's state that the frame has room for, or 0 if the kernel saved them without XSAVE.
+inline std::uint64_t saved_components(const ucontext_t& context) {
+  constexpr std::uint32_t extended_magic = 0x46505853;
+  const Address area = address_of(context.uc_mcontext.fpregs);
+  return area != 0 && *pointer_to<std::uint32_t>(area + 464) == extended_magic ? *pointer_to<std::uint64_t>(area + 472)
+                                                                               : 0;
+}
+
+/// Calls `visit` with each range of the frame that holds vector registers in use. The kernel leaves the rest of that
+/// area as it was, with whatever stale pointers lay there.
+void for_each_vector_area(const ucontext_t& context, auto&& visit) {
+  const Address area = address_of(context.uc_mcontext.fpregs);
+  if (area == 0) return;
+  visit(Range{area + 160, area + 416});
+  const std::uint64_t in_use = saved_components(context) == 0 ? 0 : *pointer_to<std::uint64_t>(area + 512);
+  for (const unsigned component : {2U, 6U, 7U}) {  // The upper halves of ymm and zmm, and zmm16 to zmm31.
+    if ((in_use >> component & 1) == 0) continue;
+    unsigned size = 0xd;
+    unsigned offset = 0;
+    unsigned leaf = component;
+    asm("cpuid" : "+a"(size), "=b"(offset), "+c"(leaf) : : "rdx");
+    visit(Range{area + offset, area + offset + size});
+  }
+}
+
+/// If a fault came from `peek`, makes it yield zero and go on.
+inline bool skip_failed_peek(ucontext_t& context) {
+  constexpr std::array<unsigned char, 3> instruction{0x48, 0x8b, 0x00};
+  greg_t* registers = context.uc_mcontext.gregs;
+  if (std::memcmp(pointer_to(static_cast<Address>(registers[REG_RIP])), instruction.data(), instruction.size()) != 0) {
+    return false;
+  }
+  registers[REG_RAX] = 0;
+  registers[REG_RIP] += greg_t{instruction.size()};
+  return true;
+}
+
+/// A system call that failed with EINTR because of the signal being handled.
+class CutCall {
+ public:
+  static std::optional<CutCall> in(ucontext_t& context) {
+    const greg_t* registers = context.uc_mcontext.gregs;
+    // The syscall instruction leaves its own return address in rcx.
+    if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP]) return std::nullopt;
+    return CutCall(context);
+  }
+
+  Address pc() const { return value(REG_RIP); }
+  Address sp() const { return value(REG_RSP); }
+  SystemCallArguments arguments() const {
+    return {value(REG_RDI), value(REG_RSI), value(REG_RDX), value(REG_R10), value(REG_R8), value(REG_R9)};
+  }
+
+  /// The result has overwritten the number. But most code loads it just before: `mov $NUMBER, %eax; syscall`.
+  std::optional<long> number() const {
+    constexpr std::size_t sequence_size = 5 + instruction_size;
+    const auto* code = pointer_to<const std::uint8_t>(pc() - sequence_size);
+    if (pc() % page_size < sequence_size || code[0] != 0xb8 || code[3] != 0 || code[4] != 0) return std::nullopt;
+    return code[1] | code[2] << 8;
+  }
+
+  void set_result(long result) { context_->uc_mcontext.gregs[REG_RAX] = result; }
+
+  /// Has the thread make the call `number`, with the same arguments, when the handler returns.
+  void repeat_as(long number) {
+    set_result(number);
+    context_->uc_mcontext.gregs[REG_RIP] -= greg_t{instruction_size};
+  }
+
+  /// Leaving needs XSAVE, and would upset a shadow stack.
+  bool can_leave_without_sigreturn() const {
+    Address shadow_stack = 0;
+    asm volatile("rdsspq %0" : "+r"(shadow_stack));  // Does nothing where there is none.
+    return saved_components(*context_) != 0 && shadow_stack == 0;
+  }
+
+  /// After `repeat_as`. The signal mask is the caller's to restore.
+  [[noreturn]] void leave_without_sigreturn() const {
+    bt_resume_system_call(&context_->uc_mcontext, saved_components(*context_));
+  }
+
+ private:
+  static constexpr std::size_t instruction_size = 2;
+
+  explicit CutCall(ucontext_t& context) : context_(&context) {}
+  Address value(std::size_t slot) const { return static_cast<Address>(context_->uc_mcontext.gregs[slot]); }
+
+  ucontext_t* context_;
+};
+
+}  // namespace bt::os::cpu

@@ -1,0 +1,162 @@
+#include "scan/census.hpp"
+
+#include "scan/tracer.hpp"
+
+namespace bt::scan {
+namespace {
+
+using snapshot::RootKind;
+using snapshot::Verdict;
+using track::Block;
+using track::Entry;
+using Node = Forest::Node;
+
+enum class Mark : std::uint8_t {
+  unseen,
+  settled,  // It has its verdict, and is counted.
+  leader,   // Leaked, and nothing seen so far owns it.
+  owned,    // Leaked, and another leaked block leads to it.
+};
+
+Mark mark_of(const Block& block) { return static_cast<Mark>(block.entry[Entry::mark]); }
+
+void set_mark(const Block& block, Mark mark) {
+  block.cell->store(block.entry.with(Entry::mark, static_cast<unsigned>(mark)), std::memory_order_relaxed);
+}
+
+class Counter {
+ public:
+  Counter(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched, const Question& question)
+      : tracker_(tracker), question_(question), tracer_(finder, touched, tracker.backing()) {}
+
+  Census run(std::span<const Root> roots) {
+    if (tracker_.exchange_marked(true))
+      tracker_.map().for_each_live([](const Block& block) { set_mark(block, Mark::unseen); });
+    mark_from_roots(roots);
+    if (mark_from_blocks_that_are_roots()) {
+      mark_from_ignored_blocks();
+      find_leaders();
+      group_by_owner();
+    }
+    return std::move(census_);
+  }
+
+ private:
+  bool is_inherited(const Block& block) const { return block.entry[Entry::site] < question_.first_site; }
+
+  bool is_from_loader(const Block& block) const {
+    const capture::StackId stack = tracker_.sites()[block.entry[Entry::site]].stack;
+    return stack != capture::StackId::none &&
+           question_.loader_code.contains(tracker_.recorder().stacks()[stack].frames()[0].value());
+  }
+
+  Node count(const Block& block, Node parent) {
+    set_mark(block, Mark::settled);
+    return census_.forest.add_block(parent, block.entry[Entry::site], block.size);
+  }
+
+  [[gnu::always_inline]] Node count_reachable(const Block& block, Node parent) {
+    if (!is_inherited(block)) {
+      census_.reachable += {block.size, 1};
+      if (question_.list_reachable) return count(block, parent);
+    }
+    set_mark(block, Mark::settled);
+    return parent;
+  }
+
+  Node holder(RootKind kind, os::Address address = 0, std::string_view name = {}) {
+    return question_.list_reachable ? census_.forest.add_holder({Verdict::reachable, kind, address, name}) : Node{};
+  }
+
+  void follow_reachable() {
+    tracer_.follow([&](const Block& block, Node parent, os::Address /*where*/) {
+      return mark_of(block) == Mark::unseen ? std::optional(count_reachable(block, parent)) : std::nullopt;
+    });
+  }
+
+  void mark_from_roots(std::span<const Root> roots) {
+    for (std::size_t i = 0; i < roots.size(); ++i) {
+      const Root& root = roots[i];
+      tracer_.read(
+          root.range, Node{}, [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
+            if (mark_of(block) != Mark::unseen) return std::nullopt;
+            return count_reachable(block, holder(root.kind, root.kind == RootKind::global ? where : 0, root.name));
+          });
+      // What a global leads to is the global's, however near a passing local variable has come to it.
+      if (i + 1 == roots.size() || roots[i + 1].kind != root.kind) follow_reachable();
+    }
+  }
+
+  /// Returns whether any other block was met that is still unseen.
+  bool mark_from_blocks_that_are_roots() {
+    bool met_others = false;
+    for_each_marked(Mark::unseen, [&](const Block& block) {
+      if (is_inherited(block) || is_from_loader(block)) {
+        tracer_.enqueue(block,
+                        count_reachable(block, holder(is_inherited(block) ? RootKind::inherited : RootKind::loader)));
+        follow_reachable();
+      } else {
+        met_others = true;
+        met_ignored_ |= block.entry[Entry::ignored];
+      }
+    });
+    return met_others;
+  }
+
+  void mark_from_ignored_blocks() {
+    if (!met_ignored_) return;
+    const Node top = census_.forest.add_holder({Verdict::ignored});
+    for_each_marked(Mark::unseen, [&](const Block& block) {
+      if (block.entry[Entry::ignored]) count_with_all_it_owns(block, top, Mark::unseen);
+    });
+  }
+
+  /// Each unseen block leads until a later one turns out to own it. Of a cycle, the first block met stays the leader.
+  void find_leaders() {
+    for_each_marked(Mark::unseen, [&](const Block& leader) {
+      census_.has_leaks = true;
+      set_mark(leader, Mark::leader);
+      tracer_.enqueue(leader, Node{});
+      tracer_.follow([&](const Block& block, Node node, os::Address /*where*/) -> std::optional<Node> {
+        const Mark before = mark_of(block);
+        if (before == Mark::settled || before == Mark::owned || block.cell == leader.cell) return std::nullopt;
+        set_mark(block, Mark::owned);
+        // All that an earlier leader leads to is marked already.
+        return before == Mark::unseen ? std::optional(node) : std::nullopt;
+      });
+    });
+  }
+
+  void group_by_owner() {
+    const Node top = census_.forest.add_holder({Verdict::leaked});
+    for_each_marked(Mark::leader, [&](const Block& leader) { count_with_all_it_owns(leader, top, Mark::owned); });
+  }
+
+  void count_with_all_it_owns(const Block& first, Node top, Mark owned) {
+    tracer_.enqueue(first, count(first, top));
+    tracer_.follow([&](const Block& block, Node parent, os::Address /*where*/) {
+      return mark_of(block) == owned ? std::optional(count(block, parent)) : std::nullopt;
+    });
+  }
+
+  void for_each_marked(Mark mark, auto&& visit) {
+    tracker_.map().for_each_live([&](const Block& block) {
+      if (mark_of(block) == mark) visit(block);
+    });
+  }
+
+  track::Tracker& tracker_;
+  const Question& question_;
+  Tracer tracer_;
+  Census census_;
+  bool met_ignored_ = false;
+};
+
+}  // namespace
+
+Census take_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
+                   std::span<const Root> roots, const Question& question) {
+  return Counter(tracker, finder, touched, question).run(roots);
+}
+
+}  // namespace bt::scan

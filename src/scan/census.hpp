@@ -1,0 +1,39 @@
+// Gives every live block its verdict.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "os/range_set.hpp"
+#include "scan/block_finder.hpp"
+#include "scan/forest.hpp"
+#include "track/tracker.hpp"
+
+namespace bt::scan {
+
+struct Root {
+  os::Range range;
+  snapshot::RootKind kind = snapshot::RootKind::global;
+  std::string_view name;
+};
+
+struct Question {
+  /// Blocks from earlier sites are none of this scan's business. They count as roots.
+  track::SiteId first_site = track::SiteId::none;
+  /// Whether to group the reachable blocks, or only sum them up.
+  bool list_reachable = false;
+  /// Blocks allocated from here count as roots. The loader keeps pointers to them in forms that a scan cannot follow.
+  os::Range loader_code;
+};
+
+struct Census {
+  snapshot::Amount reachable;
+  bool has_leaks = false;
+  Forest forest;
+};
+
+/// The map and the memory stand still meanwhile. Where a block is held from several roots, the earliest is named.
+Census take_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
+                   std::span<const Root> roots, const Question& question);
+
+}  // namespace bt::scan

@@ -1,0 +1,173 @@
+#include "scan/roots.hpp"
+
+#include <algorithm>
+
+#include "capture/cursor.hpp"
+#include "os/touched_pages.hpp"
+
+namespace bt::scan {
+namespace {
+
+using os::cpu::page_size;
+using snapshot::RootKind;
+
+Range range_of(const auto& object) { return Range::of(&object, sizeof object); }  // NOLINT(bugprone-sizeof-expression)
+
+/// A coroutine's stack can be a local array of the thread that runs it. Then the frames below the stack pointer are not
+/// dead, but suspended. It shows in that the frames above come to their end before the thread's stack does.
+bool runs_on_inner_stack(const Thread& thread, Range frames) {
+  constexpr std::size_t longest_walk = 1 << 20;
+  constexpr std::size_t start_up_frames = 256;
+  capture::Cursor cursor(thread.registers, capture::StackMemory());
+  capture::Step step = capture::Step::moved;
+  for (std::size_t i = 0; i < longest_walk && step == capture::Step::moved; ++i) {
+    step = cursor.step();
+    if (cursor.registers().sp() < thread.registers.sp()) return true;  // A signal stack, and the frames it interrupted.
+  }
+  return step == capture::Step::finished && cursor.registers().sp() + start_up_frames < frames.end;
+}
+
+class RootFinder {
+ public:
+  RootFinder(const AddressSpace& space, const Surroundings& surroundings)
+      : space_(space), surroundings_(surroundings) {}
+
+  void add_threads(std::span<const Thread> threads) {
+    os::HashMap<const Thread*> by_identity;
+    for (const Thread& thread : threads) {
+      add_registers(thread);
+      by_identity.insert(thread.control_block != 0 ? thread.control_block : static_cast<Address>(thread.id), &thread);
+    }
+    surroundings_.thread_stacks.for_each([&](const ThreadStack& stack) {
+      const Thread* const* thread = by_identity.find(stack.control_block);
+      if (thread == nullptr) thread = by_identity.find(static_cast<Address>(stack.thread_id));
+      thread != nullptr ? add_live_thread(**thread, stack) : exclude_ended_thread(stack);
+    });
+  }
+
+  void exclude_what_is_not_the_programs(const track::Quarantine& quarantine) {
+    excluded_.append(space_.own.data(), space_.own.size());
+    excluded_.append(surroundings_.foreign_images.data(), surroundings_.foreign_images.size());
+    surroundings_.allocator.list(space_.mappings, space_.touched, excluded_);
+    // The others lie in the allocator's arenas.
+    quarantine.for_each([&](Range block) {
+      if (block.size() >= page_size) excluded_.push_back(block);
+    });
+  }
+
+  void add_other_memory(const BlockFinder& finder) {
+    for (const Range range : surroundings_.registered.while_stopped().all())
+      add_touched(range, RootKind::mapping, "registered");
+
+    const os::RangeSet excluded(std::move(excluded_));
+    for (const os::Mapping& mapping : space_.mappings.all()) {
+      space_.touched.for_each_inside(mapping.range, [&](Range touched) {
+        excluded.for_each_outside(touched, [&](Range part) { add_memory(part, mapping.name, finder); });
+      });
+    }
+  }
+
+  os::Vector<Root> finish() {
+    const auto rank = [](const Root& root) {
+      constexpr std::array order{RootKind::global, RootKind::tls, RootKind::stack, RootKind::mapping};
+      return std::pair(std::ranges::find(order, root.kind) - order.begin(), root.range.begin);
+    };
+    std::ranges::sort(roots_, {}, rank);
+    return std::move(roots_);
+  }
+
+ private:
+  void add_touched(Range range, RootKind kind, std::string_view name) {
+    space_.touched.for_each_inside(range, [&](Range part) { roots_.push_back({part, kind, name}); });
+  }
+
+  void add_registers(const Thread& thread) {
+    const auto add = [&](Range range) { roots_.push_back({range, RootKind::stack, thread.name.data()}); };
+    add(Range::of(thread.registers.values().data(), thread.registers.values().size_bytes()));
+    add(range_of(thread.signal_stack.ss_sp));
+    if (thread.context != nullptr) os::cpu::for_each_vector_area(*thread.context, add);
+  }
+
+  /// The record has only a guess at where the frames begin. A guard page or a gap says better.
+  Range frames_of(const ThreadStack& stack) const {
+    const os::Mapping* mapping = space_.mappings.containing(stack.frames.end - 1);
+    return mapping == nullptr ? Range{} : stack.frames.clipped_to(mapping->range);
+  }
+
+  void add_live_thread(const Thread& thread, const ThreadStack& stack) {
+    const std::string_view name = thread.name.data();
+    const Range frames = frames_of(stack);
+    const Address sp = thread.registers.sp();
+    const bool has_red_zone = thread.context != nullptr || thread.control_block == 0;
+    const Range in_use{sp - (has_red_zone ? os::cpu::red_zone_size : 0), ~Address{0}};
+
+    const bool dead_below = frames.contains(sp) && !runs_on_inner_stack(thread, frames);
+    add_touched(dead_below ? frames.clipped_to(in_use) : frames, RootKind::stack, name);
+    if (stack.signal_stack.contains(sp)) add_touched(stack.signal_stack.clipped_to(in_use), RootKind::stack, name);
+    roots_.push_back({range_of(stack.argument), RootKind::stack, name});
+    add_touched(stack.storage, RootKind::tls, name);
+    excluded_.push_back(frames);
+    excluded_.push_back(stack.storage);
+  }
+
+  void exclude_ended_thread(const ThreadStack& stack) {
+    // A control block begins with a pointer to itself. Without that, the memory has been put to another use.
+    const Address control_block = stack.control_block;
+    if (!stack.from_glibc || !space_.touched.contains(control_block) || os::cpu::peek(control_block) != control_block)
+      return;
+    // Until the thread is joined, its control block holds its result.
+    const std::optional<std::size_t> id_offset = surroundings_.thread_stacks.thread_id_offset;
+    const bool joined = id_offset && static_cast<int>(os::cpu::peek(control_block + *id_offset)) == -1;
+    excluded_.push_back(frames_of(stack));
+    excluded_.push_back({stack.storage.begin, joined ? stack.storage.end : control_block});
+  }
+
+  void add_memory(Range range, std::string_view name, const BlockFinder& finder) {
+    if (const std::optional<capture::Image> image = capture::Image::containing(range.begin)) {
+      const Range global = range.clipped_to({0, os::align_up(image->extent().end, page_size)});
+      add_around_blocks({global, RootKind::global}, finder);
+      range.begin = global.end;
+    }
+    add_around_blocks({range, RootKind::mapping, name}, finder);
+  }
+
+  /// A page with a block on it is the allocator's, whether or not we saw it mapped.
+  void add_around_blocks(Root root, const BlockFinder& finder) {
+    const Range whole = root.range;
+    for (Address page = os::align_down(whole.begin, page_size); page < whole.end; page += page_size) {
+      if (!finder.occupies(page)) continue;
+      if (root.range.begin < page) roots_.push_back({{root.range.begin, page}, root.kind, root.name});
+      root.range.begin = page + page_size;
+    }
+    if (!root.range.empty()) roots_.push_back(root);
+  }
+
+  const AddressSpace& space_;
+  const Surroundings& surroundings_;
+  os::Vector<Root> roots_;
+  os::Vector<Range> excluded_;
+};
+
+}  // namespace
+
+AddressSpace AddressSpace::read() {
+  const os::KeepMapped keep_mapped;
+  AddressSpace space{.mappings = os::Mappings::read()};
+  space.touched = os::touched_pages(space.mappings);
+  for (const os::OwnMapping& own : os::own_mappings()) {
+    if (own.begin != 0) space.own.push_back({own.begin, own.end});
+  }
+  return space;
+}
+
+os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space,
+                            const Surroundings& surroundings, const track::Quarantine& quarantine,
+                            const BlockFinder& finder) {
+  RootFinder roots(space, surroundings);
+  roots.add_threads(threads);
+  roots.exclude_what_is_not_the_programs(quarantine);
+  roots.add_other_memory(finder);
+  return roots.finish();
+}
+
+}  // namespace bt::scan

@@ -1,0 +1,42 @@
+// A false leak is worse than a missed one. So all memory that the program may have written is a root, however it was
+// mapped, unless it is known to be something else.
+#pragma once
+
+#include <span>
+
+#include "os/mappings.hpp"
+#include "os/range_set.hpp"
+#include "scan/allocator_memory.hpp"
+#include "scan/census.hpp"
+#include "scan/thread.hpp"
+#include "scan/thread_stacks.hpp"
+
+namespace bt::scan {
+
+/// What the runtime has learned about the address space as the program ran.
+struct Surroundings {
+  ThreadStacks thread_stacks;
+  AllocatorMemory allocator;
+  /// The preload's own image, and an allocator's that is nothing but that.
+  os::Vector<Range> foreign_images;
+  /// Roots whatever else they are: the arguments of threads that have yet to run, and what the program registered.
+  SharedRanges registered;
+};
+
+/// The address space at the time of a scan.
+struct AddressSpace {
+  os::Mappings mappings;
+  os::RangeSet touched;
+  os::Vector<Range> own;
+
+  /// `mappings` is empty if /proc cannot be read.
+  static AddressSpace read();
+};
+
+/// In order of how much they tell a reader: globals, thread-local storage, stacks, other mappings.
+/// With other threads stopped, and under a FaultGuard. The roots point into `threads` and `space`.
+os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space,
+                            const Surroundings& surroundings, const track::Quarantine& quarantine,
+                            const BlockFinder& finder);
+
+}  // namespace bt::scan

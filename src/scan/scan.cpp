@@ -1,0 +1,64 @@
+#include "scan/scan.hpp"
+
+#include <sys/mman.h>
+
+#include "os/fault_guard.hpp"
+#include "os/system_call.hpp"
+
+namespace bt::scan {
+namespace {
+
+using snapshot::Unchecked;
+
+/// While it lives, memory that the program wrote and then protected can be read.
+class Exposure {
+ public:
+  explicit Exposure(const AddressSpace& space) {
+    for (const os::Mapping& mapping : space.mappings.all()) {
+      if ((mapping.protection & PROT_READ) != 0 || !space.touched.meets(mapping.range)) continue;
+      if (!exposed_.push_back(&mapping) || !protect(mapping, PROT_READ)) complete_ = false;
+    }
+  }
+  Exposure(const Exposure&) = delete;
+  ~Exposure() {
+    for (const os::Mapping* mapping : exposed_) protect(*mapping, 0);
+  }
+
+  bool complete() const { return complete_; }
+
+ private:
+  static bool protect(const os::Mapping& mapping, int added) {
+    return os::call(SYS_mprotect, mapping.range.begin, mapping.range.size(), mapping.protection | added) == 0;
+  }
+
+  os::Vector<const os::Mapping*> exposed_;
+  bool complete_ = true;
+};
+
+std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> threads, track::Tracker& tracker,
+                                      const Surroundings& surroundings, const Question& question) {
+  if (scan.space.mappings.all().empty()) return Unchecked::hidden_roots;
+  const Exposure exposure(scan.space);
+  const os::FaultGuard guard;
+  if (!exposure.complete() || !guard.armed()) return Unchecked::hidden_roots;
+
+  const BlockFinder finder(tracker.map());
+  const os::Vector<Root> roots = find_roots(threads, scan.space, surroundings, tracker.quarantine(), finder);
+  scan.census = take_census(tracker, finder, scan.space.touched, roots, question);
+  // Roots that went unseen could only have made fewer leaks.
+  return guard.met_locked_memory() && scan.census.has_leaks ? std::optional(Unchecked::hidden_roots) : std::nullopt;
+}
+
+}  // namespace
+
+Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const Surroundings& surroundings,
+                  const Question& question) {
+  if (tracker.untracked_blocks() != 0) return {.failure = Unchecked::out_of_room};
+  const std::size_t refusals_before = os::refusals();
+  Scan scan{.space = AddressSpace::read()};
+  scan.failure = count_blocks(scan, threads, tracker, surroundings, question);
+  if (os::refusals() != refusals_before) scan.failure = Unchecked::out_of_room;
+  return scan;
+}
+
+}  // namespace bt::scan

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "scan/census.hpp"
+#include "scan/roots.hpp"
+
+namespace bt::scan {
+
+struct Scan {
+  /// If it is set, the census means nothing.
+  std::optional<snapshot::Unchecked> failure;
+  Census census;
+  AddressSpace space;  ///< The holders' names point into this, and into the threads.
+};
+
+/// Scans the calling process, or the copy of it that a fork has made. `threads` are standing still, and the caller has
+/// all signals blocked.
+Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const Surroundings& surroundings,
+                  const Question& question);
+
+}  // namespace bt::scan

@@ -1,0 +1,200 @@
+#include "scan/stopped_threads.hpp"
+
+#include <sys/single_threaded.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "os/hash_map.hpp"
+#include "os/immortal.hpp"
+#include "os/mutex.hpp"
+#include "os/resume_call.hpp"
+#include "os/stable_list.hpp"
+#include "track/tracker.hpp"
+
+namespace bt::scan {
+namespace {
+
+/// A thread inside realloc is given this long to come out. If it takes longer, it is waiting for a lock or copying,
+/// and in both cases the old block is still whole.
+constexpr os::Nanoseconds patience_with_realloc = 50 * os::millisecond;
+/// glibc blocks the stop signal for a moment when threads start and end. A thread that sleeps with it blocked for this
+/// long is taken as it is.
+constexpr os::Nanoseconds patience_with_sleepers = 10 * os::millisecond;
+constexpr os::Nanoseconds patience_with_deaf_threads = 2 * os::second;
+/// A thread that will take the signal may still have to wait for a processor, or for a disk.
+constexpr os::Nanoseconds patience_with_slow_threads = 20 * os::second;
+
+enum class Answer : std::uint8_t { unasked, awaited, answering, not_now, parked };
+
+/// Where one thread answers. A signal can arrive long after it was sent, so these are never freed.
+struct Mailbox {
+  std::atomic<Answer> answer;
+  std::atomic<int> thread_id;
+  std::atomic<bool> insist;
+  std::optional<os::SleepingCall> sleeping_in;
+  Thread thread;
+};
+
+constinit os::Immortal<os::Arena> mailbox_arena;
+constinit os::StableList<Mailbox*> mailboxes;
+constinit std::atomic<std::uint32_t> answers = 0;
+constinit std::atomic<std::uint32_t> releases = 0;
+constinit std::atomic<os::SignalHandler> glibc_handler = nullptr;
+constinit std::atomic<os::SignalHandler> request_handler = nullptr;
+
+void answer(Mailbox& mailbox, ucontext_t& context) {
+  const std::uint32_t releases_before = releases;
+  Answer awaited = Answer::awaited;
+  if (mailbox.thread_id != os::thread_id() || !mailbox.answer.compare_exchange_strong(awaited, Answer::answering)) {
+    return os::resume_interrupted_call(context, std::nullopt);
+  }
+  const std::optional<os::SleepingCall> sleeping_in = mailbox.sleeping_in;
+  const bool parks = mailbox.insist || !track::this_thread.resizing;
+  mailbox.thread = Thread::interrupted(context);
+  mailbox.answer = parks ? Answer::parked : Answer::not_now;
+  ++answers;
+  os::wake_all(answers);
+  while (parks && releases == releases_before) os::wait_while(releases, releases_before);
+  os::resume_interrupted_call(context, sleeping_in);
+}
+
+void on_stop_signal(int number, siginfo_t* info, void* context) {
+  const auto index = static_cast<std::uint32_t>(info->si_value.sival_int);
+  if (info->si_code == SI_QUEUE && index < mailboxes.size())
+    return answer(*mailboxes[index], *static_cast<ucontext_t*>(context));
+  if (const os::SignalHandler handler = info->si_code == SI_QUEUE ? request_handler : glibc_handler)
+    handler(number, info, context);
+}
+
+}  // namespace
+
+void listen_for_stop_signal(os::SignalHandler on_request) {
+  if (on_request != nullptr) request_handler = on_request;
+  const os::SignalAction present = os::signal_action(stop_signal);
+  if (present.handler == on_stop_signal) return;
+  if ((present.flags & SA_SIGINFO) != 0) glibc_handler = present.handler;
+  os::set_signal_action(stop_signal, os::handled_by(on_stop_signal, SA_RESTART | SA_ONSTACK));
+}
+
+struct StoppedThreads::Pursuit {
+  os::Task task;
+  std::uint32_t index;  // Of its mailbox.
+  bool settled;
+
+  Mailbox& mailbox() const { return *mailboxes[index]; }
+
+  void ask() const {
+    mailbox().sleeping_in = os::read_sleeping_call(task);
+    mailbox().answer = Answer::awaited;
+    siginfo_t info{};
+    info.si_code = SI_QUEUE;
+    info.si_value.sival_int = static_cast<int>(index);
+    const long result =
+        os::call(SYS_rt_tgsigqueueinfo, os::process_id(), mailbox().thread_id.load(), stop_signal, &info);
+    if (result == -EAGAIN) mailbox().answer = Answer::not_now;
+  }
+};
+
+StoppedThreads::StoppedThreads(const Thread& caller) {
+  threads_.push_back(caller);
+  if (__libc_single_threaded != 0) return;
+  listen_for_stop_signal();
+
+  // A thread may start another before it stops, so look again until there are no new ones.
+  os::Vector<Pursuit> pursuits;
+  while (complete_ && ask_new_threads(pursuits)) {
+    for (const os::Nanoseconds start = os::now(); complete_;) {
+      const std::uint32_t answers_before = answers;
+      const os::Nanoseconds waited = os::now() - start;
+      for (Pursuit& pursuit : pursuits) pursuit.settled = pursuit.settled || settle(pursuit, waited);
+      if (std::ranges::all_of(pursuits, &Pursuit::settled)) break;
+      os::wait_while(answers, answers_before, os::millisecond);
+    }
+  }
+}
+
+bool StoppedThreads::ask_new_threads(os::Vector<Pursuit>& pursuits) {
+  const os::Vector<os::Task> tasks = os::list_tasks();
+  if (tasks.empty()) complete_ = false;
+  // In a /proc of our own pid namespace, which is the rule, a thread goes by its id.
+  const bool numbered_by_id =
+      os::read_link_in_proc("self").view() == os::Digits(static_cast<std::uint64_t>(os::process_id()));
+  os::HashMap<bool> known;
+  for (const Pursuit& pursuit : pursuits) known.insert(static_cast<std::uint64_t>(pursuit.task), true);
+
+  const std::size_t count_before = pursuits.size();
+  for (const os::Task task : tasks) {
+    if (known.find(static_cast<std::uint64_t>(task)) != nullptr) continue;
+    const int id =
+        numbered_by_id ? static_cast<int>(task) : os::read_task_status(task).value_or(os::TaskStatus{}).thread_id;
+    if (id == 0 || id == threads_[0].id) continue;
+
+    const Pursuit pursuit{task, static_cast<std::uint32_t>(pursuits.size()), false};
+    if (pursuit.index == mailboxes.size()) {
+      if (auto* const mailbox = mailbox_arena->make<Mailbox>()) mailboxes.add(mailbox, *mailbox_arena);
+    }
+    if (pursuit.index == mailboxes.size() || !pursuits.push_back(pursuit)) return complete_ = false;
+    pursuit.mailbox().thread_id = id;
+    pursuit.mailbox().insist = false;
+    pursuit.ask();
+  }
+  return pursuits.size() > count_before;
+}
+
+/// Whether the thread is accounted for: parked, gone, or asleep and deaf.
+bool StoppedThreads::settle(Pursuit& pursuit, os::Nanoseconds waited) {
+  Mailbox& mailbox = pursuit.mailbox();
+  if (mailbox.answer == Answer::parked) return threads_.push_back(mailbox.thread) || !(complete_ = false);
+  if (mailbox.answer == Answer::not_now) {
+    mailbox.insist = waited > patience_with_realloc;
+    pursuit.ask();
+  }
+  if (waited < os::millisecond) return false;
+
+  const std::optional<os::TaskStatus> status = os::read_task_status(pursuit.task);
+  if (!status || status->state == 'Z' || status->state == 'X') return true;
+  // Our own handler blocks the signal too, so the answer is read after the status.
+  const bool deaf = (status->blocked & os::signal_bit(stop_signal)) != 0 && mailbox.answer == Answer::awaited;
+  const bool asleep = status->state == 'S' || status->state == 'D';
+  if (deaf && asleep && waited > patience_with_sleepers) {
+    if (const std::optional<os::SleepingCall> call = os::read_sleeping_call(pursuit.task);
+        call && mailbox.answer == Answer::awaited) {
+      if (call->sp == 0) return true;  // One of the kernel's workers for io_uring, which has no roots.
+      Thread sleeper{.id = status->thread_id, .name = status->name};
+      for (unsigned i = 0; i < call->arguments.size(); ++i) sleeper.registers.set(i, call->arguments[i]);
+      sleeper.registers.set(os::cpu::stack_pointer, call->sp);
+      sleeper.registers.set(os::cpu::program_counter, call->pc);
+      threads_.push_back(sleeper);
+      sleepers_.push_back({pursuit.task, status->context_switches});
+      return true;
+    }
+  }
+  if (waited > (deaf ? patience_with_deaf_threads : patience_with_slow_threads) ||
+      (os::is_sandboxed() && waited > patience_with_deaf_threads)) {
+    complete_ = false;
+  }
+  return false;
+}
+
+bool StoppedThreads::sleepers_lay_still() const {
+  return std::ranges::all_of(sleepers_, [](const Sleeper& sleeper) {
+    const std::optional<os::TaskStatus> status = os::read_task_status(sleeper.task);
+    return status && status->state != 'R' && status->context_switches == sleeper.context_switches;
+  });
+}
+
+StoppedThreads::~StoppedThreads() {
+  if (mailboxes.size() == 0) return;
+  mailboxes.for_each([](Mailbox* mailbox) {
+    for (Answer seen = mailbox->answer;
+         seen == Answer::answering || !mailbox->answer.compare_exchange_weak(seen, Answer::unasked);
+         seen = mailbox->answer) {
+      os::call(SYS_sched_yield);
+    }
+  });
+  ++releases;
+  os::wake_all(releases);
+}
+
+}  // namespace bt::scan

@@ -1,0 +1,50 @@
+// Stops the other threads with a signal, since gdb, strace and containers all deny ptrace.
+#pragma once
+
+#include <span>
+
+#include "os/vector.hpp"
+#include "scan/thread.hpp"
+
+namespace bt::scan {
+
+/// glibc keeps this signal for setuid, and so leaves it out of every mask that a program sets through it. Its own
+/// signals come from tgkill and are passed on to it; ours come from sigqueue, and its handler ignores those.
+inline constexpr int stop_signal = 33;
+
+/// Takes the stop signal, if glibc has it. Those that other processes queue go to `on_request`, unless that is null.
+void listen_for_stop_signal(os::SignalHandler on_request = nullptr);
+
+/// While it lives, all threads but the calling one stand still. One at a time in a process, and the caller has all
+/// signals blocked.
+class StoppedThreads {
+ public:
+  explicit StoppedThreads(const Thread& caller);
+  StoppedThreads(const StoppedThreads&) = delete;
+  ~StoppedThreads();
+
+  /// False if a thread is still running, so that its roots cannot be seen.
+  bool complete() const { return complete_; }
+  /// The caller comes first.
+  std::span<const Thread> all() const { return threads_; }
+
+  /// Threads that had even the stop signal blocked, and were taken as they slept. Most of their registers are unseen.
+  bool has_sleepers() const { return !sleepers_.empty(); }
+  bool sleepers_lay_still() const;
+
+ private:
+  struct Sleeper {
+    os::Task task;
+    std::uint64_t context_switches;
+  };
+  struct Pursuit;
+
+  bool ask_new_threads(os::Vector<Pursuit>& pursuits);
+  bool settle(Pursuit& pursuit, os::Nanoseconds waited);
+
+  os::Vector<Thread> threads_;
+  os::Vector<Sleeper> sleepers_;
+  bool complete_ = true;
+};
+
+}  // namespace bt::scan

@@ -1,0 +1,87 @@
+#include "track/block_map.hpp"
+
+namespace bt::track {
+
+auto* BlockMap::make_cell(auto& tier, Address address) {
+  if (auto* cell = tier.find(address)) return cell;
+  const os::Lock lock(mutex_);
+  return tier.make(address, branches_, leaves_);
+}
+
+bool BlockMap::insert_slowly(Address address, std::size_t size, Entry entry) {
+  if (size < Medium::granule) {
+    SmallCell* cell = make_cell(small_, address);
+    if (cell != nullptr) store(*cell, address, size, entry);
+    return cell != nullptr;
+  }
+
+  const bool is_large = size >= Large::granule;
+  WideCell* cell = is_large ? make_cell(large_, address) : make_cell(medium_, address);
+  if (cell == nullptr) return false;
+  // Lookups go from small to large, and must not come upon an earlier block at this address.
+  for (const Block& earlier : {block_in(small_, address), is_large ? block_in(medium_, address) : Block{}}) {
+    if (earlier.entry[Entry::state] != State::empty && earlier.address == address) earlier.replace({});
+  }
+  cell->extent.store(size << 16 | address % (is_large ? Large::granule : Medium::granule), std::memory_order_relaxed);
+  cell->entry.store(entry, std::memory_order_release);
+  return true;
+}
+
+Block BlockMap::find_live_wide(Address address) const {
+  const auto is_it = [&](const Block& block) { return block.entry.is_live() && block.address == address; };
+  if (const Block block = block_in(medium_, address); is_it(block)) return block;
+  const Block block = block_in(large_, address);
+  return is_it(block) ? block : Block{};
+}
+
+Block BlockMap::find_freed(Address address) const {
+  for (const Block& block : {block_in(small_, address), block_in(medium_, address), block_in(large_, address)}) {
+    if (block.entry[Entry::state] == State::freed && block.address == address) return block;
+  }
+  return {};
+}
+
+/// The live block that starts last, at `address` or up to `reach` bytes before it.
+Block BlockMap::last_live_from(const auto& tier, Address address, std::size_t reach) {
+  const Address lowest = os::align_down(address - std::min(address, reach), tier.granule);
+  for (Address granule = os::align_down(address, tier.granule);; granule -= tier.granule) {
+    const Address stop = std::max(lowest, os::align_down(granule, tier.leaf_span));
+    if (auto* cell = tier.find(granule)) {
+      for (;; granule -= tier.granule, --cell) {
+        const Block block = read(*cell, granule);
+        if (block.entry.is_live() && block.address <= address) return block;
+        if (granule == stop) break;
+      }
+    }
+    if (stop == lowest) return {};
+    granule = stop;
+  }
+}
+
+Block BlockMap::search_modest_near(Address address) const {
+  const Block small = last_live_from(small_, address, Medium::granule);
+  if (small && address - small.address < small.size) return small;
+  const Block medium = last_live_from(medium_, address, Large::granule);
+  if (medium && address - medium.address <= medium.size) return medium;
+  return small && address - small.address == small.size ? small : Block{};
+}
+
+Block BlockMap::find_around(Address address) const {
+  Block found = find_modest_near(address);
+  if (found.range().contains(address)) return found;
+  found = {};
+  for_each_large([&](const Block& block) {
+    if (block.range().contains(address)) found = block;
+  });
+  return found;
+}
+
+bool BlockMap::has_modest_in(os::Range range) const {
+  const auto reaches_in = [&](const Block& block) {
+    return block && block.address + std::max<std::size_t>(block.size, 1) > range.begin;
+  };
+  return reaches_in(last_live_from(small_, range.end - 1, range.size() + Medium::granule)) ||
+         reaches_in(last_live_from(medium_, range.end - 1, range.size() + Large::granule));
+}
+
+}  // namespace bt::track

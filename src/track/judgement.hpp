@@ -1,0 +1,40 @@
+// Whether a free fits the block that it is given. The preload and the library both ask here.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "snapshot/vocabulary.hpp"
+
+namespace bt::track {
+
+using snapshot::Allocator;
+using snapshot::BadFreeKind;
+using snapshot::Deallocator;
+using snapshot::Family;
+
+/// What the caller of a free says about the block.
+struct Claim {
+  Deallocator deallocator = Deallocator::free;
+  std::optional<std::size_t> size;
+  std::optional<std::size_t> alignment;
+};
+
+/// Whether the matching free has to be told the block's alignment.
+constexpr bool needs_alignment_back(Allocator allocator) {
+  return allocator == Allocator::new_object_aligned || allocator == Allocator::new_object_aligned_nothrow ||
+         allocator == Allocator::new_array_aligned || allocator == Allocator::new_array_aligned_nothrow ||
+         allocator == Allocator::resource;
+}
+
+constexpr std::optional<BadFreeKind> judge_mismatch(const Claim& claim, Allocator allocator, std::size_t size,
+                                                    std::size_t alignment) {
+  if (info(claim.deallocator).family != info(allocator).family) return BadFreeKind::mismatched_family;
+  if (claim.size.value_or(size) != size) return BadFreeKind::mismatched_size;
+  if (claim.alignment != (needs_alignment_back(allocator) ? std::optional(alignment) : std::nullopt)) {
+    return BadFreeKind::mismatched_alignment;
+  }
+  return std::nullopt;
+}
+
+}  // namespace bt::track

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "capture/stack.hpp"
+#include "os/arena.hpp"
+#include "os/mutex.hpp"
+#include "os/stable_list.hpp"
+#include "snapshot/vocabulary.hpp"
+
+namespace bt::track {
+
+/// Sites are numbered from 1, in the order in which they were first used.
+enum class SiteId : std::uint32_t { none = 0 };
+inline constexpr unsigned site_id_bits = 26;
+
+/// An allocating function and the alignment that it was asked for.
+class Method {
+ public:
+  static constexpr std::size_t count = (static_cast<std::size_t>(snapshot::Allocator::last) + 1) * 64;
+
+  /// `alignment` is a power of two.
+  constexpr Method(snapshot::Allocator allocator, std::size_t alignment = alignof(std::max_align_t))
+      : bits_(static_cast<std::uint16_t>(static_cast<int>(allocator) * 64 + std::countr_zero(alignment))) {}
+
+  constexpr snapshot::Allocator allocator() const { return static_cast<snapshot::Allocator>(bits_ / 64); }
+  constexpr std::size_t alignment() const { return std::size_t{1} << bits_ % 64; }
+  constexpr capture::Tag tag() const { return capture::Tag{bits_}; }
+
+ private:
+  std::uint16_t bits_;
+};
+
+/// The tags of stacks that made no block.
+inline constexpr capture::Tag free_tag{Method::count};
+inline constexpr capture::Tag fault_tag{Method::count + 1};
+
+/// All that blocks have in common when one stack makes them in one epoch.
+struct Site {
+  capture::StackId stack;
+  Method method;
+};
+
+/// An epoch begins at each fork, and wherever the program sets a mark. A stack gets a new site in each epoch that uses
+/// it. So a block's site id tells whether it was made after a given moment, and no block needs a time of its own.
+class SiteTable {
+ public:
+  constexpr SiteTable() = default;
+
+  /// `stack` has the tag of `method`, or is null. Returns `none` if there is no room.
+  SiteId site_for(const capture::Stack* stack, Method method) {
+    const std::uint32_t id = stack != nullptr ? stack->site.load(std::memory_order_acquire) : 0;
+    return id > last_of_earlier_epochs_.load(std::memory_order_relaxed) ? SiteId{id} : add(stack, method);
+  }
+
+  /// Returns the lowest id that blocks made from now on can have.
+  SiteId begin_epoch();
+
+  const Site& operator[](SiteId id) const { return sites_[static_cast<std::uint32_t>(id) - 1]; }
+  SiteId next_id() const { return SiteId{sites_.size() + 1}; }
+
+ private:
+  SiteId add(const capture::Stack* stack, Method method);
+
+  std::atomic<std::uint32_t> last_of_earlier_epochs_ = 0;
+  os::Mutex mutex_;
+  os::Arena arena_;
+  os::StableList<Site> sites_;
+  std::array<std::atomic<std::uint32_t>, Method::count> stackless_{};
+};
+
+}  // namespace bt::track

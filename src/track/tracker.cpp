@@ -1,0 +1,180 @@
+#include "track/tracker.hpp"
+
+#include <cerrno>
+
+namespace bt::track {
+namespace {
+
+/// What a block passes on to the one that realloc makes of it.
+Entry heritage_of(const Block& block) { return Entry{}.with(Entry::ignored, block.entry[Entry::ignored]); }
+
+Entry revived(const Block& block) { return block.entry.with(Entry::state, State::live); }
+
+}  // namespace
+
+void Tracker::start(const Settings& settings, const Backing& backing) {
+  settings_ = settings;
+  backing_ = backing;
+  tells_new_from_malloc_ = true;
+  recorder_.start(settings.unwinder);
+  quarantine_.start(settings.quarantine, backing.free);
+}
+
+Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) {
+  for (Block block; (block = map_.find_live(address)).entry[Entry::state] == State::live;) {
+    const Entry seized = block.entry.with(Entry::state, State::resizing);
+    if (!block.replace(seized)) continue;
+    block.entry = seized;
+
+    if (claim.deallocator == Deallocator::realloc && seized[Entry::family] == Family::malloc) return block;
+    const Method method = sites_[seized[Entry::site]].method;
+    const std::optional<BadFreeKind> kind = judge_mismatch(claim, method.allocator(), block.size, method.alignment());
+    const bool mixes_new_and_malloc =
+        (seized[Entry::family] == Family::malloc) != (info(claim.deallocator).family == Family::malloc);
+    if (kind && (tells_new_from_malloc_ || !mixes_new_and_malloc)) report(*kind, address, claim, block, site);
+    return block;
+  }
+  return {};
+}
+
+void Tracker::release_carefully(Address address, const Claim& claim, const CallSite& site) {
+  if (const Block block = seize(address, claim, site)) {
+    block.cell->store(as_freed(block.entry, site), std::memory_order_release);
+    quarantine_.hold(address, block.size);
+  } else if (this_thread.in_backing || forget_untracked_block(address)) {
+    backing_.free(os::pointer_to(address));
+  } else {
+    report_wild(address, claim, site);
+  }
+}
+
+/// While there are blocks that the map does not know, a pointer that it does not know is taken for one of them.
+bool Tracker::forget_untracked_block(Address address) {
+  std::size_t count = untracked_;
+  if (count == 0 || map_.find_around(address)) return false;
+  while (count != 0 && !untracked_.compare_exchange_weak(count, count - 1)) {
+  }
+  return count != 0;
+}
+
+void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, const CallSite& site) {
+  constexpr Claim claim{.deallocator = Deallocator::realloc};
+  // Below this, moving a block by hand costs little, and lets the old one go into quarantine.
+  constexpr std::size_t largest_moved_by_hand = 1000;
+
+  const Block block = seize(os::address_of(pointer), claim, site);
+  if (!block) {
+    if (!forget_untracked_block(os::address_of(pointer))) {
+      report_wild(os::address_of(pointer), claim, site);
+      errno = ENOMEM;
+      return nullptr;
+    }
+    void* const moved = backing_.realloc(pointer, size == 0 ? 0 : std::max(size, backing_.smallest_request));
+    if (moved != nullptr) record(os::address_of(moved), size, allocator, site);
+    if (moved == nullptr && size != 0) ++untracked_;
+    return moved;
+  }
+
+  const std::size_t usable = backing_.usable_size(pointer);
+  if (usable > largest_moved_by_hand || (size == 0 && !backing_.is_glibc))
+    return resize_in_backing(block, size, allocator, site);
+
+  const std::size_t in_use = block.entry[Entry::widened] ? usable : block.size;
+  if (size != 0 && size <= usable && usable - size < BlockMap::spacing) {
+    if (size > in_use) wipe(block.address, in_use, size);
+    record(block.address, size, allocator, site, heritage_of(block));
+    return pointer;
+  }
+
+  void* moved = nullptr;
+  if (size != 0) {
+    const std::size_t request = std::max(size, backing_.smallest_request);
+    while ((moved = backing_.malloc(request)) == nullptr && quarantine_.drain()) {
+    }
+    if (moved == nullptr) {
+      block.cell->store(revived(block), std::memory_order_release);
+      return nullptr;
+    }
+    std::memcpy(moved, pointer, std::min(size, in_use));
+    if (size > in_use) wipe(os::address_of(moved), in_use, size);
+    record(os::address_of(moved), size, allocator, site, heritage_of(block));
+  }
+  block.cell->store(as_freed(block.entry, site), std::memory_order_release);
+  quarantine_.hold(block.address, block.size);
+  return moved;
+}
+
+void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method method, const CallSite& site) {
+  void* const pointer = os::pointer_to(block.address);
+  const std::size_t in_use = block.entry[Entry::widened] ? backing_.usable_size(pointer) : block.size;
+  const std::size_t request = size == 0 ? 0 : std::max(size, backing_.smallest_request);
+  const Entry freed = as_freed(block.entry, site);
+
+  // A signal handler may end the program while we are in there. The scan then finds the contents through the old
+  // entry, but for the first few words, where the allocator links its free lists. Those it finds here.
+  std::array<Address, 4> first_words{};
+  std::memcpy(first_words.data(), pointer, std::min(in_use, sizeof first_words));
+  asm volatile("" : : "r"(first_words.data()) : "memory");
+
+  this_thread.resizing.store(true, std::memory_order_relaxed);
+  void* moved = backing_.realloc(pointer, request);
+  if (moved == nullptr && size != 0 && quarantine_.drain()) moved = backing_.realloc(pointer, request);
+  if (moved != nullptr) {
+    if (size > in_use) wipe(os::address_of(moved), in_use, size);
+    record(os::address_of(moved), size, method, site, heritage_of(block));
+  }
+  // If the entry is no longer as we left it, a new block has taken it: ours, or another thread's.
+  Entry left = block.entry;
+  block.cell->compare_exchange_strong(left, moved == nullptr && size != 0 ? revived(block)
+                                            : moved == pointer            ? Entry{}
+                                                                          : freed);
+  this_thread.resizing.store(false, std::memory_order_release);
+
+  explicit_bzero(first_words.data(), sizeof first_words);
+  return moved;
+}
+
+std::size_t Tracker::usable_size(void* pointer) {
+  const std::size_t usable = backing_.usable_size(pointer);
+  const Block block = map_.find_live(os::address_of(pointer));
+  if (block && !block.entry[Entry::widened] && usable > block.size)
+    block.replace(block.entry.with(Entry::widened, true));
+  return usable;
+}
+
+bool Tracker::ignore(Address address) {
+  for (;;) {
+    const Block exact = map_.find_live(address);
+    const Block block = exact ? exact : map_.find_around(address);
+    if (!block || block.replace(block.entry.with(Entry::ignored, true))) return static_cast<bool>(block);
+  }
+}
+
+void Tracker::report_wild(Address address, const Claim& claim, const CallSite& site) {
+  // A block that is live but could not be seized is being freed by another thread at this very moment.
+  if (const Block contested = map_.find_live(address))
+    return report(BadFreeKind::double_free, address, claim, contested, site);
+  const Block around = map_.find_around(address);
+  if (around && around.address != address) return report(BadFreeKind::interior_pointer, address, claim, around, site);
+  const Block freed = map_.find_freed(address);
+  report(freed ? BadFreeKind::double_free : BadFreeKind::unknown_pointer, address, claim, freed, site);
+}
+
+void Tracker::report(BadFreeKind kind, Address address, const Claim& claim, const Block& block, const CallSite& site) {
+  const capture::Stack* stack = recorder_.record(site, settings_.depth, fault_tag);
+  const BadFree bad{
+      .kind = kind,
+      .address = address,
+      .claim = claim,
+      .stack = stack != nullptr ? stack->id : capture::StackId::none,
+      .thread_id = os::thread_id(),
+      .thread_name = os::own_thread_name(),
+      .block = block.range(),
+      .site = block.entry[Entry::site],
+      .freed_by = block.entry[Entry::state] == State::freed ? block.entry[Entry::freed_by] : capture::StackId::none,
+  };
+  const BadFree counted = bad_frees_.add(bad, block ? sites_[bad.site].stack : capture::StackId::none);
+  if (settings_.on_bad_free != nullptr) settings_.on_bad_free(bad, counted);
+}
+
+}  // namespace bt::track

@@ -1,0 +1,154 @@
+// The heart of the preload: it records each block that the backing allocator makes, and judges each free.
+// Everything here is thread-safe, leaves errno to the backing allocator, and can be interrupted by a signal handler
+// that comes back in.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <utility>
+
+#include "capture/recorder.hpp"
+#include "track/backing.hpp"
+#include "track/bad_free_log.hpp"
+#include "track/block_map.hpp"
+#include "track/judgement.hpp"
+#include "track/quarantine.hpp"
+#include "track/site_table.hpp"
+
+namespace bt::track {
+
+using os::cpu::CallSite;
+
+struct ThreadState {
+  /// While it is above zero, the thread's new blocks are leaked on purpose.
+  int ignoring = 0;
+  /// The backing allocator is running, and may call back with blocks that are already on their way out.
+  bool in_backing = false;
+  /// The thread is inside the backing allocator's realloc, where the block's contents belong to no entry.
+  std::atomic<bool> resizing = false;
+};
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState this_thread;
+
+class Tracker {
+ public:
+  struct Settings {
+    std::size_t depth = 0;
+    std::size_t free_depth = 0;
+    std::size_t quarantine = 0;
+    capture::Recorder::Unwinder unwinder = nullptr;
+    /// Called with no lock held, with this bad free and with the record that it counts in.
+    void (*on_bad_free)(const BadFree& bad, const BadFree& record) = nullptr;
+  };
+
+  enum class Contents : std::uint8_t { stale, zeroed };
+
+  constexpr Tracker() = default;
+  void start(const Settings& settings, const Backing& backing);
+
+  /// Records the block that `obtain(request)` gets from the backing allocator.
+  [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const CallSite& site, auto&& obtain,
+                                        Contents contents = Contents::stale) {
+    const std::size_t request = std::max(size, backing_.smallest_request);
+    void* block = obtain(request);
+    if (block == nullptr) [[unlikely]] {
+      if (!quarantine_.drain() || (block = obtain(request)) == nullptr) return nullptr;
+    }
+    if (contents == Contents::stale) wipe(os::address_of(block), 0, size);
+    record(os::address_of(block), size, method, site);
+    return block;
+  }
+
+  /// `pointer` is not null.
+  [[gnu::always_inline]] void release(void* pointer, const Claim& claim, const CallSite& site) {
+    const Block block = map_.find_live(os::address_of(pointer));
+    const bool plainly_right =
+        block.entry[Entry::state] == State::live && block.entry[Entry::family] == info(claim.deallocator).family &&
+        !block.entry[Entry::needs_alignment] && !claim.alignment && claim.size.value_or(block.size) == block.size;
+    if (!plainly_right || !block.replace(as_freed(block.entry, site))) [[unlikely]] {
+      return release_carefully(os::address_of(pointer), claim, site);
+    }
+    quarantine_.hold(block.address, block.size);
+  }
+
+  /// realloc, for a `pointer` that is not null.
+  void* resize(void* pointer, std::size_t size, Allocator allocator, const CallSite& site);
+
+  /// malloc_usable_size.
+  std::size_t usable_size(void* pointer);
+
+  /// Says that the block around `address` is leaked on purpose. False if there is none.
+  bool ignore(Address address);
+
+  /// From now on blocks may pass between the malloc and the new families unseen, so a mix proves nothing.
+  void stop_telling_new_from_malloc() { tells_new_from_malloc_ = false; }
+
+  /// Live blocks that the map had no room for.
+  std::size_t untracked_blocks() const { return untracked_; }
+
+  /// Scans leave their marks in the entries. This tells the next one that it must clear them first.
+  bool exchange_marked(bool marked) { return std::exchange(marked_, marked); }
+
+  const Backing& backing() const { return backing_; }
+  const Settings& settings() const { return settings_; }
+  const BlockMap& map() const { return map_; }
+  const Quarantine& quarantine() const { return quarantine_; }
+  capture::Recorder& recorder() { return recorder_; }
+  SiteTable& sites() { return sites_; }
+  BadFreeLog& bad_frees() { return bad_frees_; }
+
+ private:
+  /// Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
+  [[gnu::always_inline]] void wipe(Address block, std::size_t from, std::size_t to) const {
+    // Beyond this, touching the pages could cost the program far more than it was going to spend on them.
+    constexpr std::size_t most = 128 << 10;
+    if (to >= os::cpu::page_size) [[unlikely]] {
+      if (backing_.is_glibc && is_mapped_chunk(block)) return;
+      to = std::min(to, from + most);
+    }
+    std::memset(os::pointer_to(block + from), 0, to - from);
+  }
+
+  [[gnu::always_inline]] void record(Address block, std::size_t size, Method method, const CallSite& site,
+                                     Entry entry = {}) {
+    const SiteId id = sites_.site_for(recorder_.record(site, settings_.depth, method.tag()), method);
+    entry = entry.with(Entry::state, State::live)
+                .with(Entry::site, id)
+                .with(Entry::family, info(method.allocator()).family)
+                .with(Entry::needs_alignment, needs_alignment_back(method.allocator()));
+    if (this_thread.ignoring > 0) [[unlikely]]
+      entry = entry.with(Entry::ignored, true);
+    if (id == SiteId::none || !map_.insert(block, size, entry)) [[unlikely]]
+      ++untracked_;
+  }
+
+  [[gnu::always_inline]] Entry as_freed(Entry entry, const CallSite& site) {
+    const capture::Stack* stack =
+        settings_.free_depth == 0 ? nullptr : recorder_.record(site, settings_.free_depth, free_tag);
+    return entry.with(Entry::state, State::freed)
+        .with(Entry::freed_by, stack != nullptr ? stack->id : capture::StackId::none);
+  }
+
+  void release_carefully(Address address, const Claim& claim, const CallSite& site);
+  /// Marks the block at `address` as `resizing`, after reporting whatever is wrong with the claim. Nothing if the
+  /// pointer is no live block.
+  Block seize(Address address, const Claim& claim, const CallSite& site);
+  bool forget_untracked_block(Address address);
+  void* resize_in_backing(const Block& block, std::size_t size, Method method, const CallSite& site);
+  void report_wild(Address address, const Claim& claim, const CallSite& site);
+  void report(BadFreeKind kind, Address address, const Claim& claim, const Block& block, const CallSite& site);
+
+  Settings settings_;
+  Backing backing_;
+  std::atomic<bool> tells_new_from_malloc_ = false;
+  std::atomic<std::size_t> untracked_ = 0;
+  bool marked_ = false;
+  BadFreeLog bad_frees_;
+  SiteTable sites_;
+  Quarantine quarantine_;
+  capture::Recorder recorder_;
+  BlockMap map_;
+};
+
+}  // namespace bt::track
