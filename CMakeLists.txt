@@ -18,6 +18,7 @@ add_subdirectory(src/symbols)
 add_subdirectory(src/report)
 add_subdirectory(src/run)
 add_subdirectory(src/cli)
+add_subdirectory(preload)
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(examples)

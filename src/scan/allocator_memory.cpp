@@ -1,7 +1,8 @@
 #include "scan/allocator_memory.hpp"
 
+#include <unistd.h>
+
 #include "os/cpu.hpp"
-#include "os/system_call.hpp"
 
 namespace bt::scan {
 namespace {
@@ -43,7 +44,7 @@ Range find_main_arena(Range data, const os::RangeSet& touched) {
 void AllocatorMemory::list(const os::Mappings& mappings, const os::RangeSet& touched, os::Vector<Range>& ranges) const {
   const auto add = [&](Range range) { ranges.push_back(range); };
   add(find_main_arena(libc_data, touched));
-  const auto present_break = static_cast<Address>(std::max(os::call(SYS_brk, 0), 0L));
+  const auto present_break = os::address_of(sbrk(0));
   taken_from_break.while_stopped().for_each_outside({first_break, present_break}, add);
   for (const Range range : mapped.while_stopped().all()) add(range);
 

@@ -119,7 +119,9 @@ class RootFinder {
     const std::optional<std::size_t> id_offset = surroundings_.thread_stacks.thread_id_offset;
     const bool joined = id_offset && static_cast<int>(os::cpu::peek(control_block + *id_offset)) == -1;
     excluded_.push_back(frames_of(stack));
-    excluded_.push_back({stack.storage.begin, joined ? stack.storage.end : control_block});
+    // The C library never cleans up after the main thread, whose storage lies apart from its frames.
+    if (stack.storage.begin == stack.frames.end)
+      excluded_.push_back({stack.storage.begin, joined ? stack.storage.end : control_block});
   }
 
   void add_memory(Range range, std::string_view name, const BlockFinder& finder) {

@@ -22,6 +22,7 @@ snapshot::StackIndex SnapshotBuilder::add_stack_or_blank(capture::StackId id) {
   const capture::Stack* stack = id == capture::StackId::none ? nullptr : &recorder.stacks()[id];
   frames_.clear();
   for (const capture::Slot frame : stack != nullptr ? stack->frames() : std::span<const capture::Slot>{}) {
+    if (own_code_.contains(frame.value())) continue;
     frames_.push_back(place_of(frame.value(), recorder.modules().find(frame.value() - 1, id)));
   }
   writer_.add(Section::stack, snapshot::BasicStack<Borrowed>{frames_, stack == nullptr || stack->truncated});

@@ -17,7 +17,8 @@ using ProcessRecord = snapshot::BasicProcess<snapshot::Borrowed>;
 /// Turns what the tracker and a scan know into a snapshot, with only the stacks and modules that it needs.
 class SnapshotBuilder {
  public:
-  explicit SnapshotBuilder(track::Tracker& tracker) : tracker_(tracker) {}
+  /// Frames in `own_code` are our wrappers, and are left out.
+  SnapshotBuilder(track::Tracker& tracker, os::Range own_code) : tracker_(tracker), own_code_(own_code) {}
 
   std::optional<snapshot::StackIndex> add_stack(capture::StackId id);
   void add_census(const Census& census, bool reachable_listed);
@@ -34,6 +35,7 @@ class SnapshotBuilder {
 
   std::size_t refusals_before_ = os::refusals();
   track::Tracker& tracker_;
+  os::Range own_code_;
   os::Vector<char> bytes_;
   snapshot::Writer<os::Vector<char>> writer_{bytes_};
   os::HashMap<snapshot::StackIndex> stacks_;

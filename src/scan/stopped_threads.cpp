@@ -99,6 +99,9 @@ struct StoppedThreads::Pursuit {
 StoppedThreads::StoppedThreads(const Thread& caller) {
   threads_.push_back(caller);
   if (__libc_single_threaded != 0) return;
+  complete_ = std::ranges::all_of(
+      std::array{SYS_clock_gettime, SYS_gettid, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_tgsigqueueinfo},
+      [](long number) { return os::sandbox_allows(number, {}); });
   listen_for_stop_signal();
 
   // A thread may start another before it stops, so look again until there are no new ones.
@@ -123,12 +126,14 @@ bool StoppedThreads::ask_new_threads(os::Vector<Pursuit>& pursuits) {
   os::HashMap<bool> known;
   for (const Pursuit& pursuit : pursuits) known.insert(static_cast<std::uint64_t>(pursuit.task), true);
 
+  const int own_id = os::thread_id();
   const std::size_t count_before = pursuits.size();
   for (const os::Task task : tasks) {
     if (known.find(static_cast<std::uint64_t>(task)) != nullptr) continue;
     const int id =
         numbered_by_id ? static_cast<int>(task) : os::read_task_status(task).value_or(os::TaskStatus{}).thread_id;
-    if (id == 0 || id == threads_[0].id) continue;
+    // A side thread may be doing this for the caller.
+    if (id == 0 || id == threads_[0].id || id == own_id) continue;
 
     const Pursuit pursuit{task, static_cast<std::uint32_t>(pursuits.size()), false};
     if (pursuit.index == mailboxes.size()) {
@@ -170,8 +175,7 @@ bool StoppedThreads::settle(Pursuit& pursuit, os::Nanoseconds waited) {
       return true;
     }
   }
-  if (waited > (deaf ? patience_with_deaf_threads : patience_with_slow_threads) ||
-      (os::is_sandboxed() && waited > patience_with_deaf_threads)) {
+  if (waited > (deaf ? patience_with_deaf_threads : patience_with_slow_threads)) {
     complete_ = false;
   }
   return false;

@@ -15,7 +15,7 @@ struct Backing {
   void* (*aligned_alloc)(std::size_t alignment, std::size_t size) = nullptr;
   int (*posix_memalign)(void** block, std::size_t alignment, std::size_t size) = nullptr;
   void (*free)(void* block) = nullptr;
-  std::size_t (*usable_size)(void* block) = nullptr;
+  std::size_t (*usable_size)(void* block) = nullptr;  ///< Null if it cannot say.
   /// Smaller requests are rounded up to this, to keep blocks as far apart as the map needs.
   std::size_t smallest_request = 0;
   bool is_glibc = false;

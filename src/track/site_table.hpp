@@ -38,6 +38,7 @@ class Method {
 /// The tags of stacks that made no block.
 inline constexpr capture::Tag free_tag{Method::count};
 inline constexpr capture::Tag fault_tag{Method::count + 1};
+inline constexpr capture::Tag crash_tag{Method::count + 2};
 
 /// All that blocks have in common when one stack makes them in one epoch.
 struct Site {

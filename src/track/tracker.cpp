@@ -15,7 +15,7 @@ Entry revived(const Block& block) { return block.entry.with(Entry::state, State:
 void Tracker::start(const Settings& settings, const Backing& backing) {
   settings_ = settings;
   backing_ = backing;
-  tells_new_from_malloc_ = true;
+
   recorder_.start(settings.unwinder);
   quarantine_.start(settings.quarantine, backing.free);
 }
@@ -29,9 +29,8 @@ Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) 
     if (claim.deallocator == Deallocator::realloc && seized[Entry::family] == Family::malloc) return block;
     const Method method = sites_[seized[Entry::site]].method;
     const std::optional<BadFreeKind> kind = judge_mismatch(claim, method.allocator(), block.size, method.alignment());
-    const bool mixes_new_and_malloc =
-        (seized[Entry::family] == Family::malloc) != (info(claim.deallocator).family == Family::malloc);
-    if (kind && (tells_new_from_malloc_ || !mixes_new_and_malloc)) report(*kind, address, claim, block, site);
+    if (kind && (checks_families() || kind != BadFreeKind::mismatched_family))
+      report(*kind, address, claim, block, site);
     return block;
   }
   return {};
@@ -75,7 +74,7 @@ void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, cons
     return moved;
   }
 
-  const std::size_t usable = backing_.usable_size(pointer);
+  const std::size_t usable = backing_.usable_size != nullptr ? backing_.usable_size(pointer) : block.size;
   if (usable > largest_moved_by_hand || (size == 0 && !backing_.is_glibc))
     return resize_in_backing(block, size, allocator, site);
 
@@ -134,9 +133,14 @@ void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method me
   return moved;
 }
 
+void Tracker::relabel(void* pointer, std::size_t size, Method method, const CallSite& site) {
+  if (const Block block = map_.find_live(os::address_of(pointer))) block.replace({});
+  record(os::address_of(pointer), size, method, site);
+}
+
 std::size_t Tracker::usable_size(void* pointer) {
-  const std::size_t usable = backing_.usable_size(pointer);
   const Block block = map_.find_live(os::address_of(pointer));
+  const std::size_t usable = backing_.usable_size != nullptr ? backing_.usable_size(pointer) : block.size;
   if (block && !block.entry[Entry::widened] && usable > block.size)
     block.replace(block.entry.with(Entry::widened, true));
   return usable;

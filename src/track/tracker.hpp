@@ -81,8 +81,12 @@ class Tracker {
   /// Says that the block around `address` is leaked on purpose. False if there is none.
   bool ignore(Address address);
 
-  /// From now on blocks may pass between the malloc and the new families unseen, so a mix proves nothing.
-  void stop_telling_new_from_malloc() { tells_new_from_malloc_ = false; }
+  /// Records a block afresh that somebody else has just made on our behalf.
+  void relabel(void* pointer, std::size_t size, Method method, const CallSite& site);
+
+  /// From now on a block may pass from one family's functions to another's unseen, so a mismatch proves nothing.
+  void stop_checking_families() { families_unchecked_ = true; }
+  bool checks_families() const { return !families_unchecked_; }
 
   /// Live blocks that the map had no room for.
   std::size_t untracked_blocks() const { return untracked_; }
@@ -141,7 +145,7 @@ class Tracker {
 
   Settings settings_;
   Backing backing_;
-  std::atomic<bool> tells_new_from_malloc_ = false;
+  std::atomic<bool> families_unchecked_ = false;
   std::atomic<std::size_t> untracked_ = 0;
   bool marked_ = false;
   BadFreeLog bad_frees_;

@@ -28,6 +28,7 @@ inline constexpr std::size_t cache_line_size = 64;
 inline constexpr unsigned address_bits = 47;
 /// A function may keep data this far below its stack pointer.
 inline constexpr std::size_t red_zone_size = 128;
+inline constexpr unsigned elf_machine = EM_X86_64;
 inline constexpr std::uint32_t audit_architecture = AUDIT_ARCH_X86_64;
 
 // Registers go by their DWARF numbers.

@@ -42,7 +42,7 @@ bt_clone:
   movq %r9, %rdi
   call *%r8
   movl %eax, %edi
-  movl $SYS_exit_group, %eax
+  movl $SYS_exit, %eax
   syscall
   .cfi_endproc
   .size bt_clone, . - bt_clone

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "track/bad_free_log.hpp"
+
+namespace bt::preload {
+
+/// Makes a bad free known at once, so that no way of dying can lose it, and aborts if the user asked for that.
+void on_bad_free(const track::BadFree& bad, const track::BadFree& record);
+
+}  // namespace bt::preload

@@ -1,0 +1,104 @@
+// Every orderly way for a process to end.
+#include "preload/exit.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "options/parse.hpp"
+#include "preload/environment.hpp"
+#include "preload/examination.hpp"
+#include "preload/exports.hpp"
+#include "preload/journal.hpp"
+#include "preload/process.hpp"
+#include "preload/runtime.hpp"
+
+namespace bt::preload {
+namespace {
+
+using Exit = void(int);
+constinit Next<Exit> next_exit("exit");
+constinit Next<Exit> next_quick_exit("quick_exit");
+constinit Next<Exit> next_immediate_exit("_exit");
+constinit Next<int(int, int)> next_daemon("daemon");
+constinit std::atomic<int> quick_exit_status = 0;
+
+/// Children inherit LD_PRELOAD, so there statuses are left alone unless the user asks.
+std::optional<int> status_for_findings() {
+  if (process.forked) return std::nullopt;
+  if (settings.exit_code || was_preloaded()) return settings.exit_code;
+  return static_cast<int>(options::fallback(options::Id::exit_code).number);
+}
+
+/// The frames of `leaving_by`, and all below, lie over dead ones and are full of stale pointers. They are no roots.
+[[gnu::noinline]] int end(int status, Exit* leaving_by, bool is_final) {
+  ensure_started();
+  if (process.is_borrowed() && !os::is_sandboxed()) return status;
+  const os::cpu::Registers registers =
+      registers_of_program(os::cpu::Registers::here(), reinterpret_cast<void*>(leaving_by));
+  const auto code = static_cast<std::uint32_t>(status) & 0xff;
+  const Judgement judgement =
+      examine_at_end(scan::Thread::current(registers), {.exit_code = code, .is_final = is_final});
+  return code == 0 && judgement == Judgement::findings ? status_for_findings().value_or(status) : status;
+}
+
+void on_program_exit(int status, void* /*argument*/) {
+  // A second exit goes on where the first is, and still flushes the streams.
+  if (const int changed = end(status, next_exit.get(), false); changed != status) next_exit(changed);
+}
+
+void on_quick_exit() {
+  const int status = quick_exit_status;
+  if (const int changed = end(status, next_quick_exit.get(), false); changed != status) next_immediate_exit(changed);
+}
+
+[[noreturn]] void exit_immediately(int status) {
+  next_immediate_exit(before_immediate_exit(status));
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+/// A handler from on_exit, registered this early, runs after every library's destructors. One from atexit would not.
+void watch_exit() {
+  static constinit std::atomic<bool> watching = false;
+  if (watching.exchange(true)) return;
+  on_exit(on_program_exit, nullptr);
+  at_quick_exit(on_quick_exit);
+}
+
+int before_immediate_exit(int status) {
+  // Without us the process would be gone by now, so no signal may change its fate any more.
+  os::call(SYS_rt_sigprocmask, SIG_SETMASK, &os::all_signals, nullptr, sizeof os::all_signals);
+  return end(status, nullptr, true);
+}
+
+extern "C" {
+
+/// Another library's constructor may call exit before ours has run.
+[[gnu::used]] Exit* bt_before_exit() {
+  watch_exit();
+  return next_exit.get();
+}
+BT_INTERPOSE_WITHOUT_FRAME(exit, bt_before_exit);
+
+[[gnu::used]] Exit* bt_before_quick_exit(int status) {
+  quick_exit_status = status;
+  watch_exit();
+  return next_quick_exit.get();
+}
+BT_INTERPOSE_WITHOUT_FRAME(quick_exit, bt_before_quick_exit);
+
+BT_EXPORT void _exit(int status) { exit_immediately(status); }
+BT_EXPORT void _Exit(int status) noexcept { exit_immediately(status); }
+
+/// The parent leaves from inside the C library, where we cannot see it.
+BT_EXPORT int daemon(int keep_directory, int keep_streams) noexcept {
+  end(0, nullptr, false);
+  return next_daemon(keep_directory, keep_streams);
+}
+
+}  // extern "C"
+
+}  // namespace bt::preload

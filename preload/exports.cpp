@@ -1,0 +1,94 @@
+#include "preload/exports.hpp"
+
+#include "os/range.hpp"
+
+namespace bt::preload {
+namespace {
+
+// A sanitizer that is starting up calls us, and is not ready for us to call its strcmp.
+bool same_name(const char* left, const char* right) {
+  while (*left != '\0' && *left == *right) ++left, ++right;
+  return *left == *right;
+}
+
+}  // namespace
+
+Exports::Exports(const link_map& image) {
+  for (const Elf64_Dyn* entry = image.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    // The loader relocates these entries, unless they are read-only.
+    const os::Address address = entry->d_un.d_ptr + (entry->d_un.d_ptr < image.l_addr ? image.l_addr : 0);
+    if (entry->d_tag == DT_SYMTAB) symbols_ = os::pointer_to<Elf64_Sym>(address);
+    if (entry->d_tag == DT_STRTAB) names_ = os::pointer_to<char>(address);
+    if (entry->d_tag == DT_VERSYM) versions_ = os::pointer_to<Elf64_Half>(address);
+    if (entry->d_tag == DT_GNU_HASH) gnu_hash_ = os::pointer_to<std::uint32_t>(address);
+    if (entry->d_tag == DT_HASH) sysv_hash_ = os::pointer_to<std::uint32_t>(address);
+  }
+}
+
+bool Exports::defines(std::uint32_t index, const char* name) const {
+  constexpr Elf64_Half old_version = 0x8000;
+  return symbols_[index].st_shndx != SHN_UNDEF && (versions_ == nullptr || (versions_[index] & old_version) == 0) &&
+         same_name(names_ + symbols_[index].st_name, name);
+}
+
+const Elf64_Sym* Exports::find(const char* name) const {
+  if (gnu_hash_ == nullptr) {
+    const std::uint32_t symbol_count = sysv_hash_ != nullptr ? sysv_hash_[1] : 0;
+    for (std::uint32_t index = 1; index < symbol_count; ++index) {
+      if (defines(index, name)) return &symbols_[index];
+    }
+    return nullptr;
+  }
+
+  std::uint32_t hash = 5381;
+  for (const char* letter = name; *letter != '\0'; ++letter) hash = hash * 33 + static_cast<unsigned char>(*letter);
+  const std::uint32_t bucket_count = gnu_hash_[0];
+  const std::uint32_t first_hashed = gnu_hash_[1];
+  const std::uint32_t* buckets = gnu_hash_ + 4 + std::size_t{2} * gnu_hash_[2];
+  for (std::uint32_t index = bucket_count == 0 ? 0 : buckets[hash % bucket_count]; index != 0; ++index) {
+    // The lowest bit marks the end of a chain.
+    const std::uint32_t chained = buckets[bucket_count + index - first_hashed];
+    if ((chained | 1) == (hash | 1) && defines(index, name)) return &symbols_[index];
+    if ((chained & 1) != 0) break;
+  }
+  return nullptr;
+}
+
+bool Exports::imports(std::string_view name) const {
+  // Undefined symbols are not hashed, and stand before those that are.
+  const std::uint32_t* table = gnu_hash_ != nullptr ? gnu_hash_ : sysv_hash_;
+  for (const Elf64_Sym& symbol : std::span(symbols_, table != nullptr ? table[1] : 0)) {
+    if (symbol.st_shndx == SHN_UNDEF && names_ + symbol.st_name == name) return true;
+  }
+  return false;
+}
+
+void* Definition::address() const {
+  if (symbol == nullptr) return nullptr;
+  void* const address = os::pointer_to(image->l_addr + symbol->st_value);
+  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)()>(address)() : address;
+}
+
+const link_map* first_image() { return _r_debug.r_map; }
+
+const link_map* own_image() {
+  const link_map* image = first_image();
+  while (image->l_ld != _DYNAMIC) image = image->l_next;
+  return image;
+}
+
+Definition find_definition(const char* name, const link_map* image) {
+  for (; image != nullptr; image = image->l_next) {
+    if (const Elf64_Sym* symbol = Exports(*image).find(name)) return {image, symbol};
+  }
+  return {};
+}
+
+Definition next_definition(const char* name) {
+  if (const Definition next = find_definition(name, own_image()->l_next)) return next;
+  // We came too late in the order, as a dependency's dependency does.
+  const Definition first = find_definition(name);
+  return first.image != own_image() ? first : Definition{};
+}
+
+}  // namespace bt::preload

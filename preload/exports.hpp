@@ -1,0 +1,78 @@
+// Looks symbols up in the loaded images' own tables. dlsym would do, but that it takes the loader's lock, may call
+// malloc, and wipes out the error that the program was about to ask dlerror for.
+#pragma once
+
+#include <link.h>
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#define BT_EXPORT [[gnu::visibility("default")]]
+
+namespace bt::preload {
+
+/// The dynamic symbols of one image.
+class Exports {
+ public:
+  explicit Exports(const link_map& image);
+
+  /// The default version of `name`, if this image defines it.
+  const Elf64_Sym* find(const char* name) const;
+  bool imports(std::string_view name) const;
+
+ private:
+  bool defines(std::uint32_t index, const char* name) const;
+
+  const Elf64_Sym* symbols_ = nullptr;
+  const char* names_ = nullptr;
+  const Elf64_Half* versions_ = nullptr;
+  const std::uint32_t* gnu_hash_ = nullptr;
+  const std::uint32_t* sysv_hash_ = nullptr;
+};
+
+struct Definition {
+  const link_map* image = nullptr;
+  const Elf64_Sym* symbol = nullptr;
+
+  explicit operator bool() const { return symbol != nullptr; }
+  /// Null if there is none.
+  void* address() const;
+  template <class Pointer>
+  Pointer as() const {
+    return reinterpret_cast<Pointer>(address());
+  }
+};
+
+// These take no lock. So either the program has not started yet, or the search is sure to end in an image that it
+// started with, such as the C library. Otherwise they could run into one that is being unloaded.
+
+const link_map* first_image();
+const link_map* own_image();
+/// The first from `image` on, in the loader's order.
+Definition find_definition(const char* name, const link_map* image = first_image());
+/// The one that the program would use without us.
+Definition next_definition(const char* name);
+
+/// A function of the C library that we stand in front of, looked up when it is first needed.
+template <class Function>
+class Next {
+ public:
+  constexpr explicit Next(const char* name) : name_(name) {}
+
+  Function* get() {
+    if (address_ == nullptr) address_ = next_definition(name_).as<Function*>();
+    return address_;
+  }
+  template <class... Arguments>
+  auto operator()(Arguments... arguments) {
+    return get()(arguments...);
+  }
+
+ private:
+  const char* name_;
+  std::atomic<Function*> address_ = nullptr;
+};
+
+}  // namespace bt::preload

@@ -1,0 +1,154 @@
+#include "preload/fatal_signals.hpp"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "capture/walk.hpp"
+#include "preload/examination.hpp"
+#include "preload/exports.hpp"
+#include "preload/process.hpp"
+#include "preload/runtime.hpp"
+
+namespace bt::preload {
+namespace {
+
+using Action = struct sigaction;
+using Handler = void (*)(int);
+
+constexpr std::array fatal_signals{SIGHUP,  SIGINT,  SIGQUIT,   SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
+                                   SIGFPE,  SIGUSR1, SIGSEGV,   SIGUSR2, SIGPIPE, SIGALRM, SIGTERM,
+                                   SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSYS};
+
+constinit Next<int(int, const Action*, Action*)> next_sigaction("sigaction");
+constinit std::atomic<bool> watching = false;
+/// What the program would see, for each signal that has a handler of ours.
+constinit std::array<Action, SIGSYS + 1> believed{};
+
+Action& belief_about(int number) { return believed[static_cast<std::size_t>(number)]; }
+
+capture::StackId record_crash(const siginfo_t& info, const ucontext_t& context) {
+  std::array<os::Address, 64> frames{};
+  os::cpu::Registers registers = os::cpu::Registers::interrupted(context);
+  capture::StackMemory memory;
+  std::size_t first = 0;
+  // A call through a bad pointer has left its return address on top of the stack, and no frame.
+  if (info.si_signo == SIGSEGV && os::address_of(info.si_addr) + 1 == registers.pc()) {
+    frames[first++] = registers.pc();
+    registers.set(os::cpu::program_counter, memory.read(registers.sp()).value_or(1));
+    registers.set(os::cpu::stack_pointer, registers.sp() + sizeof(os::Address));
+  }
+  const capture::Walked walked = capture::walk(capture::Cursor(registers, memory), std::span(frames).subspan(first));
+  const capture::Stack* stack =
+      tracker->recorder().record(std::span(frames).first(first + walked.count), walked.truncated, track::crash_tag);
+  return stack != nullptr ? stack->id : capture::StackId::none;
+}
+
+void on_fatal_signal(int number, siginfo_t* info, void* erased_context) {
+  auto& context = *static_cast<ucontext_t*>(erased_context);
+  ensure_started();
+  if (watching && !process.is_borrowed()) {
+    examine_at_end(
+        scan::Thread::interrupted(context),
+        {.signal = static_cast<std::uint32_t>(number), .crash = record_crash(*info, context), .is_final = true});
+  }
+  // The same signal comes again as this handler returns. So a core dump has the registers and the cause of the first.
+  os::set_signal_action(number, {});
+  const os::SignalSet all_others = os::all_signals & ~os::signal_bit(number);
+  if (os::process_id() != 1) std::memcpy(&context.uc_sigmask, &all_others, sizeof all_others);
+  if (os::call(SYS_rt_tgsigqueueinfo, os::process_id(), os::thread_id(), number, info) != 0) {
+    os::call(SYS_tgkill, os::process_id(), os::thread_id(), number);
+  }
+}
+
+void stand_in_for_default(int number) {
+  Action ours{};
+  ours.sa_sigaction = on_fatal_signal;
+  ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  sigfillset(&ours.sa_mask);
+  next_sigaction(number, &ours, nullptr);
+}
+
+/// Stands in for a handler with SA_RESETHAND, after which the kernel would go back to the default unseen.
+void on_signal_once(int number, siginfo_t* info, void* context) {
+  const auto handler = std::exchange(belief_about(number).sa_sigaction, nullptr);
+  stand_in_for_default(number);
+  handler != nullptr ? handler(number, info, context) : on_fatal_signal(number, info, context);
+}
+
+bool is_ours(const Action& action) {
+  return action.sa_sigaction == on_fatal_signal || action.sa_sigaction == on_signal_once;
+}
+
+/// Looks at the disposition that `number` has now, and stands in for it if it can end in death.
+void review(int number) {
+  Action action{};
+  if (next_sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN || is_ours(action)) return;
+  if (action.sa_handler == SIG_DFL) {
+    belief_about(number) = action;
+    stand_in_for_default(number);
+  } else if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) {
+    belief_about(number) = action;
+    action.sa_sigaction = on_signal_once;
+    action.sa_flags = static_cast<int>(static_cast<unsigned>(action.sa_flags) & ~SA_RESETHAND) | SA_SIGINFO;
+    next_sigaction(number, &action, nullptr);
+  }
+}
+
+void review_change(int number) {
+  const bool is_fatal = std::ranges::find(fatal_signals, number) != fatal_signals.end();
+  if (is_fatal && watching && !process.is_borrowed()) review(number);
+}
+
+Handler set_handler(Next<Handler(int, Handler)>& next, int number, Handler handler) {
+  Action old{};
+  old.sa_handler = next(number, handler);
+  const Handler shown = is_ours(old) ? belief_about(number).sa_handler : old.sa_handler;
+  if (shown != SIG_ERR) review_change(number);
+  return shown;
+}
+
+constinit Next<Handler(int, Handler)> next_signal("signal");
+constinit Next<Handler(int, Handler)> next_sysv_signal("__sysv_signal");
+constinit Next<Handler(int, Handler)> next_sigset("sigset");
+
+}  // namespace
+
+void watch_fatal_signals() {
+  // The kernel drops signals for the first process of a namespace unless it has a handler for them.
+  watching = process.pid != 1;
+  if (watching) std::ranges::for_each(fatal_signals, review);
+}
+
+void stop_watching_fatal_signals() {
+  if (!watching.exchange(false)) return;
+  for (const int number : fatal_signals) {
+    Action action{};
+    if (next_sigaction(number, nullptr, &action) == 0 && is_ours(action))
+      next_sigaction(number, &belief_about(number), nullptr);
+  }
+}
+
+extern "C" {
+
+BT_EXPORT int sigaction(int number, const Action* action, Action* old) noexcept {
+  const int result = next_sigaction(number, action, old);
+  if (result != 0) return result;
+  if (old != nullptr && is_ours(*old)) *old = belief_about(number);
+  if (action != nullptr) review_change(number);
+  return 0;
+}
+
+BT_EXPORT Handler signal(int number, Handler handler) noexcept { return set_handler(next_signal, number, handler); }
+BT_EXPORT Handler bsd_signal(int number, Handler handler) noexcept { return set_handler(next_signal, number, handler); }
+BT_EXPORT Handler sysv_signal(int number, Handler handler) noexcept {
+  return set_handler(next_sysv_signal, number, handler);
+}
+BT_EXPORT Handler __sysv_signal(int number, Handler handler) noexcept {
+  return set_handler(next_sysv_signal, number, handler);
+}
+BT_EXPORT Handler sigset(int number, Handler handler) noexcept { return set_handler(next_sigset, number, handler); }
+
+}  // extern "C"
+
+}  // namespace bt::preload

@@ -1,0 +1,66 @@
+// Notes which memory the program takes from the kernel, and which its allocator does. /proc cannot tell them apart.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "preload/exports.hpp"
+#include "preload/runtime.hpp"
+
+namespace bt::preload {
+namespace {
+
+constinit Next<void*(void*, std::size_t, int, int, int, off_t)> next_mmap("mmap");
+constinit Next<int(void*, std::size_t)> next_munmap("munmap");
+constinit Next<void*(std::intptr_t)> next_sbrk("sbrk");
+constinit Next<int(void*)> next_brk("brk");
+
+os::Range pages_at(const void* first, std::size_t size) {
+  return os::Range::of(first, os::align_up(size, os::cpu::page_size));
+}
+
+void note_break_moved(const void* from, const void* to) {
+  scan::SharedRanges& taken = surroundings->allocator.taken_from_break;
+  if (to < from) {
+    taken.remove({os::address_of(to), os::address_of(from)});
+  } else if (to > from && !track::this_thread.in_backing) {
+    taken.add({os::address_of(from), os::address_of(to)});
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+BT_EXPORT void* mmap(void* hint, std::size_t size, int protection, int flags, int descriptor, off_t offset) noexcept {
+  void* const pages = next_mmap(hint, size, protection, flags, descriptor, offset);
+  if (pages == MAP_FAILED) return pages;
+  if (track::this_thread.in_backing) {
+    surroundings->allocator.mapped.add(pages_at(pages, size));
+  } else {
+    surroundings->allocator.mapped.remove(pages_at(pages, size));
+  }
+  return pages;
+}
+
+BT_EXPORT [[gnu::alias("mmap")]] void* mmap64(void*, std::size_t, int, int, int, off64_t) noexcept;
+
+BT_EXPORT int munmap(void* pages, std::size_t size) noexcept {
+  surroundings->allocator.mapped.remove(pages_at(pages, size));
+  return next_munmap(pages, size);
+}
+
+BT_EXPORT void* sbrk(std::intptr_t increment) noexcept {
+  void* const before = next_sbrk(increment);
+  if (os::address_of(before) != ~os::Address{0}) note_break_moved(before, static_cast<char*>(before) + increment);
+  return before;
+}
+
+BT_EXPORT int brk(void* end) noexcept {
+  void* const before = next_sbrk(0);
+  const int result = next_brk(end);
+  if (result == 0) note_break_moved(before, end);
+  return result;
+}
+
+}  // extern "C"
+
+}  // namespace bt::preload

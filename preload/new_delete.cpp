@@ -1,0 +1,213 @@
+// Every form of operator new and operator delete.
+#include "preload/new_delete.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <new>
+
+#include "preload/backing.hpp"
+#include "preload/exports.hpp"
+#include "preload/runtime.hpp"
+
+namespace bt::preload {
+namespace {
+
+using snapshot::Allocator;
+using snapshot::Deallocator;
+
+/// The forms of delete. Those of new are among the Allocators.
+enum class Delete : std::uint8_t {
+  object,
+  object_sized,
+  object_aligned,
+  object_sized_aligned,
+  object_nothrow,
+  object_aligned_nothrow,
+  array,
+  array_sized,
+  array_aligned,
+  array_sized_aligned,
+  array_nothrow,
+  array_aligned_nothrow,
+};
+constexpr std::array delete_symbols{
+    "_ZdlPv",
+    "_ZdlPvm",
+    "_ZdlPvSt11align_val_t",
+    "_ZdlPvmSt11align_val_t",
+    "_ZdlPvRKSt9nothrow_t",
+    "_ZdlPvSt11align_val_tRKSt9nothrow_t",
+    "_ZdaPv",
+    "_ZdaPvm",
+    "_ZdaPvSt11align_val_t",
+    "_ZdaPvmSt11align_val_t",
+    "_ZdaPvRKSt9nothrow_t",
+    "_ZdaPvSt11align_val_tRKSt9nothrow_t",
+};
+
+constexpr const char* symbol_of(Delete form) { return delete_symbols[static_cast<std::size_t>(form)]; }
+constexpr const char* symbol_of(Allocator form) { return info(form).symbol.data(); }
+
+constinit bool serving = false;
+
+/// A C program's plugin may have brought the C++ library in late, so this search holds the loader's lock.
+void* find_next_operator(const char* symbol) {
+  struct Search {
+    const char* symbol;
+    void* found;
+  } search{symbol, nullptr};
+  dl_iterate_phdr(
+      [](dl_phdr_info* /*image*/, std::size_t /*size*/, void* erased) {
+        auto& wanted = *static_cast<Search*>(erased);
+        wanted.found = next_definition(wanted.symbol).address();
+        return 1;
+      },
+      &search);
+  return search.found;
+}
+
+/// Null if the program has its C++ library linked in statically, and did not export this form.
+template <auto Form, class Function>
+Function* next_operator() {
+  static constinit std::atomic<void*> next = nullptr;
+  if (next == nullptr) next = find_next_operator(symbol_of(Form));
+  return reinterpret_cast<Function*>(next.load());
+}
+
+/// A nothrow_t is passed on as the pointer that it is.
+using NoThrow = const std::nothrow_t*;
+
+constexpr std::size_t default_alignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+
+/// Running the new-handler and throwing are left to the next operator new, since we cannot depend on libstdc++.
+template <Allocator Form, class... Rest>
+[[gnu::noinline]] void* pass_new_on(std::size_t size, std::size_t alignment, track::CallSite site, Rest... rest) {
+  auto* const next = next_operator<Form, void*(std::size_t, Rest...)>();
+  if (next == nullptr) {
+    void* const block = memalign(alignment, size);
+    if (block == nullptr && !(std::is_same_v<Rest, NoThrow> || ...)) std::abort();
+    return block;
+  }
+  if (!serving) return next(size, rest...);
+  void* const block = next(size, rest...);
+  if (block != nullptr && is_tracking()) tracker->relabel(block, size, {Form, std::bit_ceil(alignment)}, site);
+  return block;
+}
+
+template <Allocator Form, class... Rest>
+[[gnu::always_inline]] inline void* serve_new(std::size_t size, std::size_t alignment, const track::CallSite& site,
+                                              Rest... rest) {
+  if (is_tracking() && serving && std::has_single_bit(alignment)) [[likely]] {
+    void* const block = tracker->allocate(size, {Form, alignment}, site, [&](std::size_t request) {
+      return alignment <= default_alignment ? tracker->backing().malloc(request)
+                                            : tracker->backing().memalign(alignment, request);
+    });
+    if (block != nullptr) [[likely]]
+      return block;
+  }
+  return pass_new_on<Form>(size, alignment, site, rest...);
+}
+
+constexpr void add_to(track::Claim& claim, std::size_t size) { claim.size = size; }
+constexpr void add_to(track::Claim& claim, std::align_val_t alignment) {
+  claim.alignment = static_cast<std::size_t>(alignment);
+}
+constexpr void add_to(track::Claim& /*claim*/, NoThrow /*tag*/) {}
+
+template <Delete Form, class... Rest>
+[[gnu::always_inline]] inline void serve_delete(void* block, const track::CallSite& site, Rest... rest) {
+  if (!is_tracking() || !serving) [[unlikely]] {
+    auto* const next = next_operator<Form, void(void*, Rest...)>();
+    return next != nullptr ? next(block, rest...) : std::free(block);
+  }
+  track::Claim claim{.deallocator = Form < Delete::array ? Deallocator::delete_object : Deallocator::delete_array};
+  (add_to(claim, rest), ...);
+  if (block != nullptr) tracker->release(block, claim, site);
+}
+
+}  // namespace
+
+void choose_who_serves_new() {
+  const link_map* allocator = next_definition("malloc").image;
+  const auto is_standard = [&](const char* symbol) {
+    const link_map* next = next_definition(symbol).image;
+    return find_definition(symbol).image == own_image() &&
+           (next == nullptr || next == allocator || Exports(*next).find("_ZSt15get_new_handlerv") != nullptr);
+  };
+  serving = std::ranges::all_of(delete_symbols, is_standard) &&
+            std::ranges::all_of(snapshot::allocators, [&](const snapshot::FunctionInfo& function) {
+              return !function.symbol.starts_with("_Zn") || is_standard(function.symbol.data());
+            });
+}
+
+}  // namespace bt::preload
+
+using bt::preload::default_alignment;
+using bt::preload::Delete;
+using bt::preload::serve_delete;
+using bt::preload::serve_new;
+using bt::snapshot::Allocator;
+using std::align_val_t;
+using std::nothrow_t;
+using std::size_t;
+
+void* operator new(size_t size) { return serve_new<Allocator::new_object>(size, default_alignment, BT_CALL_SITE()); }
+void* operator new(size_t size, const nothrow_t& tag) noexcept {
+  return serve_new<Allocator::new_object_nothrow>(size, default_alignment, BT_CALL_SITE(), &tag);
+}
+void* operator new(size_t size, align_val_t alignment) {
+  return serve_new<Allocator::new_object_aligned>(size, static_cast<size_t>(alignment), BT_CALL_SITE(), alignment);
+}
+void* operator new(size_t size, align_val_t alignment, const nothrow_t& tag) noexcept {
+  return serve_new<Allocator::new_object_aligned_nothrow>(size, static_cast<size_t>(alignment), BT_CALL_SITE(),
+                                                          alignment, &tag);
+}
+
+void* operator new[](size_t size) { return serve_new<Allocator::new_array>(size, default_alignment, BT_CALL_SITE()); }
+void* operator new[](size_t size, const nothrow_t& tag) noexcept {
+  return serve_new<Allocator::new_array_nothrow>(size, default_alignment, BT_CALL_SITE(), &tag);
+}
+void* operator new[](size_t size, align_val_t alignment) {
+  return serve_new<Allocator::new_array_aligned>(size, static_cast<size_t>(alignment), BT_CALL_SITE(), alignment);
+}
+void* operator new[](size_t size, align_val_t alignment, const nothrow_t& tag) noexcept {
+  return serve_new<Allocator::new_array_aligned_nothrow>(size, static_cast<size_t>(alignment), BT_CALL_SITE(),
+                                                         alignment, &tag);
+}
+
+void operator delete(void* block) noexcept { serve_delete<Delete::object>(block, BT_CALL_SITE()); }
+BT_EXPORT void operator delete(void* block, size_t size) noexcept {
+  serve_delete<Delete::object_sized>(block, BT_CALL_SITE(), size);
+}
+void operator delete(void* block, align_val_t alignment) noexcept {
+  serve_delete<Delete::object_aligned>(block, BT_CALL_SITE(), alignment);
+}
+BT_EXPORT void operator delete(void* block, size_t size, align_val_t alignment) noexcept {
+  serve_delete<Delete::object_sized_aligned>(block, BT_CALL_SITE(), size, alignment);
+}
+void operator delete(void* block, const nothrow_t& tag) noexcept {
+  serve_delete<Delete::object_nothrow>(block, BT_CALL_SITE(), &tag);
+}
+void operator delete(void* block, align_val_t alignment, const nothrow_t& tag) noexcept {
+  serve_delete<Delete::object_aligned_nothrow>(block, BT_CALL_SITE(), alignment, &tag);
+}
+
+void operator delete[](void* block) noexcept { serve_delete<Delete::array>(block, BT_CALL_SITE()); }
+BT_EXPORT void operator delete[](void* block, size_t size) noexcept {
+  serve_delete<Delete::array_sized>(block, BT_CALL_SITE(), size);
+}
+void operator delete[](void* block, align_val_t alignment) noexcept {
+  serve_delete<Delete::array_aligned>(block, BT_CALL_SITE(), alignment);
+}
+BT_EXPORT void operator delete[](void* block, size_t size, align_val_t alignment) noexcept {
+  serve_delete<Delete::array_sized_aligned>(block, BT_CALL_SITE(), size, alignment);
+}
+void operator delete[](void* block, const nothrow_t& tag) noexcept {
+  serve_delete<Delete::array_nothrow>(block, BT_CALL_SITE(), &tag);
+}
+void operator delete[](void* block, align_val_t alignment, const nothrow_t& tag) noexcept {
+  serve_delete<Delete::array_aligned_nothrow>(block, BT_CALL_SITE(), alignment, &tag);
+}

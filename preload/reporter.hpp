@@ -1,0 +1,23 @@
+// The preload never reads debug information. When a process needs a report or a verdict for itself, it hands its
+// snapshot to `backtrack report`, and waits.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "os/text.hpp"
+
+namespace bt::preload {
+
+enum class Judgement : std::uint8_t { unavailable, clean, findings, incomplete };
+
+/// The program hears nothing of the reporter: no SIGCHLD, and no child for wait. The caller has all signals blocked.
+/// What the reporter prints on its standard output goes to `answer`.
+Judgement ask_reporter(std::string_view snapshot, os::Text* answer = nullptr);
+
+/// Standard error, or our copy of it if the program has closed it.
+int report_descriptor();
+/// A forked child must not keep its parent's pipe open.
+void drop_kept_stderr();
+
+}  // namespace bt::preload

@@ -1,0 +1,123 @@
+#include "preload/runtime.hpp"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "preload/backing.hpp"
+#include "preload/bad_frees.hpp"
+#include "preload/environment.hpp"
+#include "preload/examination.hpp"
+#include "preload/exit.hpp"
+#include "preload/exports.hpp"
+#include "preload/fatal_signals.hpp"
+#include "preload/journal.hpp"
+#include "preload/new_delete.hpp"
+#include "preload/process.hpp"
+#include "preload/reporter.hpp"
+#include "preload/threads.hpp"
+
+namespace bt::preload {
+
+constinit Gate gate{};
+constinit os::Immortal<track::Tracker> tracker;
+constinit os::Immortal<scan::Surroundings> surroundings;
+constinit Settings settings;
+constinit os::Range loader_image;
+constinit os::Range own_code;
+
+namespace {
+
+enum class Stage : std::uint8_t { fresh, starting, started };
+constinit std::atomic<Stage> stage = Stage::fresh;
+
+os::Range extent_of(const link_map* image) {
+  const std::optional<capture::Image> found = capture::Image::containing(os::address_of(image->l_ld));
+  return found ? found->extent() : os::Range{};
+}
+
+void read_options() {
+  const std::array<std::string_view, 3> names{process.executable, os::pointer_to<const char>(getauxval(AT_EXECFN)),
+                                              process.command.empty() ? "" : process.command[0]};
+  if (const auto error = read_settings(variable_at_start(options::options_variable), names, settings)) {
+    constexpr int wrong_usage = 2;
+    os::write_all(STDERR_FILENO, os::Text{"backtrack: ", options::options_variable, ": ", error->message(), "\n"});
+    os::call(SYS_exit_group, wrong_usage);
+  }
+}
+
+void survey_address_space() {
+  loader_image = extent_of(find_definition("_dl_allocate_tls").image);
+  surroundings->foreign_images.push_back(own_code);
+  surroundings->allocator.first_break = static_cast<os::Address>(os::call(SYS_brk, 0));
+  const link_map* libc = find_definition("gnu_get_libc_version").image;
+  surroundings->allocator.libc_data = {os::address_of(libc->l_ld), extent_of(libc).end};
+  // Only a library that is nothing but an allocator can be trusted to hold no roots.
+  const link_map* allocator = next_definition("malloc").image;
+  if (os::file_name(allocator->l_name).find("malloc") != std::string_view::npos) {
+    surroundings->foreign_images.push_back(extent_of(allocator));
+  }
+}
+
+void start() {
+  const track::Backing backing = find_backing();
+  own_code = extent_of(own_image());
+  describe_process();
+  remember_environment();
+  read_options();
+  process.unchecked = settings.selected ? why_malloc_is_not_ours() : snapshot::Unchecked::skipped;
+  if (!process.unchecked) {
+    tracker->start({settings.depth, settings.free_depth, settings.quarantine, nullptr, on_bad_free}, backing);
+    survey_address_space();
+    choose_who_serves_new();
+    note_main_thread();
+    watch_fatal_signals();
+  }
+  os::call(SYS_madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+  append_to_journal(process.record(snapshot::Event::started));
+}
+
+/// A forked child answers only for what it does itself.
+void adopt_child() {
+  os::Mutex::open_all_after_fork();
+  reset_examination_after_fork();
+  describe_child();
+  drop_kept_stderr();
+  if (!process.unchecked) {
+    process.first_site = tracker->sites().begin_epoch();
+    tracker->bad_frees().forget_all();
+    if (process.pid == 1) stop_watching_fatal_signals();
+  }
+  append_to_journal(process.record(snapshot::Event::forked));
+}
+
+/// For a system that does not wipe the gate, and for a child that calls nothing of ours before it is killed.
+void on_fork_in_child() {
+  if (process.pid != os::process_id()) gate.store(Mode::unready);
+  ensure_started();
+}
+
+[[gnu::constructor]] void on_load() {
+  ensure_started();
+  // These may allocate, so they cannot be part of a start from inside malloc.
+  pthread_atfork(nullptr, nullptr, on_fork_in_child);
+  watch_exit();
+}
+
+}  // namespace
+
+bool is_tracking_slowly() {
+  while (gate.load() == Mode::paused) os::wait_while(gate.mode, static_cast<std::uint32_t>(Mode::paused));
+  if (gate.load() == Mode::unready) {
+    // There is only one thread at the start, and in a new child. So whoever finds us starting is one of our callees.
+    if (stage == Stage::starting) return false;
+    const os::SignalMask blocked;
+    stage.exchange(Stage::starting) == Stage::fresh ? start() : adopt_child();
+    stage = Stage::started;
+    gate.store(process.unchecked ? Mode::passing : Mode::tracking);
+  }
+  return gate.load() != Mode::passing;
+}
+
+}  // namespace bt::preload

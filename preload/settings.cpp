@@ -1,0 +1,61 @@
+#include "preload/settings.hpp"
+
+#include <algorithm>
+
+#include "options/selection.hpp"
+#include "os/vector.hpp"
+
+namespace bt::preload {
+
+std::optional<options::Error> read_settings(std::string_view text, std::span<const std::string_view> program,
+                                            Settings& settings) {
+  using options::Id;
+  settings.depth = options::fallback(Id::depth).number;
+  settings.free_depth = options::fallback(Id::free_depth).number;
+  settings.quarantine = options::fallback(Id::quarantine).number;
+
+  os::Vector<char> words;
+  if (!words.append(text.data(), text.size()) || !words.push_back('\0')) return options::Error{"out of memory"};
+  std::optional<bool> chosen;
+  bool skipped = false;
+  options::Parser parser(words);
+  while (const std::optional<options::Setting> setting = parser.next()) {
+    const auto names_program = [&] {
+      return std::ranges::any_of(program, [&](std::string_view name) { return options::matches(setting->text, name); });
+    };
+    switch (setting->option->id) {
+      case Id::depth:
+        settings.depth = setting->number;
+        break;
+      case Id::free_depth:
+        settings.free_depth = setting->number;
+        break;
+      case Id::quarantine:
+        settings.quarantine = setting->number;
+        break;
+      case Id::abort_on_bad_free:
+        settings.abort_on_bad_free = true;
+        break;
+      case Id::exit_code:
+        settings.exit_code = static_cast<int>(setting->number);
+        break;
+      case Id::only:
+        chosen = chosen.value_or(false) || names_program();
+        break;
+      case Id::skip:
+        skipped = skipped || names_program();
+        break;
+      // A snapshot that is kept may be asked for its reachable blocks later.
+      case Id::snapshot_dir:
+      case Id::reachable:
+        settings.list_reachable = true;
+        break;
+      default:
+        break;
+    }
+  }
+  settings.selected = chosen.value_or(true) && !skipped;
+  return parser.error();
+}
+
+}  // namespace bt::preload

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "options/parse.hpp"
+
+namespace bt::preload {
+
+/// What BACKTRACK_OPTIONS says to the runtime. The reporter reads the rest for itself.
+struct Settings {
+  std::size_t depth = 0;
+  std::size_t free_depth = 0;
+  std::size_t quarantine = 0;
+  bool abort_on_bad_free = false;
+  bool list_reachable = false;
+  bool selected = false;  ///< By --only and --skip.
+  std::optional<int> exit_code;
+};
+
+/// `program` has each name that the program goes by.
+std::optional<options::Error> read_settings(std::string_view text, std::span<const std::string_view> program,
+                                            Settings& settings);
+
+}  // namespace bt::preload
