@@ -144,7 +144,11 @@ void copy_stacks(snapshot::BadFree& bad, const Snapshot& from, Snapshot& to) {
 std::vector<History> replay(std::span<const Snapshot> records) {
   Replayer replayer;
   for (const Snapshot& record : records) replayer.add(record);
-  return std::move(replayer).finish();
+  std::vector<History> histories = std::move(replayer).finish();
+  // The command is always reported, even if all that it wrote was that an exec failed.
+  if (!histories.empty() && histories[0].images.empty())
+    histories[0].images.push_back({.process = &records[0].process});
+  return histories;
 }
 
 Snapshot merge_images(const History& history) {
