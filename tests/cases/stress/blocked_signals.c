@@ -1,0 +1,108 @@
+// At exit, threads with every signal blocked hold the only pointers to blocks: on the stack, in TLS,
+// in a key and in a register. Each has its own size (1001 to 1006), which names a missed root.
+// expect-leaked: 192 1
+// expect-stdout: ok
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../check.h"
+#include "../scrub.h"
+
+enum { THREADS = 6 };
+static const uintptr_t DISGUISE = 0x5a5a5a5a5a5a5a5a;
+static atomic_int ready;
+static __thread void* volatile in_tls;
+static pthread_key_t key;
+static sigset_t all_signals;
+
+__attribute__((noinline)) static void leak(size_t size) {
+  void* volatile block = malloc(size);
+  CHECK(block);
+  block = NULL;
+}
+
+static void park(void) {
+  scrub();
+  ready++;
+  for (;;) pause();
+}
+
+static void* hold_on_stack(void* arg) {
+  void* volatile block = malloc(1001);
+  park();
+  return block ? arg : NULL;
+}
+
+static void* hold_in_tls(void* arg) {
+  in_tls = malloc(1002);
+  park();
+  return arg;
+}
+
+static void* hold_in_key(void* arg) {
+  pthread_setspecific(key, malloc(1003));
+  park();
+  return arg;
+}
+
+static void* hold_in_sigwait(void* arg) {
+  void* volatile block = malloc(1004);
+  int number;
+  scrub();
+  ready++;
+  sigwait(&all_signals, &number);
+  CHECK(!"a signal that the program never sent reached sigwait");
+  return block ? arg : NULL;
+}
+
+// The system call also blocks the two signals that libc keeps out of pthread_sigmask.
+static void* hold_with_raw_mask(void* arg) {
+  uint64_t mask = ~(uint64_t)0;
+  CHECK(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, NULL, sizeof mask) == 0);
+  void* volatile block = malloc(1005);
+  park();
+  return block ? arg : NULL;
+}
+
+__attribute__((noinline)) static uintptr_t allocate_disguised(void) { return (uintptr_t)malloc(1006) ^ DISGUISE; }
+
+static void* hold_in_register(void* arg) {
+  uintptr_t disguised = allocate_disguised();
+  scrub();
+  __asm__ volatile(
+      "mov %1, %%r12\n"
+      "xor %2, %%r12\n"
+      "lock incl %0\n"
+      "1: mov %3, %%eax\n"
+      "syscall\n"
+      "jmp 1b"
+      : "+m"(ready)
+      : "r"(disguised), "r"(DISGUISE), "i"(SYS_pause)
+      : "rax", "rcx", "r11", "r12", "memory");
+  return arg;
+}
+
+int main(void) {
+  void* (*const holders[THREADS])(void*) = {hold_on_stack,   hold_in_tls,        hold_in_key,
+                                            hold_in_sigwait, hold_with_raw_mask, hold_in_register};
+  sigfillset(&all_signals);
+  pthread_sigmask(SIG_BLOCK, &all_signals, NULL);
+  CHECK(pthread_key_create(&key, NULL) == 0);
+  for (int i = 0; i < THREADS; i++) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, holders[i], NULL) == 0);
+  }
+  while (ready < THREADS) usleep(1000);
+  usleep(20000);
+  leak(192);
+  scrub();
+  puts("ok");
+}
