@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "preload/exports.hpp"
-#include "track/tracker.hpp"
 
 namespace bt::preload {
 
@@ -14,27 +12,6 @@ constinit track::Backing next_allocator;
 namespace {
 
 using track::Backing;
-
-/// What another allocator does on our behalf is its own business: the memory that it maps is no root, and blocks that
-/// it takes from us meanwhile are no leaks.
-class InBacking {
- public:
-  InBacking() : outer_(std::exchange(track::this_thread.in_backing, true)) { ++track::this_thread.ignoring; }
-  InBacking(const InBacking&) = delete;
-  ~InBacking() {
-    --track::this_thread.ignoring;
-    track::this_thread.in_backing = outer_;
-  }
-
- private:
-  bool outer_;
-};
-
-template <auto Member>
-constexpr auto called_as_backing = [](auto... arguments) {
-  const InBacking in_backing;
-  return (next_allocator.*Member)(arguments...);
-};
 
 template <class Function>
 void bind(Function*& function, const char* name) {
@@ -69,16 +46,9 @@ Backing find_backing() {
   next_allocator.is_glibc = Exports(*allocator).find("gnu_get_libc_version") != nullptr;
   if (next_allocator.is_glibc) return next_allocator;
 
-  const bool knows_sizes = next_definition("malloc_usable_size").image == allocator;
-  return {.malloc = called_as_backing<&Backing::malloc>,
-          .calloc = called_as_backing<&Backing::calloc>,
-          .realloc = called_as_backing<&Backing::realloc>,
-          .memalign = called_as_backing<&Backing::memalign>,
-          .aligned_alloc = called_as_backing<&Backing::aligned_alloc>,
-          .posix_memalign = called_as_backing<&Backing::posix_memalign>,
-          .free = called_as_backing<&Backing::free>,
-          .usable_size = knows_sizes ? next_allocator.usable_size : nullptr,
-          .smallest_request = track::BlockMap::spacing};
+  Backing backing = as_backing<next_allocator>();
+  if (next_definition("malloc_usable_size").image != allocator) backing.usable_size = nullptr;
+  return backing;
 }
 
 std::optional<snapshot::Unchecked> why_malloc_is_not_ours() {

@@ -8,9 +8,37 @@
 #include "preload/journal.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
+#include "preload/verdicts.hpp"
 
 namespace bt::preload {
 namespace {
+
+struct Listener {
+  backtrack_bad_free_callback callback = nullptr;
+  void* context = nullptr;
+};
+constinit os::Mutex listener_mutex;
+constinit Listener listener;
+
+Listener present_listener() {
+  const os::Lock lock(listener_mutex);
+  return listener;
+}
+
+void tell_listener(const track::BadFree& bad) {
+  const auto [callback, context] = present_listener();
+  if (callback == nullptr) return;
+  os::Vector<void*> frames;
+  if (bad.stack != capture::StackId::none) {
+    for (const capture::Slot frame : tracker->recorder().stacks()[bad.stack].frames())
+      frames.push_back(os::pointer_to(frame.value()));
+  }
+  const backtrack_bad_free told{name(bad.kind).data(), os::pointer_to(bad.address), bad.block.size(), frames.data(),
+                                frames.size()};
+  const int saved_errno = errno;
+  callback(&told, context);
+  errno = saved_errno;
+}
 
 /// A bad free in a loop must not fill the disk. Its exact count comes with the last snapshot.
 bool is_worth_journaling(std::uint64_t count) { return count <= 128 || std::has_single_bit(count); }
@@ -22,16 +50,21 @@ bool is_worth_journaling(std::uint64_t count) { return count <= 128 || std::has_
 }
 
 [[noreturn, gnu::noinline]] void abort_at(const track::BadFree& record) {
-  const scan::Thread caller = scan::Thread::current(registers_of_program(os::cpu::Registers::here()));
-  examine_at_end(caller, {.signal = SIGABRT, .fatal_bad_free = record.serial});
+  judge_at_end(calling_thread(os::cpu::Registers::here()), {.signal = SIGABRT, .fatal_bad_free = record.serial});
   stop_watching_fatal_signals();
   std::abort();
 }
 
 }  // namespace
 
-void on_bad_free(const track::BadFree& /*bad*/, const track::BadFree& record) {
+void set_bad_free_callback(backtrack_bad_free_callback callback, void* context) {
+  const os::Lock lock(listener_mutex);
+  listener = {callback, context};
+}
+
+void on_bad_free(const track::BadFree& bad, const track::BadFree& record) {
   if (is_under_run() && is_worth_journaling(record.count)) journal_bad_free(record);
+  tell_listener(bad);
   if (settings.abort_on_bad_free) abort_at(record);
 }
 

@@ -10,6 +10,7 @@
 #include "preload/exports.hpp"
 #include "preload/fatal_signals.hpp"
 #include "preload/journal.hpp"
+#include "preload/live.hpp"
 #include "preload/new_program.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
@@ -64,6 +65,7 @@ long install_filter(Filter filter, long number, const SystemCallArguments& argum
   ensure_started();
   if (filter.empty() || process.is_borrowed()) return pass_on(number, arguments);
   if (!allows_dying_by_signal(filter)) stop_watching_fatal_signals();
+  if (!os::filter_allows(filter, SYS_rt_sigreturn, {})) ignore_requests();
   if (!os::filter_allows(filter, SYS_openat, {})) hold_journal();
   scan::ProcessRecord record = process.record(snapshot::Event::endangered);
   record.unchecked = record.unchecked.value_or(snapshot::Unchecked::sandboxed);

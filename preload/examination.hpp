@@ -1,37 +1,80 @@
-// Scanning this process, and getting the result to whoever is to judge it.
+// Bringing this process to a standstill, scanning it, and making a snapshot of that.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
-#include "capture/stack.hpp"
-#include "os/text.hpp"
-#include "preload/reporter.hpp"
-#include "scan/thread.hpp"
-#include "track/site_table.hpp"
+#include "os/side_thread.hpp"
+#include "os/signals.hpp"
+#include "preload/runtime.hpp"
+#include "scan/scan.hpp"
+#include "scan/snapshot_builder.hpp"
+#include "scan/stopped_threads.hpp"
 
 namespace bt::preload {
 
-struct Ending {
-  std::optional<std::uint32_t> exit_code;
-  std::optional<std::uint32_t> signal;
-  capture::StackId crash = capture::StackId::none;
-  std::optional<std::uint32_t> fatal_bad_free;  ///< Its serial.
-  /// None of the program's code is to run after this. The other threads then stay stopped, since one that woke up
-  /// could change how the program ends.
-  bool is_final = false;
+/// The right to examine the process, which one thread has at a time. Its holder has all signals blocked.
+class Turn {
+ public:
+  enum class Patience : std::uint8_t { wait, give_up };
+
+  explicit Turn(Patience patience = Patience::wait);
+  Turn(const Turn&) = delete;
+  ~Turn();
+
+  explicit operator bool() const { return held_; }
+
+  /// Runs `work()` with room on the stack and for descriptors, however little of either the program has left.
+  void run(auto&& work) const {
+    os::cpu::call_on_stack(work_stack_top(), [&] { os::with_spare_descriptors(work); });
+  }
+
+  static void reset_after_fork();
+
+ private:
+  static os::Address work_stack_top();
+
+  os::SignalMask blocked_;
+  bool held_ = false;
 };
 
-/// Scans a process that is ending, and writes to the journal or has the report printed. Safe in a signal handler, on
-/// the smallest of stacks. Under `run`, the judgement is not known here.
-Judgement examine_at_end(const scan::Thread& caller, const Ending& ending);
+/// It is made and used in a Turn.
+class Examination {
+ public:
+  /// Blocks from before `first_site`, and those of a parent process, are none of its business.
+  explicit Examination(track::SiteId first_site = track::SiteId::none);
 
-/// Has the bad frees so far reported, by a process that is not under `run` and is about to lose them to an exec.
-void report_bad_frees_now();
+  void stop_threads(const scan::Thread& caller);
+  /// After `stop_threads`: in this process, or in a copy that was forked since.
+  void scan(bool list_reachable);
+  void resume_threads() { stopped_.reset(); }
+  void leave_threads_stopped() { std::construct_at(&stopped_); }
 
-void reset_examination_after_fork();
+  /// The last moment at which it can be told whether all threads stood still. A copy cannot, so ask before forking it.
+  void check_standstill();
 
-/// The registers of the innermost frame outside this library, or of the caller of `function` if that is on the stack.
-os::cpu::Registers registers_of_program(os::cpu::Registers here, const void* function = nullptr);
+  void add_bad_frees(std::optional<std::uint32_t> fatal_serial = std::nullopt);
+  /// Completes the snapshot. Nothing if there was no room for it.
+  std::optional<std::string_view> finish(scan::ProcessRecord record, capture::StackId crash = capture::StackId::none);
+
+  std::optional<snapshot::Unchecked> failure() const { return scan_.failure; }
+  bool has_leaks() const { return !scan_.failure && scan_.census.has_leaks; }
+  const scan::Census& census() const { return scan_.census; }
+
+ private:
+  void add_notes();
+
+  track::SiteId first_site_;
+  std::optional<scan::StoppedThreads> stopped_;
+  std::optional<bool> stood_still_;
+  bool turned_off_ = false;
+  scan::Scan scan_;
+  scan::SnapshotBuilder builder_{*tracker, own_code};
+};
+
+/// The calling thread, as of the innermost frame outside this library, or of the caller of `function` if that is among
+/// the next few. `here` belongs to a frame that has not returned.
+scan::Thread calling_thread(const os::cpu::Registers& here, const void* function = nullptr);
 
 }  // namespace bt::preload

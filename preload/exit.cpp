@@ -10,9 +10,9 @@
 #include "preload/environment.hpp"
 #include "preload/examination.hpp"
 #include "preload/exports.hpp"
-#include "preload/journal.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
+#include "preload/verdicts.hpp"
 
 namespace bt::preload {
 namespace {
@@ -35,11 +35,9 @@ std::optional<int> status_for_findings() {
 [[gnu::noinline]] int end(int status, Exit* leaving_by, bool is_final) {
   ensure_started();
   if (process.is_borrowed() && !os::is_sandboxed()) return status;
-  const os::cpu::Registers registers =
-      registers_of_program(os::cpu::Registers::here(), reinterpret_cast<void*>(leaving_by));
+  const scan::Thread caller = calling_thread(os::cpu::Registers::here(), reinterpret_cast<void*>(leaving_by));
   const auto code = static_cast<std::uint32_t>(status) & 0xff;
-  const Judgement judgement =
-      examine_at_end(scan::Thread::current(registers), {.exit_code = code, .is_final = is_final});
+  const Judgement judgement = judge_at_end(caller, {.exit_code = code, .is_final = is_final});
   return code == 0 && judgement == Judgement::findings ? status_for_findings().value_or(status) : status;
 }
 

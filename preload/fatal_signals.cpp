@@ -5,10 +5,10 @@
 #include <csignal>
 
 #include "capture/walk.hpp"
-#include "preload/examination.hpp"
 #include "preload/exports.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
+#include "preload/verdicts.hpp"
 
 namespace bt::preload {
 namespace {
@@ -48,7 +48,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* erased_context) {
   auto& context = *static_cast<ucontext_t*>(erased_context);
   ensure_started();
   if (watching && !process.is_borrowed()) {
-    examine_at_end(
+    judge_at_end(
         scan::Thread::interrupted(context),
         {.signal = static_cast<std::uint32_t>(number), .crash = record_crash(*info, context), .is_final = true});
   }

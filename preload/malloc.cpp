@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "capture/libunwind.hpp"
 #include "preload/backing.hpp"
 #include "preload/exports.hpp"
 #include "preload/runtime.hpp"
@@ -58,8 +59,9 @@ BT_EXPORT void free(void* block) noexcept {
   const CallSite site = BT_CALL_SITE();
   // The loader frees an image's link_map after unmapping it, and before it lets another be loaded. This sees every
   // unloading, even the C library's own, which never pass through dlclose.
-  if (loader_image.contains(site.pc)) [[unlikely]]
-    tracker->recorder().note_unloaded(static_cast<link_map*>(block));
+  if (loader_image.contains(site.pc)) [[unlikely]] {
+    if (tracker->recorder().note_unloaded(static_cast<link_map*>(block))) capture::distrust_libunwind_cache();
+  }
   tracker->release(block, {}, site);
 }
 

@@ -33,6 +33,7 @@ extern "C" {
 BT_EXPORT void* mmap(void* hint, std::size_t size, int protection, int flags, int descriptor, off_t offset) noexcept {
   void* const pages = next_mmap(hint, size, protection, flags, descriptor, offset);
   if (pages == MAP_FAILED) return pages;
+  surroundings->disowned.remove(pages_at(pages, size));
   if (track::this_thread.in_backing) {
     surroundings->allocator.mapped.add(pages_at(pages, size));
   } else {

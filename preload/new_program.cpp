@@ -1,17 +1,18 @@
 #include "preload/new_program.hpp"
 
 #include <elf.h>
-#include <sys/auxv.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
 
-#include "preload/examination.hpp"
 #include "preload/exports.hpp"
 #include "preload/journal.hpp"
+#include "preload/live.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
+#include "preload/verdicts.hpp"
 
 namespace bt::preload {
 namespace {
@@ -78,6 +79,14 @@ void NewProgram::announce_exec() const {
   if (!exists_) return;
   if (!is_under_run() && !process.is_borrowed() && !tracker->bad_frees().empty()) report_bad_frees_now();
   announce(snapshot::Event::executing);
+  // A request that was on its way would find no handler in the new image, and kill it.
+  if (__libc_single_threaded != 0 && !process.is_borrowed()) ignore_requests();
+}
+
+void NewProgram::announce_failure() const {
+  if (!exists_) return;
+  listen_for_requests();
+  announce(snapshot::Event::exec_failed);
 }
 
 void NewProgram::announce(snapshot::Event event, pid_t child, os::Nanoseconds time) const {

@@ -30,7 +30,7 @@ class NewProgram {
   auto execute(auto&& run) const {
     announce_exec();
     const auto result = environment_.with(run);
-    if (exists_) announce(snapshot::Event::exec_failed);
+    announce_failure();
     return result;
   }
 
@@ -47,6 +47,7 @@ class NewProgram {
  private:
   bool inspect();
   void announce_exec() const;
+  void announce_failure() const;
   void announce(snapshot::Event event, pid_t child = 0, os::Nanoseconds time = 0) const;
 
   Target target_;

@@ -76,11 +76,16 @@ void keep_stderr() {
 constinit Next<int(int)> next_close("close");
 constinit Next<int(FILE*)> next_fclose("fclose");
 
-}  // namespace
-
 int report_descriptor() {
   const int kept = kept_stderr.descriptor();
   return kept >= 0 ? kept : STDERR_FILENO;
+}
+
+}  // namespace
+
+void print_report(std::string_view text) {
+  const os::SignalMask blocked;
+  os::write_all(report_descriptor(), text);
 }
 
 void drop_kept_stderr() { kept_stderr.close(); }

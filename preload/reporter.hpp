@@ -15,8 +15,8 @@ enum class Judgement : std::uint8_t { unavailable, clean, findings, incomplete }
 /// What the reporter prints on its standard output goes to `answer`.
 Judgement ask_reporter(std::string_view snapshot, os::Text* answer = nullptr);
 
-/// Standard error, or our copy of it if the program has closed it.
-int report_descriptor();
+/// Writes to standard error, or to our copy of it if the program has closed it.
+void print_report(std::string_view text);
 /// A forked child must not keep its parent's pipe open.
 void drop_kept_stderr();
 

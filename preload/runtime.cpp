@@ -7,12 +7,15 @@
 
 #include "preload/backing.hpp"
 #include "preload/bad_frees.hpp"
+#include "preload/choices.hpp"
 #include "preload/environment.hpp"
 #include "preload/examination.hpp"
 #include "preload/exit.hpp"
 #include "preload/exports.hpp"
 #include "preload/fatal_signals.hpp"
 #include "preload/journal.hpp"
+#include "preload/live.hpp"
+#include "preload/lsan_hooks.hpp"
 #include "preload/new_delete.hpp"
 #include "preload/process.hpp"
 #include "preload/reporter.hpp"
@@ -40,11 +43,12 @@ os::Range extent_of(const link_map* image) {
 void read_options() {
   const std::array<std::string_view, 3> names{process.executable, os::pointer_to<const char>(getauxval(AT_EXECFN)),
                                               process.command.empty() ? "" : process.command[0]};
-  if (const auto error = read_settings(variable_at_start(options::options_variable), names, settings)) {
-    constexpr int wrong_usage = 2;
-    os::write_all(STDERR_FILENO, os::Text{"backtrack: ", options::options_variable, ": ", error->message(), "\n"});
-    os::call(SYS_exit_group, wrong_usage);
-  }
+  // The hooks of a program that has a sanitizer must not run before that is ready.
+  process.unchecked = why_malloc_is_not_ours();
+  const os::Text lsan_options = process.unchecked ? os::Text{} : lsan_options_over(exported_lsan_defaults().options);
+  if (const auto error = read_settings(variable_at_start(options::options_variable), lsan_options, names, settings))
+    refuse_to_start(error->message());
+  if (!settings.selected) process.unchecked = snapshot::Unchecked::skipped;
 }
 
 void survey_address_space() {
@@ -66,14 +70,15 @@ void start() {
   describe_process();
   remember_environment();
   read_options();
-  process.unchecked = settings.selected ? why_malloc_is_not_ours() : snapshot::Unchecked::skipped;
+
   if (!process.unchecked) {
-    tracker->start({settings.depth, settings.free_depth, settings.quarantine, nullptr, on_bad_free}, backing);
+    tracker->start({settings.depth, settings.free_depth, settings.quarantine, on_bad_free}, backing);
     survey_address_space();
     choose_who_serves_new();
     note_main_thread();
     watch_fatal_signals();
   }
+  listen_for_requests();
   os::call(SYS_madvise, &gate, sizeof gate, MADV_WIPEONFORK);
   append_to_journal(process.record(snapshot::Event::started));
 }
@@ -81,7 +86,7 @@ void start() {
 /// A forked child answers only for what it does itself.
 void adopt_child() {
   os::Mutex::open_all_after_fork();
-  reset_examination_after_fork();
+  Turn::reset_after_fork();
   describe_child();
   drop_kept_stderr();
   if (!process.unchecked) {
@@ -99,13 +104,22 @@ void on_fork_in_child() {
 }
 
 [[gnu::constructor]] void on_load() {
-  ensure_started();
+  const int saved_errno = errno;
+  if (is_tracking()) load_chosen_libraries();
   // These may allocate, so they cannot be part of a start from inside malloc.
   pthread_atfork(nullptr, nullptr, on_fork_in_child);
   watch_exit();
+  errno = saved_errno;
 }
 
 }  // namespace
+
+void refuse_to_start(std::string_view reason) {
+  constexpr int wrong_usage = 2;
+  os::write_all(STDERR_FILENO, os::Text{"backtrack: ", reason, "\n"});
+  os::call(SYS_exit_group, wrong_usage);
+  __builtin_trap();
+}
 
 bool is_tracking_slowly() {
   while (gate.load() == Mode::paused) os::wait_while(gate.mode, static_cast<std::uint32_t>(Mode::paused));

@@ -2,17 +2,38 @@
 
 #include <algorithm>
 
+#include "options/lsan.hpp"
 #include "options/selection.hpp"
 #include "os/vector.hpp"
 
 namespace bt::preload {
 
-std::optional<options::Error> read_settings(std::string_view text, std::span<const std::string_view> program,
-                                            Settings& settings) {
+namespace {
+
+std::optional<options::Error> read_lsan_options(std::string_view text, Settings& settings) {
+  const auto number = [&](std::string_view key) { return os::to_number(options::lsan_value(text, key).value_or("")); };
+  for (const std::string_view key : {"malloc_context_size", "exitcode"}) {
+    if (options::lsan_value(text, key) && !number(key))
+      return options::Error{options::lsan_variable, ": ", key, " takes a number"};
+  }
+  // The sanitizer counts malloc's own frame.
+  if (const auto size = number("malloc_context_size"))
+    settings.depth = std::clamp<std::size_t>(*size, 2, options::max_depth + 1) - 1;
+  if (const auto code = number("exitcode")) settings.exit_code = static_cast<int>(*code & 0xff);
+  settings.detect_leaks = options::lsan_switch(text, "detect_leaks").value_or(true);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text,
+                                            std::span<const std::string_view> program, Settings& settings) {
   using options::Id;
   settings.depth = options::fallback(Id::depth).number;
   settings.free_depth = options::fallback(Id::free_depth).number;
   settings.quarantine = options::fallback(Id::quarantine).number;
+
+  if (const std::optional<options::Error> error = read_lsan_options(lsan_text, settings)) return error;
 
   os::Vector<char> words;
   if (!words.append(text.data(), text.size()) || !words.push_back('\0')) return options::Error{"out of memory"};
@@ -29,6 +50,12 @@ std::optional<options::Error> read_settings(std::string_view text, std::span<con
         break;
       case Id::free_depth:
         settings.free_depth = setting->number;
+        break;
+      case Id::unwinder:
+        settings.precise_unwinder = setting->text == "precise";
+        break;
+      case Id::allocator:
+        settings.mimalloc = setting->text == "mimalloc";
         break;
       case Id::quarantine:
         settings.quarantine = setting->number;
@@ -55,7 +82,8 @@ std::optional<options::Error> read_settings(std::string_view text, std::span<con
     }
   }
   settings.selected = chosen.value_or(true) && !skipped;
-  return parser.error();
+  if (parser.error()) return options::Error{options::options_variable, ": ", parser.error()->message()};
+  return std::nullopt;
 }
 
 }  // namespace bt::preload

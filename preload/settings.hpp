@@ -14,14 +14,17 @@ struct Settings {
   std::size_t depth = 0;
   std::size_t free_depth = 0;
   std::size_t quarantine = 0;
+  bool precise_unwinder = false;
+  bool mimalloc = false;
+  bool detect_leaks = false;
   bool abort_on_bad_free = false;
   bool list_reachable = false;
   bool selected = false;  ///< By --only and --skip.
   std::optional<int> exit_code;
 };
 
-/// `program` has each name that the program goes by.
-std::optional<options::Error> read_settings(std::string_view text, std::span<const std::string_view> program,
-                                            Settings& settings);
+/// `text` wins over `lsan_text`, which has LeakSanitizer's form. `program` has each name that the program goes by.
+std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text,
+                                            std::span<const std::string_view> program, Settings& settings);
 
 }  // namespace bt::preload

@@ -9,6 +9,7 @@
 
 #include "capture/stack_memory.hpp"
 #include "preload/exports.hpp"
+#include "preload/live.hpp"
 #include "preload/runtime.hpp"
 
 namespace bt::preload {
@@ -100,9 +101,10 @@ class Launch {
 /// `create(routine, argument)` starts the thread, and returns 0 if it did.
 int create_thread(Routine routine, void* argument, const pthread_attr_t* attributes, auto&& create) {
   Launch* const launch = is_tracking() ? Launch::prepare(routine, argument, attributes) : nullptr;
-  if (launch == nullptr) return create(routine, argument);
-  const int error = create(Launch::run, launch);
-  if (error != 0) launch->discard();
+  const bool is_first = __libc_single_threaded != 0;
+  const int error = launch != nullptr ? create(Launch::run, launch) : create(routine, argument);
+  if (error != 0 && launch != nullptr) launch->discard();
+  if (is_first) listen_for_requests();
   return error;
 }
 

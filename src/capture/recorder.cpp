@@ -4,8 +4,12 @@
 
 namespace bt::capture {
 
-void Recorder::start(Unwinder unwinder) {
+void Recorder::use_unwinder(Unwinder unwinder) {
   unwinder_ = unwinder;
+  for (auto& bucket : guesses_.buckets()) bucket[0] = nullptr;
+}
+
+void Recorder::start() {
   // Every frame's rule is looked up before its stack is kept, so its module is on record by then.
   rules_.set_keeper(
       [](const Image& image, void* self) {
@@ -45,11 +49,12 @@ const Module* Recorder::module_at(Address address) {
   return image ? modules_.record(*image, stacks_.next_id()) : nullptr;
 }
 
-void Recorder::note_unloaded(const link_map* link) {
+bool Recorder::note_unloaded(const link_map* link) {
   const Module* module = modules_.note_unloaded(link, stacks_.next_id());
-  if (module == nullptr) return;
+  if (module == nullptr) return false;
   rules_.forget(module->extent);
   stacks_.retire(module->extent, module->first_stack);
+  return true;
 }
 
 }  // namespace bt::capture

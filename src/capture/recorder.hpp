@@ -23,8 +23,10 @@ class Recorder {
 
   constexpr Recorder() = default;
 
-  /// To be called before the first `record`. With an `unwinder`, every stack is walked by that.
-  void start(Unwinder unwinder = nullptr);
+  /// To be called before the first `record`.
+  void start();
+  /// Has every stack from now on walked by `unwinder`. No other thread may be recording.
+  void use_unwinder(Unwinder unwinder);
 
   /// `depth` is at least 1, and always the same for one tag. Null if there is no room.
   [[gnu::always_inline]] const Stack* record(const os::cpu::CallSite& site, std::size_t depth, Tag tag) {
@@ -45,7 +47,8 @@ class Recorder {
   /// The record of the image that holds `address` now, or null.
   const Module* module_at(Address address);
   /// Must be called for each image that is unloaded, before another can take its place.
-  void note_unloaded(const link_map* link);
+  /// Returns whether any stack had been seen in it.
+  bool note_unloaded(const link_map* link);
 
   const StackTable& stacks() const { return stacks_; }
   const ModuleList& modules() const { return modules_; }

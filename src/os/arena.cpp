@@ -18,11 +18,11 @@ Arena::~Arena() {
   }
 }
 
-void* Arena::allocate(std::size_t size, std::size_t alignment) {
+void* Arena::allocate(std::size_t size, std::size_t alignment, Use use) {
   const auto fits = [&] {
     return chunk_ != nullptr && Range::of(chunk_, chunk_->size).contains({next_, align_up(next_, alignment) + size});
   };
-  if (!fits() && !add_chunk(sizeof(Chunk) + alignment + size)) return nullptr;
+  if (!fits() && !add_chunk(sizeof(Chunk) + alignment + size, use)) return nullptr;
   const Address begin = align_up(next_, alignment);
   next_ = begin + size;
   return pointer_to(begin);
@@ -35,11 +35,11 @@ std::string_view Arena::copy(std::string_view text) {
   return {bytes, text.size()};
 }
 
-bool Arena::add_chunk(std::size_t needed) {
+bool Arena::add_chunk(std::size_t needed, Use use) {
   constexpr std::size_t largest_step = 32 * cpu::huge_page_size;
   const std::size_t step =
       reserved_ == 0 ? cpu::page_size : std::clamp<std::size_t>(reserved_, 256 << 10, largest_step);
-  const bool huge = use_ == Use::dense && step >= cpu::huge_page_size / 2;
+  const bool huge = use == Use::dense && step >= cpu::huge_page_size / 2;
 
   std::size_t size = align_up(std::max(step, needed), huge ? cpu::huge_page_size : cpu::page_size);
   void* memory = os::allocate(size);

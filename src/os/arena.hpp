@@ -11,20 +11,21 @@ namespace bt::os {
 /// Hands out zeroed memory that stays where it is until the arena dies. Its user holds a lock.
 class Arena {
  public:
-  /// A dense arena expects every byte to be written soon, and asks for huge pages once it is large.
+  /// Dense memory is all going to be written soon, and gets huge pages once there is much of it. An arena serves one
+  /// use.
   enum class Use : std::uint8_t { dense, sparse };
 
-  constexpr explicit Arena(Use use = Use::dense) : use_(use) {}
+  constexpr Arena() = default;
   Arena(const Arena&) = delete;
   ~Arena();
 
   /// Null if there is no room.
-  void* allocate(std::size_t size, std::size_t alignment);
+  void* allocate(std::size_t size, std::size_t alignment, Use use = Use::dense);
 
   /// For types whose zeroed bytes are a valid value.
   template <class T>
-  T* make(std::size_t count = 1) {
-    return static_cast<T*>(allocate(count * sizeof(T), alignof(T)));  // NOLINT(bugprone-sizeof-expression)
+  T* make(std::size_t count = 1, Use use = Use::dense) {
+    return static_cast<T*>(allocate(count * sizeof(T), alignof(T), use));  // NOLINT(bugprone-sizeof-expression)
   }
 
   /// A copy, followed by a NUL. Empty if there is no room.
@@ -37,9 +38,8 @@ class Arena {
     Chunk* previous;
     std::size_t size;
   };
-  bool add_chunk(std::size_t needed);
+  bool add_chunk(std::size_t needed, Use use);
 
-  Use use_;
   Chunk* chunk_ = nullptr;
   Address next_ = 0;
   std::size_t reserved_ = 0;

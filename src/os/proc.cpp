@@ -30,6 +30,12 @@ Text read_link_in_proc(std::string_view path) { return in_proc(path, read_link);
 
 void hold_proc() { held_proc.keep(File::open("/proc", O_PATH | O_DIRECTORY).descriptor()); }
 
+void close_all_but_proc() {
+  const int held = held_proc.descriptor();
+  if (held > 0) call(SYS_close_range, 0, held - 1, 0);
+  call(SYS_close_range, held + 1, ~0U, 0);
+}
+
 std::uint64_t pid_namespace() {
   const Text link = read_link_in_proc("thread-self/ns/pid");
   std::string_view rest = link;  // pid:[4026531836]

@@ -20,6 +20,8 @@ Text read_link_in_proc(std::string_view path);
 
 /// Keeps /proc within reach of a process that is about to change its root.
 void hold_proc();
+/// Closes every descriptor but the one that `hold_proc` keeps.
+void close_all_but_proc();
 
 /// The inode number of this process's pid namespace, or 0 if it cannot be told.
 std::uint64_t pid_namespace();

@@ -50,6 +50,12 @@ class Counter {
            question_.loader_code.contains(tracker_.recorder().stacks()[stack].frames()[0].value());
   }
 
+  std::optional<RootKind> as_root(const Block& block) const {
+    if (is_inherited(block)) return RootKind::inherited;
+    if (block.entry[Entry::state] == track::State::resizing) return RootKind::stack;
+    return is_from_loader(block) ? std::optional(RootKind::loader) : std::nullopt;
+  }
+
   Node count(const Block& block, Node parent) {
     set_mark(block, Mark::settled);
     return census_.forest.add_block(parent, block.entry[Entry::site], block.size);
@@ -91,9 +97,8 @@ class Counter {
   bool mark_from_blocks_that_are_roots() {
     bool met_others = false;
     for_each_marked(Mark::unseen, [&](const Block& block) {
-      if (is_inherited(block) || is_from_loader(block)) {
-        tracer_.enqueue(block,
-                        count_reachable(block, holder(is_inherited(block) ? RootKind::inherited : RootKind::loader)));
+      if (const std::optional<RootKind> kind = as_root(block)) {
+        tracer_.enqueue(block, count_reachable(block, holder(*kind)));
         follow_reachable();
       } else {
         met_others = true;

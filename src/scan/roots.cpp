@@ -130,7 +130,8 @@ class RootFinder {
       add_around_blocks({global, RootKind::global}, finder);
       range.begin = global.end;
     }
-    add_around_blocks({range, RootKind::mapping, name}, finder);
+    surroundings_.disowned.while_stopped().for_each_outside(
+        range, [&](Range part) { add_around_blocks({part, RootKind::mapping, name}, finder); });
   }
 
   /// A page with a block on it is the allocator's, whether or not we saw it mapped.

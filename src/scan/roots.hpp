@@ -21,6 +21,8 @@ struct Surroundings {
   os::Vector<Range> foreign_images;
   /// Roots whatever else they are: the arguments of threads that have yet to run, and what the program registered.
   SharedRanges registered;
+  /// Mapped memory of which the program has said that it is a root no longer.
+  SharedRanges disowned;
 };
 
 /// The address space at the time of a scan.

@@ -63,7 +63,7 @@ void on_stop_signal(int number, siginfo_t* info, void* context) {
   const auto index = static_cast<std::uint32_t>(info->si_value.sival_int);
   if (info->si_code == SI_QUEUE && index < mailboxes.size())
     return answer(*mailboxes[index], *static_cast<ucontext_t*>(context));
-  if (const os::SignalHandler handler = info->si_code == SI_QUEUE ? request_handler : glibc_handler)
+  if (const os::SignalHandler handler = info->si_code == SI_TKILL ? glibc_handler : request_handler)
     handler(number, info, context);
 }
 

@@ -12,7 +12,7 @@ namespace bt::scan {
 /// signals come from tgkill and are passed on to it; ours come from sigqueue, and its handler ignores those.
 inline constexpr int stop_signal = 33;
 
-/// Takes the stop signal, if glibc has it. Those that other processes queue go to `on_request`, unless that is null.
+/// Takes the stop signal, if glibc has it. Those that are neither ours nor its own go to `on_request`.
 void listen_for_stop_signal(os::SignalHandler on_request = nullptr);
 
 /// While it lives, all threads but the calling one stand still. One at a time in a process, and the caller has all

@@ -13,7 +13,7 @@ os::Range ThreadStacks::add(ThreadStack stack) {
     stacks_[i] = stack;
     return stack.signal_stack;
   }
-  if (const void* memory = signal_stacks_.allocate(signal_stack_size, os::cpu::page_size)) {
+  if (const void* memory = signal_stacks_.allocate(signal_stack_size, os::cpu::page_size, os::Arena::Use::sparse)) {
     stack.signal_stack = os::Range::of(memory, signal_stack_size);
   }
   stacks_.add(stack, arena_);

@@ -43,8 +43,8 @@ class ThreadStacks {
 
  private:
   os::Mutex mutex_;
-  os::Arena arena_{os::Arena::Use::sparse};
-  os::Arena signal_stacks_{os::Arena::Use::sparse};
+  os::Arena arena_;
+  os::Arena signal_stacks_;
   os::StableList<ThreadStack> stacks_;
 };
 

@@ -108,7 +108,7 @@ struct BasicProcess {
   std::uint64_t time = 0;  ///< Nanoseconds since the Unix epoch.
   std::uint32_t pid = 0;
   std::uint32_t parent_pid = 0;
-  std::uint64_t pid_namespace = 0;  ///< The namespace's inode number, or 0 for the one that `run` is in.
+  std::uint64_t pid_namespace = 0;  ///< The namespace's inode number, or 0 if it is not known.
   bool descendant = false;          ///< It is not the command that the user started.
   typename Storage::Text executable;
   typename Storage::template List<typename Storage::Text> command;
@@ -119,6 +119,8 @@ struct BasicProcess {
   std::optional<Unchecked> unchecked;
   /// Rules that the program carries itself, in LeakSanitizer's format.
   typename Storage::Text suppressions;
+  /// Its own defaults for LSAN_OPTIONS, and then that variable. Later keys win.
+  typename Storage::Text lsan_options;
 
   friend bool operator==(const BasicProcess&, const BasicProcess&) = default;
 };

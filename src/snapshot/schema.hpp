@@ -133,6 +133,7 @@ void describe(FormOf<BasicProcess> auto& process, auto&& field) {
   field(12U, process.crash);
   field(13U, process.unchecked);
   field(14U, process.suppressions);
+  field(15U, process.lsan_options);
 }
 
 /// Calls `field(number, member)` for every member of a Snapshot.

@@ -150,7 +150,7 @@ class BlockMap {
   Block search_modest_near(Address address) const;
 
   os::Mutex mutex_;
-  os::Arena branches_{os::Arena::Use::sparse};
+  os::Arena branches_;
   os::Arena leaves_;
   Large large_;
   Medium medium_;

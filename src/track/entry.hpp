@@ -13,7 +13,7 @@ enum class State : std::uint8_t {
   empty,
   freed,  ///< It stays until another block takes its place, so that a second free is recognised.
   live,
-  resizing,  ///< Live, but inside the backing allocator's realloc, which may have given the memory away already.
+  resizing,  ///< Live, but in the hands of a free or a realloc, which may have given the memory away already.
 };
 
 /// What the map knows of one block. It is one word, so it changes all at once or not at all.

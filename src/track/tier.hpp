@@ -38,7 +38,7 @@ class Tier {
   Cell* make(os::Address address, os::Arena& branches, os::Arena& leaves) {
     if (address >= root_size * branch_span) return nullptr;
     std::atomic<Branch*>& branch = root_[address / branch_span];
-    if (branch == nullptr) branch = branches.make<Branch>();
+    if (branch == nullptr) branch = branches.make<Branch>(1, os::Arena::Use::sparse);
     if (branch == nullptr) return nullptr;
 
     std::atomic<Cell*>& leaf = (*branch)[address % branch_span / leaf_span];

@@ -14,10 +14,14 @@ Entry revived(const Block& block) { return block.entry.with(Entry::state, State:
 
 void Tracker::start(const Settings& settings, const Backing& backing) {
   settings_ = settings;
-  backing_ = backing;
+  recorder_.start();
+  change_backing(backing);
+}
 
-  recorder_.start(settings.unwinder);
-  quarantine_.start(settings.quarantine, backing.free);
+void Tracker::change_backing(const Backing& backing) {
+  quarantine_.drain();
+  backing_ = backing;
+  quarantine_.start(settings_.quarantine, backing.free);
 }
 
 Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) {
@@ -123,10 +127,10 @@ void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method me
     record(os::address_of(moved), size, method, site, heritage_of(block));
   }
   // If the entry is no longer as we left it, a new block has taken it: ours, or another thread's.
-  Entry left = block.entry;
-  block.cell->compare_exchange_strong(left, moved == nullptr && size != 0 ? revived(block)
-                                            : moved == pointer            ? Entry{}
-                                                                          : freed);
+  const Entry outcome = moved == nullptr && size != 0 ? revived(block) : moved == pointer ? Entry{} : freed;
+  for (Entry left = block.entry; left.with(Entry::mark, 0) == block.entry.with(Entry::mark, 0) &&
+                                 !block.cell->compare_exchange_weak(left, outcome);) {
+  }
   this_thread.resizing.store(false, std::memory_order_release);
 
   explicit_bzero(first_words.data(), sizeof first_words);

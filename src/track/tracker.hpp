@@ -37,7 +37,7 @@ class Tracker {
     std::size_t depth = 0;
     std::size_t free_depth = 0;
     std::size_t quarantine = 0;
-    capture::Recorder::Unwinder unwinder = nullptr;
+
     /// Called with no lock held, with this bad free and with the record that it counts in.
     void (*on_bad_free)(const BadFree& bad, const BadFree& record) = nullptr;
   };
@@ -46,6 +46,8 @@ class Tracker {
 
   constexpr Tracker() = default;
   void start(const Settings& settings, const Backing& backing);
+  /// The new one must cope with the old one's live blocks. No other thread may be running.
+  void change_backing(const Backing& backing);
 
   /// Records the block that `obtain(request)` gets from the backing allocator.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const CallSite& site, auto&& obtain,
@@ -69,6 +71,8 @@ class Tracker {
     if (!plainly_right || !block.replace(as_freed(block.entry, site))) [[unlikely]] {
       return release_carefully(os::address_of(pointer), claim, site);
     }
+    // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
+    asm volatile("" : : "g"(pointer));
     quarantine_.hold(block.address, block.size);
   }
 

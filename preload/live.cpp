@@ -1,0 +1,131 @@
+#include "preload/live.hpp"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include "os/file.hpp"
+#include "os/resume_call.hpp"
+#include "preload/examination.hpp"
+#include "preload/process.hpp"
+#include "snapshot/request.hpp"
+
+namespace bt::preload {
+namespace {
+
+static_assert(snapshot::request_signal == scan::stop_signal);
+
+/// The copy that answers a request. Its exit signal is the request signal, so the program gets no SIGCHLD and its
+/// `wait` does not see it, and our handler comes to reap it.
+constinit std::atomic<long> answering_copy = 0;
+constinit std::uint32_t last_token = 0;
+
+/// `deliver(snapshot)` says whether it succeeded.
+bool scan_and_deliver(Examination& examination, const scan::ProcessRecord& record, auto&& deliver) {
+  examination.scan(true);
+  examination.add_bad_frees();
+  const std::optional<std::string_view> snapshot = examination.finish(record);
+  return snapshot && deliver(*snapshot);
+}
+
+/// Returns the copy's pid. If there can be no copy, it does the work here, and returns 0 for success or -1.
+long snapshot_in_copy(const scan::Thread& caller, int exit_signal, auto&& deliver) {
+  const scan::ProcessRecord record = process.record(snapshot::Event::live);
+  Examination examination;
+  examination.stop_threads(caller);
+  examination.check_standstill();
+  const long copy = os::call(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
+  if (copy == 0) {
+    os::call(SYS_prctl, PR_SET_NAME, "backtrack-scan");
+    // The program's sockets and pipes must close when it closes them.
+    os::close_all_but_proc();
+    os::call(SYS_exit_group, scan_and_deliver(examination, record, deliver) ? 0 : 1);
+  }
+  return copy > 0 ? copy : scan_and_deliver(examination, record, deliver) ? 0 : -1;
+}
+
+/// Anybody can listen on an abstract socket.
+bool send_to_asker(std::uint32_t token, std::string_view snapshot) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const os::Text name{snapshot::request_socket_prefix, os::Digits(token, 16)};
+  std::ranges::copy(name.view(), &address.sun_path[1]);
+  const os::File socket(os::call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const timeval patience{.tv_sec = 10};
+  os::call(SYS_setsockopt, socket.descriptor(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+
+  ucred asker{};
+  socklen_t size = sizeof asker;
+  return os::call(SYS_connect, socket.descriptor(), &address,
+                  offsetof(sockaddr_un, sun_path) + 1 + name.view().size()) == 0 &&
+         os::call(SYS_getsockopt, socket.descriptor(), SOL_SOCKET, SO_PEERCRED, &asker, &size) == 0 &&
+         (asker.uid == 0 || asker.uid == os::call(SYS_geteuid)) && os::write_all(socket.descriptor(), snapshot);
+}
+
+void reap_copy() {
+  long copy = answering_copy;
+  if (copy > 0 && os::call(SYS_wait4, copy, nullptr, __WCLONE | WNOHANG, nullptr) != 0)
+    answering_copy.compare_exchange_strong(copy, 0);
+}
+
+void answer_request(std::uint32_t token, const ucontext_t& context) {
+  if (gate.load() == Mode::unready || process.is_borrowed() || track::this_thread.resizing) return;
+  const Turn turn(Turn::Patience::give_up);
+  if (!turn || answering_copy > 0 || std::exchange(last_token, token) == token) return;
+  const scan::Thread caller = scan::Thread::interrupted(context);
+  turn.run([&] {
+    answering_copy = snapshot_in_copy(caller, scan::stop_signal,
+                                      [&](std::string_view snapshot) { return send_to_asker(token, snapshot); });
+  });
+  reap_copy();
+}
+
+void on_request(int /*number*/, siginfo_t* info, void* erased_context) {
+  auto& context = *static_cast<ucontext_t*>(erased_context);
+  const auto token = static_cast<std::uint32_t>(info->si_value.sival_int);
+  reap_copy();
+  if (info->si_code == SI_QUEUE && (token & snapshot::request_token_bit) != 0) answer_request(token, context);
+  os::resume_interrupted_call(context, std::nullopt);
+}
+
+bool write_whole_file(const char* path, std::string_view bytes) {
+  const os::Text temporary{path, ".part", os::Digits(static_cast<std::uint64_t>(os::process_id()))};
+  const os::File file(os::call(SYS_openat, AT_FDCWD, temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) return false;
+  if (os::write_all(file.descriptor(), bytes) &&
+      os::call(SYS_renameat, AT_FDCWD, temporary.c_str(), AT_FDCWD, path) == 0)
+    return true;
+  os::call(SYS_unlinkat, AT_FDCWD, temporary.c_str(), 0);
+  return false;
+}
+
+}  // namespace
+
+void listen_for_requests() { scan::listen_for_stop_signal(on_request); }
+
+void ignore_requests() {
+  os::set_signal_action(scan::stop_signal, {.handler = os::pointer_to<std::remove_pointer_t<os::SignalHandler>>(1)});
+}
+
+bool write_live_snapshot(const scan::Thread& caller, const char* path) {
+  long copy = 0;
+  {
+    const Turn turn;
+    turn.run([&] {
+      copy = snapshot_in_copy(caller, 0, [&](std::string_view snapshot) { return write_whole_file(path, snapshot); });
+    });
+  }
+  if (copy <= 0) return copy == 0;
+  int status = 1;
+  while (os::call(SYS_wait4, copy, &status, __WCLONE, nullptr) == -EINTR) {
+  }
+  return status == 0;
+}
+
+void end_live_snapshot() {
+  reap_copy();  // In a forked child, this finds that the copy is not its own.
+  const long copy = answering_copy.exchange(0);
+  if (copy > 0 && os::call(SYS_kill, copy, SIGKILL) == 0) os::call(SYS_wait4, copy, nullptr, __WCLONE, nullptr);
+}
+
+}  // namespace bt::preload

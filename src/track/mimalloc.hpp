@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "track/backing.hpp"
+
+namespace bt::track {
+
+/// mimalloc, behaving as glibc's malloc does where the two differ, and safe across fork. Nothing if it is not
+/// installed.
+///
+/// It is opened with RTLD_LOCAL and never linked, since as a dependency it would take over malloc and new.
+/// Thread-safe. It calls dlopen.
+std::optional<Backing> load_mimalloc();
+
+}  // namespace bt::track
