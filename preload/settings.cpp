@@ -10,7 +10,7 @@ namespace bt::preload {
 
 namespace {
 
-std::optional<options::Error> read_lsan_options(std::string_view text, Settings& settings) {
+std::optional<options::Error> read_lsan_options(std::string_view text, Settings& read) {
   const auto number = [&](std::string_view key) { return os::to_number(options::lsan_value(text, key).value_or("")); };
   for (const std::string_view key : {"malloc_context_size", "exitcode"}) {
     if (options::lsan_value(text, key) && !number(key))
@@ -18,22 +18,22 @@ std::optional<options::Error> read_lsan_options(std::string_view text, Settings&
   }
   // The sanitizer counts malloc's own frame.
   if (const auto size = number("malloc_context_size"))
-    settings.depth = std::clamp<std::size_t>(*size, 2, options::max_depth + 1) - 1;
-  if (const auto code = number("exitcode")) settings.exit_code = static_cast<int>(*code & 0xff);
-  settings.detect_leaks = options::lsan_switch(text, "detect_leaks").value_or(true);
+    read.depth = std::clamp<std::size_t>(*size, 2, options::max_depth + 1) - 1;
+  if (const auto code = number("exitcode")) read.exit_code = static_cast<int>(*code & 0xff);
+  read.detect_leaks = options::lsan_switch(text, "detect_leaks").value_or(true);
   return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text,
-                                            std::span<const std::string_view> program, Settings& settings) {
+                                            std::span<const std::string_view> program, Settings& read) {
   using options::Id;
-  settings.depth = options::fallback(Id::depth).number;
-  settings.free_depth = options::fallback(Id::free_depth).number;
-  settings.quarantine = options::fallback(Id::quarantine).number;
+  read.depth = options::fallback(Id::depth).number;
+  read.free_depth = options::fallback(Id::free_depth).number;
+  read.quarantine = options::fallback(Id::quarantine).number;
 
-  if (const std::optional<options::Error> error = read_lsan_options(lsan_text, settings)) return error;
+  if (const std::optional<options::Error> error = read_lsan_options(lsan_text, read)) return error;
 
   os::Vector<char> words;
   if (!words.append(text.data(), text.size()) || !words.push_back('\0')) return options::Error{"out of memory"};
@@ -46,25 +46,25 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
     };
     switch (setting->option->id) {
       case Id::depth:
-        settings.depth = setting->number;
+        read.depth = setting->number;
         break;
       case Id::free_depth:
-        settings.free_depth = setting->number;
+        read.free_depth = setting->number;
         break;
       case Id::unwinder:
-        settings.precise_unwinder = setting->text == "precise";
+        read.precise_unwinder = setting->text == "precise";
         break;
       case Id::allocator:
-        settings.mimalloc = setting->text == "mimalloc";
+        read.mimalloc = setting->text == "mimalloc";
         break;
       case Id::quarantine:
-        settings.quarantine = setting->number;
+        read.quarantine = setting->number;
         break;
       case Id::abort_on_bad_free:
-        settings.abort_on_bad_free = true;
+        read.abort_on_bad_free = true;
         break;
       case Id::exit_code:
-        settings.exit_code = static_cast<int>(setting->number);
+        read.exit_code = static_cast<int>(setting->number);
         break;
       case Id::only:
         chosen = chosen.value_or(false) || names_program();
@@ -75,13 +75,13 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
       // A snapshot that is kept may be asked for its reachable blocks later.
       case Id::snapshot_dir:
       case Id::reachable:
-        settings.list_reachable = true;
+        read.list_reachable = true;
         break;
       default:
         break;
     }
   }
-  settings.selected = chosen.value_or(true) && !skipped;
+  read.selected = chosen.value_or(true) && !skipped;
   if (parser.error()) return options::Error{options::options_variable, ": ", parser.error()->message()};
   return std::nullopt;
 }

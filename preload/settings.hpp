@@ -25,6 +25,6 @@ struct Settings {
 
 /// `text` wins over `lsan_text`, which has LeakSanitizer's form. `program` has each name that the program goes by.
 std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text,
-                                            std::span<const std::string_view> program, Settings& settings);
+                                            std::span<const std::string_view> program, Settings& read);
 
 }  // namespace bt::preload
