@@ -46,6 +46,9 @@ class Cursor {
     return text;
   }
 
+  /// Bytes after their count.
+  Bytes counted() { return take(uleb()); }
+
   /// The length that opens a unit or a table, which also says whether its offsets have 32 or 64 bits.
   std::uint64_t initial_length() {
     const std::uint64_t length = fixed(4);

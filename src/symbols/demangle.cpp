@@ -19,6 +19,16 @@ bool is_clone_marker(std::string_view word) {
   return is_number || std::ranges::find(markers, word) != markers.end();
 }
 
+std::optional<std::string> demangle_with(std::string_view name, int options) {
+  if (!is_mangled(name)) return std::nullopt;
+  const std::string mangled(name);
+  options |= DMGL_PARAMS | DMGL_ANSI;
+  // Rust goes first, because its legacy names are valid C++ names too.
+  std::unique_ptr<char, decltype(&std::free)> text(rust_demangle(mangled.c_str(), options), std::free);
+  if (!text) text.reset(cplus_demangle_v3(mangled.c_str(), options));
+  return text ? std::optional<std::string>(text.get()) : std::nullopt;
+}
+
 }  // namespace
 
 bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
@@ -32,14 +42,10 @@ std::string_view without_clone_suffix(std::string_view name) {
 }
 
 std::optional<std::string> demangle(std::string_view name, SymbolKind kind) {
-  if (!is_mangled(name)) return std::nullopt;
-  const std::string mangled(without_clone_suffix(name));
   // On a variable, DMGL_RET_DROP would take the return type from a function type among its template arguments.
-  const int options = DMGL_PARAMS | DMGL_ANSI | (kind == SymbolKind::function ? DMGL_RET_DROP : 0);
-  // Rust goes first, because its legacy names are valid C++ names too.
-  std::unique_ptr<char, decltype(&std::free)> text(rust_demangle(mangled.c_str(), options), std::free);
-  if (!text) text.reset(cplus_demangle_v3(mangled.c_str(), options));
-  return text ? std::optional<std::string>(text.get()) : std::nullopt;
+  return demangle_with(without_clone_suffix(name), kind == SymbolKind::function ? DMGL_RET_DROP : 0);
 }
+
+std::optional<std::string> demangle_in_full(std::string_view name) { return demangle_with(name, 0); }
 
 }  // namespace bt::symbols

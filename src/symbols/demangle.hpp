@@ -18,4 +18,7 @@ std::string_view without_clone_suffix(std::string_view name);
 /// it is not one, or has over 1,024 characters, past which libiberty refuses rather than risk the stack. Thread-safe.
 std::optional<std::string> demangle(std::string_view name, SymbolKind kind);
 
+/// As binutils' tools print it: with the return type of a function template, and with a clone's suffix.
+std::optional<std::string> demangle_in_full(std::string_view name);
+
 }  // namespace bt::symbols

@@ -1,11 +1,10 @@
 #include "symbols/elf_file.hpp"
 
 #include <elfutils/libdwelf.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <isa-l/crc.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 namespace bt::symbols {
@@ -14,10 +13,6 @@ namespace {
 constexpr GElf_Word compressed_with_zstd = 2;  // ELFCOMPRESS_ZSTD, which glibc 2.36 lacks.
 
 [[noreturn]] void throw_libelf_error() { throw Error(fmt::format("broken ELF file ({})", elf_errmsg(-1))); }
-
-std::string to_hex(const void* bytes, std::size_t size) {
-  return fmt::format("{:02x}", fmt::join(std::span(static_cast<const std::uint8_t*>(bytes), size), ""));
-}
 
 bool is_of_kind(const GElf_Sym& symbol, SymbolKind kind) {
   if (symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS) return false;
@@ -46,11 +41,31 @@ void collect_elf_symbols(Elf* elf, SymbolKind kind, std::vector<Symbol>& symbols
 
 }  // namespace
 
-ElfFile::ElfFile(std::string path) : path_(std::move(path)), file_(path_), elf_(parse(file_.bytes())) {
+ElfFile::ElfFile(std::string path) : file_(path), elf_(parse(file_.bytes())) {
+  build_.path = std::move(path);
   read_sections();
+  read_build();
+}
+
+void ElfFile::read_build() {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);
-  if (size > 0) build_id_ = to_hex(id, static_cast<std::size_t>(size));
+  if (size > 0) build_.id = to_hex({static_cast<const char*>(id), static_cast<std::size_t>(size)});
+
+  GElf_Ehdr header;
+  if (!gelf_getehdr(elf_.get(), &header)) throw_libelf_error();
+  if (header.e_machine == EM_X86_64) build_.architecture = "x86_64";
+  if (header.e_machine == EM_AARCH64) build_.architecture = "aarch64";
+
+  GElf_Phdr segment;
+  for (int index = 0; gelf_getphdr(elf_.get(), index, &segment); ++index) {
+    if (segment.p_type != PT_LOAD) continue;
+    if (build_.extent.high == 0) build_.extent.low = segment.p_vaddr;
+    build_.extent.high = segment.p_vaddr + segment.p_memsz;
+  }
+
+  if (has_section(".symtab") || has_section(".gnu_debugdata")) build_.detail = Detail::symbols;
+  if (has_section(".debug_info") || has_section(".zdebug_info")) build_.detail = Detail::lines;
 }
 
 ElfFile::Handle ElfFile::parse(Bytes image) {
@@ -59,7 +74,7 @@ ElfFile::Handle ElfFile::parse(Bytes image) {
   Handle elf(elf_memory(const_cast<char*>(image.data()), image.size()), elf_end);
   GElf_Ehdr header;
   if (!gelf_getehdr(elf.get(), &header)) throw Error("the ELF header is cut short or corrupt");
-  if (header.e_ident[EI_DATA] != ELFDATA2LSB) throw Error("big-endian files are not supported");
+  if (header.e_ident[EI_DATA] != ELFDATA2LSB) throw Unsupported("big-endian files are not supported");
   // libelf takes a file that has lost its section headers for one that never had any.
   if (header.e_shoff > image.size() ||
       std::uint64_t{header.e_shnum} * header.e_shentsize > image.size() - header.e_shoff) {
@@ -105,7 +120,7 @@ std::optional<ElfFile::SupplementLink> ElfFile::supplement_link() const {
   if (!section) return std::nullopt;
   const std::size_t end = section->bytes.find('\0');
   const Bytes id = section->bytes.substr(end + 1);  // With no end to the path, this is an id that no file has.
-  return SupplementLink{section->bytes.substr(0, end), to_hex(id.data(), id.size())};
+  return SupplementLink{section->bytes.substr(0, end), to_hex(id)};
 }
 
 CodeRanges ElfFile::code_ranges() const {

@@ -9,15 +9,13 @@
 #include <string_view>
 #include <vector>
 
-#include "symbols/dwarf/image.hpp"
 #include "symbols/mapping.hpp"
-#include "symbols/range_map.hpp"
-#include "symbols/symbol_table.hpp"
+#include "symbols/object_file.hpp"
 
 namespace bt::symbols {
 
 /// A little-endian ELF file whose sections all lie within it. Errors carry the bare cause, without the path.
-class ElfFile {
+class ElfFile final : public ObjectFile {
  public:
   /// The name of a separate debug file, and the CRC-32 of its contents.
   struct DebugLink {
@@ -33,22 +31,19 @@ class ElfFile {
 
   explicit ElfFile(std::string path);
 
-  const std::string& path() const { return path_; }
-  const std::string& build_id() const { return build_id_; }
   std::uint32_t crc() const;
   std::optional<DebugLink> debug_link() const;
   std::optional<SupplementLink> supplement_link() const;
 
   bool has_section(std::string_view name) const { return find(name) != nullptr; }
-  bool has_dwarf() const { return has_section(".debug_info") || has_section(".zdebug_info"); }
-  CodeRanges code_ranges() const;
 
-  /// Only before `close_descriptor`. The image must not outlive this file.
-  std::unique_ptr<dwarf::Image> dwarf_image() const;
-  void close_descriptor() { file_.close_descriptor(); }
+  CodeRanges code_ranges() const override;
+  std::unique_ptr<dwarf::Image> dwarf_image() const override;
+  std::uint64_t dwarf_size() const override { return stored(".debug_info").size; }
+  void close_descriptor() override { file_.close_descriptor(); }
 
-  /// Adds what .symtab, .dynsym and MiniDebugInfo define. The names are valid as long as this file.
-  void collect_symbols(SymbolKind kind, std::vector<Symbol>& symbols);
+  /// From .symtab, .dynsym and MiniDebugInfo.
+  void collect_symbols(SymbolKind kind, std::vector<Symbol>& symbols) override;
 
  private:
   using Handle = std::unique_ptr<Elf, decltype(&elf_end)>;
@@ -62,15 +57,14 @@ class ElfFile {
 
   static Handle parse(Bytes image);
   void read_sections();
+  void read_build();
   const Section* find(std::string_view name) const;
   dwarf::StoredSection stored(std::string_view name) const;
   Elf* mini_debug_info();
 
-  std::string path_;
   MappedFile file_;
   Handle elf_;
   std::vector<Section> sections_;
-  std::string build_id_;
   std::string mini_image_;
   Handle mini_elf_{nullptr, elf_end};
 };

@@ -41,8 +41,11 @@ class ZstdInflater final : public Inflater {
 
   std::size_t read(std::span<char> out) override {
     ZSTD_outBuffer output{out.data(), out.size(), 0};
+    if (ended_) return 0;
     do {  // A call stops at the end of a frame, and linkers write many frames.
-      if (ZSTD_isError(ZSTD_decompressStream(stream_.get(), &output, &input_))) throw Error("its zstd data is corrupt");
+      const std::size_t wanted = ZSTD_decompressStream(stream_.get(), &output, &input_);
+      if (ZSTD_isError(wanted)) throw Error("its zstd data is corrupt");
+      ended_ = wanted == 0 && input_.pos == input_.size;
     } while (output.pos == 0 && input_.pos < input_.size);
     return output.pos;
   }
@@ -50,6 +53,7 @@ class ZstdInflater final : public Inflater {
  private:
   std::unique_ptr<ZSTD_DStream, decltype(&ZSTD_freeDStream)> stream_{ZSTD_createDStream(), ZSTD_freeDStream};
   ZSTD_inBuffer input_;
+  bool ended_ = false;
 };
 
 class XzInflater final : public Inflater {

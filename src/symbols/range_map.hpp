@@ -10,6 +10,9 @@
 
 namespace bt::symbols {
 
+/// No range holds it.
+inline constexpr Address no_address = UINT64_MAX;
+
 /// The addresses from `low` up to, but not including, `high`.
 struct Range {
   Address low = 0;
@@ -51,16 +54,32 @@ class RangeMap {
     for (Entry& entry : entries_) entry.reach = reach = std::max(reach, entry.range.high);
   }
 
-  /// Of the values whose range holds `address`, the one that `before` puts first; or null.
+  /// Of the entries whose range holds `address`, the one whose value `before` puts first; or null. Lowers `until` to
+  /// the next address at which the answer may differ, so that a caller can walk from one answer to the next.
   template <class Order = std::less<>>
-  const Value* find(Address address, Order before = {}) const {
-    const Value* best = nullptr;
+  const Entry* find_until(Address address, Address& until, Order before = {}) const {
+    const Entry* best = nullptr;
     auto entry = std::ranges::upper_bound(entries_, address, {}, low_of);
+    if (entry != entries_.end()) until = std::min(until, entry->range.low);
     while (entry != entries_.begin() && std::prev(entry)->reach > address) {
       --entry;
-      if (entry->range.contains(address) && (!best || before(entry->value, *best))) best = &entry->value;
+      if (entry->range.contains(address) && (!best || before(entry->value, best->value))) best = &*entry;
     }
+    if (best) until = std::min(until, best->range.high);
     return best;
+  }
+
+  template <class Order = std::less<>>
+  const Value* find(Address address, Order before = {}) const {
+    Address until = no_address;
+    const Entry* entry = find_until(address, until, before);
+    return entry ? &entry->value : nullptr;
+  }
+
+  /// The last entry to start at or before `address`, or null.
+  const Entry* last_started(Address address) const {
+    const auto after = std::ranges::upper_bound(entries_, address, {}, low_of);
+    return after == entries_.begin() ? nullptr : &*std::prev(after);
   }
 
   /// Sorted by their start.

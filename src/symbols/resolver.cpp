@@ -1,21 +1,10 @@
 #include "symbols/resolver.hpp"
 
-#include <algorithm>
-#include <atomic>
-#include <future>
-#include <thread>
 #include <utility>
 
+#include "symbols/parallel.hpp"
+
 namespace bt::symbols {
-namespace {
-
-std::string one_line(const Problems& problems) {
-  std::string line;
-  for (const std::string& problem : problems) line += (line.empty() ? "" : "; ") + problem;
-  return line;
-}
-
-}  // namespace
 
 Resolver::Resolver(std::unique_ptr<Source> source) { sources_.push_back(std::move(source)); }
 
@@ -54,25 +43,14 @@ Answer Resolver::resolve(const Query& query) {
   }
   answer.code.resize(query.code.size());
   answer.data.resize(query.data.size());
+  answer.found = entry.symbols != nullptr;
   answer.warning = one_line(entry.problems);
   return answer;
 }
 
 std::vector<Answer> Resolver::resolve_all(std::span<const Query> queries) {
   std::vector<Answer> answers(queries.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < queries.size(); index = next++) answers[index] = resolve(queries[index]);
-  };
-
-  // With both policies, a worker that cannot get a thread is deferred instead of failing, and then finds nothing to do.
-  const std::size_t threads = std::min<std::size_t>(queries.size(), std::thread::hardware_concurrency());
-  std::vector<std::future<void>> workers;
-  for (std::size_t started = 1; started < threads; ++started) {
-    workers.push_back(std::async(std::launch::async | std::launch::deferred, work));
-  }
-  work();
-  for (auto& worker : workers) worker.get();
+  in_parallel(queries.size(), [&](std::size_t index) { answers[index] = resolve(queries[index]); });
   return answers;
 }
 

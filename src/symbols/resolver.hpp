@@ -24,6 +24,7 @@ struct Answer {
   std::vector<InlineChain> code;
   std::vector<std::optional<Variable>> data;
   std::string warning;  ///< One line that names the file and says why names are missing; or empty.
+  bool found = false;   ///< Some source has the module.
 };
 
 /// Turns addresses into names. A module is opened once, by the first source that has it, and stays open, so memory

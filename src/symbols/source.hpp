@@ -14,13 +14,27 @@
 
 namespace bt::symbols {
 
-/// A virtual address of a module's file. For a return address, the caller steps back into the call first.
+/// A virtual address of an ELF file, or an offset from the start of a Mach-O file's __TEXT segment. For a return
+/// address, the caller steps back into the call first.
 using Address = std::uint64_t;
+
+enum class Format : std::uint8_t { elf, macho };
+
+/// Whose reading of a line table is wanted. They differ only for Mach-O.
+enum class LineRule : std::uint8_t {
+  llvm,  ///< Of several rows at one address, the last.
+  atos,  ///< The first; and code that the table skips inside a function keeps the line before it.
+};
+
+/// How much is known of a module, from least to most.
+enum class Detail : std::uint8_t { exports, symbols, some_lines, lines };
 
 /// An executable or shared library, as the process that loaded it knew it.
 struct Module {
   std::string path;
-  std::string build_id;  ///< Lower-case hex. If empty, the file at `path` is taken on trust.
+  std::string build_id;  ///< Or Mach-O's UUID. Lower-case hex. If empty, the file at `path` is taken on trust.
+  Format format = Format::elf;
+  LineRule line_rule = LineRule::llvm;
 
   friend auto operator<=>(const Module&, const Module&) = default;
 };
@@ -32,7 +46,10 @@ struct Location {
   std::string file;          ///< Normalised, and absolute unless the build recorded a relative directory.
   std::uint32_t line = 0;
   std::uint32_t column = 0;
-  bool inlined = false;  ///< Inlined into the next location of the chain.
+  bool inlined = false;             ///< Inlined into the next location of the chain.
+  std::uint32_t discriminator = 0;  ///< Tells apart the branches of one line.
+  std::uint32_t scope_length = 0;   ///< Where `linkage_name` only repeats `function`, how much of it is `a::b::`.
+  Address start = 0;                ///< Unless inlined, where this piece of the function begins.
 
   friend bool operator==(const Location&, const Location&) = default;
 };
@@ -49,10 +66,21 @@ struct Variable {
   friend bool operator==(const Variable&, const Variable&) = default;
 };
 
+/// Whether `id` is lower-case hex of a plausible length, and so is safe in a file's name or a key.
+inline bool is_build_id(const std::string& id) {
+  return id.size() > 2 && id.size() <= 128 && id.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 /// Symbols that cannot be read. The message is one line that names the file and the cause.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// A file that may well be sound, but is of a kind that is not read.
+class Unsupported : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Why a module has fewer names than it might. Each entry names a file and a cause.
@@ -63,11 +91,20 @@ inline void note(Problems& problems, const std::string& problem) {
   if (problems.size() < 3 && std::ranges::find(problems, problem) == problems.end()) problems.push_back(problem);
 }
 
+inline std::string one_line(const Problems& problems) {
+  std::string line;
+  for (const std::string& problem : problems) line += (line.empty() ? "" : "; ") + problem;
+  return line;
+}
+
 /// The symbols of one module. Lookups come in batches, so that a remote store needs one round trip. One thread at a
 /// time.
 class ModuleSymbols {
  public:
   virtual ~ModuleSymbols() = default;
+
+  /// Anything less than `lines` is a reason to look further.
+  virtual Detail detail() const { return Detail::lines; }
 
   /// One chain for each address, in order. May throw Error.
   virtual std::vector<InlineChain> find_code(std::span<const Address> addresses, Problems& problems) = 0;

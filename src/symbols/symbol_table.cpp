@@ -28,8 +28,10 @@ SymbolTable::SymbolTable(const std::vector<Symbol>& symbols) {
   symbols_ = RangeMap<Symbol>(std::move(entries));
 }
 
-const Symbol* SymbolTable::find(Address address) const {
-  return symbols_.find(address, [](const Symbol& one, const Symbol& other) { return rank_of(one) < rank_of(other); });
+const Symbol* SymbolTable::find(Address address, Address& until) const {
+  const auto* entry = symbols_.find_until(
+      address, until, [](const Symbol& one, const Symbol& other) { return rank_of(one) < rank_of(other); });
+  return entry ? &entry->value : nullptr;
 }
 
 }  // namespace bt::symbols

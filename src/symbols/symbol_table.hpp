@@ -25,7 +25,12 @@ class SymbolTable {
 
   /// The innermost symbol that covers `address`, never merely the nearest; or null. Among aliases, the one that a
   /// programmer would write: `strdup`, and not `__strdup` or `__GI___strdup`.
-  const Symbol* find(Address address) const;
+  /// `until` is as for RangeMap.
+  const Symbol* find(Address address, Address& until) const;
+  const Symbol* find(Address address) const {
+    Address until = no_address;
+    return find(address, until);
+  }
 
  private:
   RangeMap<Symbol> symbols_;

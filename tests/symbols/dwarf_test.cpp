@@ -1,7 +1,6 @@
 #include <array>
 
 #include "fixture.hpp"
-#include "symbols/dwarf/reader.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace bt::symbols::test {
@@ -95,21 +94,6 @@ TEST_CASE("without its .dwo file, a unit keeps its lines and its symbols") {
   CHECK(lookup.chain[0].function == "shop::Cart::add(int)");
   CHECK(place(lookup.chain[0]) == marked("shop.hpp", "weigh"));
   CHECK(mentions(lookup.warning, "split-lost.dwo is missing"));
-}
-
-TEST_CASE("a whole file can be gone through unit by unit") {
-  const ElfFile file(built("zstd"));
-  dwarf::Reader reader(file.dwarf_image(), nullptr, file.code_ranges());
-  std::string names;
-  for (const std::uint64_t offset : reader.unit_offsets()) {
-    dwarf::Unit unit = reader.read_unit(offset);
-    for (const auto& function : unit.functions().entries()) {
-      for (const auto& node : unit.inline_tree(function.value).nodes) {
-        names.append(" ").append(reader.names().qualified_name(node.die));
-      }
-    }
-  }
-  for (const char* name : {" main", " shop::weigh", " shop::Cart::add", " probe_code"}) CHECK(mentions(names, name));
 }
 
 }  // namespace bt::symbols::test

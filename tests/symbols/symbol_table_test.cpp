@@ -6,9 +6,12 @@
 namespace bt::symbols::test {
 
 TEST_CASE("a symbol table alone gives the outermost function") {
-  const InlineChain expected{{.function = "shop::Cart::add(int)", .linkage_name = "_ZN4shop4Cart3addEi"}};
   for (const std::string build : {"symtab", "dynsym", "mini"}) {
     CAPTURE(build);
+    const Address into_function = probe("gcc-dwarf5", "inlined") - chain_at("gcc-dwarf5", "inlined").back().start;
+    const InlineChain expected{{.function = "shop::Cart::add(int)",
+                                .linkage_name = "_ZN4shop4Cart3addEi",
+                                .start = probe(build, "inlined") - into_function}};
     CHECK(chain_at(build, "inlined") == expected);
   }
   CHECK(chain_at("symtab", "static")[0].function == "shop::restock(int)");

@@ -91,6 +91,9 @@ Bytes Image::prefix(Section section, std::uint64_t size) {
       contents.ready += read;
       contents.corrupt = read == 0;
     }
+    // One more read reaches the checksum, if the last stopped short of it.
+    char beyond = 0;
+    if (contents.ready == contents.stored.size) contents.corrupt |= contents.inflater->read({&beyond, 1}) != 0;
   } catch (const Error&) {
     contents.corrupt = true;
     contents.ready = 0;  // A checksum fails only at the end, and then condemns all that came before.

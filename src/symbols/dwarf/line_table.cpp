@@ -125,6 +125,10 @@ void LineTable::run(Cursor program, const Encoding& encoding, const CodeRanges& 
   std::size_t first = 0;
   Row row = initial;
 
+  const auto add_row = [&] {
+    rows_.push_back(row);
+    row.position.discriminator = 0;
+  };
   const auto end_sequence = [&] {
     const Sequence sequence{first, rows_.size() - first};
     const Range range{sequence.count ? rows_[first].address : row.address, row.address};
@@ -141,7 +145,7 @@ void LineTable::run(Cursor program, const Encoding& encoding, const CodeRanges& 
     if (opcode >= encoding.first_special) {
       row.address += encoding.address_step(opcode);
       row.position.line += encoding.line_step(opcode);
-      rows_.push_back(row);
+      add_row();
       continue;
     }
     switch (opcode) {
@@ -149,11 +153,14 @@ void LineTable::run(Cursor program, const Encoding& encoding, const CodeRanges& 
         Cursor extended = program.part(program.uleb());
         const unsigned operation = extended.at_end() ? 0 : extended.byte();
         if (operation == DW_LNE_set_address) row.address = extended.fixed(extended.remaining());
+        if (operation == DW_LNE_set_discriminator) {
+          row.position.discriminator = static_cast<std::uint32_t>(extended.uleb());
+        }
         if (operation == DW_LNE_end_sequence) end_sequence();
         break;
       }
       case DW_LNS_copy:
-        rows_.push_back(row);
+        add_row();
         break;
       case DW_LNS_advance_pc:
         row.address += program.uleb() * encoding.instruction_size;
@@ -181,10 +188,18 @@ void LineTable::run(Cursor program, const Encoding& encoding, const CodeRanges& 
   sequences_ = RangeMap<Sequence>(std::move(sequences));
 }
 
-Position LineTable::find(Address address) const {
-  const Sequence* sequence = sequences_.find(address);
-  if (!sequence) return {};
-  return std::prev(std::ranges::upper_bound(rows(*sequence), address, {}, &Row::address))->position;
+Position LineTable::find(Address address, LineRule rule, Address function_start, Address& until) const {
+  const auto* sequence = sequences_.find_until(address, until);
+  if (!sequence) {
+    const auto* ended = rule == LineRule::atos ? sequences_.last_started(address) : nullptr;
+    return ended && ended->range.high > function_start ? rows(ended->value).back().position : Position{};
+  }
+  const std::span<const Row> all = rows(sequence->value);
+  const auto next = std::ranges::upper_bound(all, address, {}, &Row::address);
+  if (next != all.end()) until = std::min(until, next->address);
+  auto row = std::prev(next);
+  if (rule == LineRule::atos) row = std::ranges::lower_bound(all.begin(), row, row->address, {}, &Row::address);
+  return row->position;
 }
 
 std::string_view LineTable::path(std::uint32_t file) {

@@ -19,6 +19,7 @@ struct Position {
   std::uint32_t file = no_file;
   std::uint32_t line = 0;
   std::uint32_t column = 0;
+  std::uint32_t discriminator = 0;
 };
 
 /// One unit's line table, DWARF 2 to 5.
@@ -45,14 +46,11 @@ class LineTable {
   /// Throws Error.
   LineTable(Image& image, std::uint64_t offset, std::string_view compilation_directory, const CodeRanges& code);
 
-  /// Of several rows for one address, the last.
-  Position find(Address address) const;
+  /// `function_start` is that of the function around `address`, or no_address. `until` is as for RangeMap.
+  Position find(Address address, LineRule rule, Address function_start, Address& until) const;
 
   /// Normalised; empty if there is no such file. Valid as long as the table.
   std::string_view path(std::uint32_t file);
-
-  const RangeMap<Sequence>& sequences() const { return sequences_; }
-  std::span<const Row> rows(Sequence sequence) const { return {rows_.data() + sequence.first, sequence.count}; }
 
  private:
   struct File {
@@ -63,6 +61,7 @@ class LineTable {
 
   struct Encoding;
 
+  std::span<const Row> rows(Sequence sequence) const { return {rows_.data() + sequence.first, sequence.count}; }
   static std::vector<File> read_entries(Cursor& header, Image& image);
   void read_files_v4(Cursor& header);
   void run(Cursor program, const Encoding& encoding, const CodeRanges& code);

@@ -45,9 +45,15 @@ std::optional<Dwarf_Die> Names::origin_of(Dwarf_Die& die) {
 }
 
 std::string_view Names::linkage_name(Dwarf_Die function) {
-  std::optional<Dwarf_Die> die = function;
+  return inherited_text(function, {DW_AT_linkage_name, DW_AT_MIPS_linkage_name});
+}
+
+std::string_view Names::plain_name(Dwarf_Die function) { return inherited_text(function, {DW_AT_name}); }
+
+std::string_view Names::inherited_text(Dwarf_Die entry, std::initializer_list<unsigned> names) {
+  std::optional<Dwarf_Die> die = entry;
   for (int step = 0; die && step < most_references; ++step, die = origin_of(*die)) {
-    for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name}) {
+    for (const unsigned name : names) {
       if (const std::string_view text = text_of(*die, name); !text.empty()) return text;
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,12 @@ class Names {
   /// Empty for most C functions, and for gcc's C++ functions that are local to a file. Valid as long as the image.
   std::string_view linkage_name(Dwarf_Die function);
 
+  /// The name in the source, by itself. Valid as long as the image.
+  std::string_view plain_name(Dwarf_Die function);
+
+  /// What `die` is an instance or the definition of. Entries with one origin have one name.
+  std::optional<Dwarf_Die> origin_of(Dwarf_Die& die);
+
   /// The name in the source, after its namespaces, classes and enclosing functions: `shop::Cart::add`,
   /// `(anonymous namespace)::grow`, `main::{lambda}::operator()`. Empty if a part cannot be read.
   /// Valid as long as this object.
@@ -27,7 +34,7 @@ class Names {
 
  private:
   std::optional<Dwarf_Die> follow(Dwarf_Die& die, unsigned name);
-  std::optional<Dwarf_Die> origin_of(Dwarf_Die& die);
+  std::string_view inherited_text(Dwarf_Die entry, std::initializer_list<unsigned> names);
   std::optional<Dwarf_Die> scope_of(Dwarf_Die& die);
   const std::vector<Dwarf_Die>& branches_of(Dwarf_Die& parent);
   std::string_view qualify(Dwarf_Die entry, int depth);

@@ -1,6 +1,5 @@
 #include "symbols/dwarf/reader.hpp"
 
-#include <functional>
 #include <utility>
 
 namespace bt::symbols::dwarf {
@@ -59,48 +58,37 @@ Reader::UnitRanges Reader::read_unit_ranges() {
 
 /// .debug_aranges leads to a unit without touching the others, but clang's units are not in it.
 /// Each result is stored as empty before it is read, so that what is broken throws once and is not read again.
-Unit* Reader::unit_at(Address address) {
+std::optional<std::uint64_t> Reader::unit_offset_at(Address address, Address& until) {
   const auto find_in = [&](std::optional<UnitRanges>& ranges, UnitRanges (Reader::*read)()) {
     if (!ranges) {
       ranges.emplace();
       ranges = (this->*read)();
     }
-    return ranges->find(address);
+    return ranges->find_until(address, until);
   };
-  const std::uint64_t* offset = find_in(listed_units_, &Reader::read_address_table);
-  if (!offset) offset = find_in(all_units_, &Reader::read_unit_ranges);
-  if (!offset) return nullptr;
+  const auto* entry = find_in(listed_units_, &Reader::read_address_table);
+  if (!entry) entry = find_in(all_units_, &Reader::read_unit_ranges);
+  return entry ? std::optional(entry->value) : std::nullopt;
+}
 
+Unit* Reader::unit_at(Address address) {
+  Address until = no_address;
+  const std::optional<std::uint64_t> offset = unit_offset_at(address, until);
+  if (!offset) return nullptr;
   const auto [entry, is_new] = units_.try_emplace(*offset);
   if (is_new) entry->second.emplace(read_unit(*offset));
   return entry->second ? &*entry->second : nullptr;
 }
 
-std::vector<Frame> Reader::find(Address address, Problems& problems) {
-  Unit* unit = unit_at(address);
-  if (!unit) return {};
-  if (const std::string& split = unit->missing_split_file(); !split.empty()) {
-    note(problems, split + " is missing, unreadable or from another build, so inlined functions are not shown");
+std::map<std::uint64_t, std::vector<Range>> Reader::ranges_by_unit() {
+  image_->whole(Section::info);
+  image_->whole(Section::line);
+  std::map<std::uint64_t, std::vector<Range>> units;
+  for (Address address = 0, until = 0; address != no_address; address = until) {
+    until = no_address;
+    if (const auto offset = unit_offset_at(address, until)) units[*offset].push_back({address, until});
   }
-
-  std::vector<Frame> frames;
-  const auto add = [&](std::optional<Dwarf_Die> die, Position position) {
-    frames.push_back({die, unit->lines().path(position.file), position.line, position.column});
-  };
-  Position position = unit->lines().find(address);
-  const std::uint32_t* function = unit->functions().find(address);
-  if (!function) {
-    if (position.line != 0) add(std::nullopt, position);
-    return frames;
-  }
-
-  const InlineTree& tree = unit->inline_tree(*function);
-  const std::uint32_t* innermost = tree.calls.find(address, std::greater<>());
-  for (std::uint32_t index = innermost ? *innermost : 0; index != 0; index = tree.nodes[index].caller) {
-    add(tree.nodes[index].die, std::exchange(position, tree.nodes[index].call_site));
-  }
-  add(tree.nodes[0].die, position);
-  return frames;
+  return units;
 }
 
 }  // namespace bt::symbols::dwarf

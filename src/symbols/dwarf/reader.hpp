@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "symbols/dwarf/image.hpp"
@@ -13,28 +12,21 @@
 
 namespace bt::symbols::dwarf {
 
-/// One function at an address. `die` is for Names, and is absent where only the line is known.
-struct Frame {
-  std::optional<Dwarf_Die> die;
-  std::string_view file;
-  std::uint32_t line = 0;
-  std::uint32_t column = 0;
-};
-
-/// The DWARF of one file. A unit is read when an address first falls in it, and then kept. To go through a whole file
-/// in little memory, make a Unit for each of `unit_offsets` in turn. One thread at a time. Throws Error.
+/// The DWARF of one file. One thread at a time. Throws Error.
 class Reader {
  public:
   /// `supplement` is the file into which dwz moved what several files share, or null.
   Reader(std::unique_ptr<Image> image, std::unique_ptr<Image> supplement, CodeRanges code);
 
-  /// Innermost first. The text is valid as long as the reader.
-  std::vector<Frame> find(Address address, Problems& problems);
+  /// The unit that answers for `address`, or null. It is read when an address first falls in it, and then kept.
+  Unit* unit_at(Address address);
+
+  /// For going through a whole file in little memory: the addresses that each unit answers for, by the unit's offset.
+  /// No address is listed twice. All sections are inflated first, so that their checksums have passed.
+  std::map<std::uint64_t, std::vector<Range>> ranges_by_unit();
+  Unit read_unit(std::uint64_t offset);
 
   Names& names() { return names_; }
-
-  std::vector<std::uint64_t> unit_offsets();
-  Unit read_unit(std::uint64_t offset);
 
  private:
   using UnitRanges = RangeMap<std::uint64_t>;
@@ -42,7 +34,8 @@ class Reader {
   void link_supplement();
   UnitRanges read_address_table();
   UnitRanges read_unit_ranges();
-  Unit* unit_at(Address address);
+  std::vector<std::uint64_t> unit_offsets();
+  std::optional<std::uint64_t> unit_offset_at(Address address, Address& until);
 
   std::unique_ptr<Image> supplement_;
   std::unique_ptr<Image> image_;

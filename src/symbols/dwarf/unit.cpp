@@ -71,6 +71,14 @@ void Unit::collect_functions(Dwarf_Die& parent, bool enter_classes, int depth, R
   });
 }
 
+Scope Unit::scope_at(Address address, Address& until) {
+  const auto* function = function_ranges_.find_until(address, until);
+  if (!function) return {};
+  const InlineTree& tree = inline_tree(function->value);
+  const auto* call = tree.calls.find_until(address, until, std::greater<>());
+  return {&tree, call ? call->value : 0, function->range.low};
+}
+
 const InlineTree& Unit::inline_tree(std::uint32_t function) {
   auto& [die, known] = functions_[function];
   if (!known) {

@@ -21,6 +21,13 @@ struct InlineTree {
   RangeMap<std::uint32_t> calls;  ///< The code of every other node. The highest index at an address is the innermost.
 };
 
+/// The innermost function or inlined call at an address.
+struct Scope {
+  const InlineTree* tree = nullptr;  ///< Null outside every function. Valid as long as the unit.
+  std::uint32_t node = 0;
+  Address start = no_address;  ///< Of the function's range that holds the address.
+};
+
 /// One compilation unit: its lines and where its functions are. Everything here throws Error.
 class Unit {
  public:
@@ -29,11 +36,8 @@ class Unit {
 
   LineTable& lines() { return lines_; }
 
-  /// The values are what `inline_tree` takes.
-  const RangeMap<std::uint32_t>& functions() const { return function_ranges_; }
-
-  /// Read when it is first asked for.
-  const InlineTree& inline_tree(std::uint32_t function);
+  /// A function's tree is read when it is first needed. `until` is as for RangeMap.
+  Scope scope_at(Address address, Address& until);
 
   /// The .dwo file that should have the unit's functions, if it is missing or from another build. Otherwise empty.
   const std::string& missing_split_file() const { return missing_split_file_; }
@@ -46,6 +50,7 @@ class Unit {
     std::optional<InlineTree> tree;
   };
 
+  const InlineTree& inline_tree(std::uint32_t function);
   void collect_functions(Dwarf_Die& parent, bool enter_classes, int depth, Ranges& ranges);
   void collect_calls(Dwarf_Die& parent, std::uint32_t caller, int depth, InlineTree& tree, Ranges& ranges) const;
 

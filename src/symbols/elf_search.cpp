@@ -4,8 +4,11 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
+
+#include "symbols/elf_file.hpp"
 
 namespace bt::symbols {
 namespace {
@@ -55,7 +58,7 @@ std::unique_ptr<ElfFile> open_matching(const Candidate& candidate, const std::st
 
 std::vector<Candidate> candidates_by_id(const std::string& build_id, std::span<const std::string> debug_dirs) {
   std::vector<Candidate> candidates;
-  if (build_id.size() <= 2 || build_id.find_first_not_of("0123456789abcdef") != std::string::npos) return candidates;
+  if (!is_build_id(build_id)) return candidates;
   for (const std::string& dir : debug_dirs) {
     candidates.push_back({fmt::format("{}/.build-id/{}/{}.debug", dir, build_id.substr(0, 2), build_id.substr(2))});
   }
@@ -84,19 +87,24 @@ std::vector<Candidate> debug_candidates(const Module& module, const ElfFile* bin
   return candidates;
 }
 
-std::unique_ptr<ElfFile> find_debug_file(const Module& module, const ElfFile* binary,
-                                         std::span<const std::string> debug_dirs, Problems& problems) {
+std::unique_ptr<ElfFile> download(const std::string& build_id, const Places& places, Problems& problems) {
+  const auto path = places.download && is_build_id(build_id) ? places.download(build_id, problems) : std::nullopt;
+  return path ? open_matching({*path}, build_id, problems) : nullptr;
+}
+
+std::unique_ptr<ElfFile> find_debug_file(const Module& module, const ElfFile* binary, const Places& places,
+                                         Problems& problems) {
   std::unique_ptr<ElfFile> best;
-  for (const Candidate& candidate : debug_candidates(module, binary, debug_dirs)) {
+  for (const Candidate& candidate : debug_candidates(module, binary, places.debug_dirs)) {
     auto file = is_present(candidate.path) ? open_matching(candidate, module.build_id, problems) : nullptr;
     if (file && file->has_dwarf()) return file;
     if (file && (!best || !best->has_section(".symtab"))) best = std::move(file);
   }
-  return best;
+  auto downloaded = download(module.build_id, places, problems);
+  return downloaded && (downloaded->has_dwarf() || !best) ? std::move(downloaded) : std::move(best);
 }
 
-std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, std::span<const std::string> debug_dirs,
-                                         Problems& problems) {
+std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, const Places& places, Problems& problems) {
   if (file.has_section(".debug_sup")) {
     note(problems, file.path() + ": names in a DWARF 5 supplementary file (dwz -5) are not read");
   }
@@ -104,9 +112,9 @@ std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, std::span<const st
   if (!link) return nullptr;
 
   const fs::path named = link->path;
-  std::vector<Candidate> candidates = candidates_by_id(link->build_id, debug_dirs);
+  std::vector<Candidate> candidates = candidates_by_id(link->build_id, places.debug_dirs);
   candidates.push_back({real_directory_of(file.path()) / named});
-  for (const std::string& dir : debug_dirs) {
+  for (const std::string& dir : places.debug_dirs) {
     // A debug package that was unpacked elsewhere still names its place under /usr/lib/debug.
     if (named.is_absolute()) candidates.push_back({dir / named.lexically_relative(system_debug_dir)});
     candidates.push_back({dir / named.filename()});
@@ -116,6 +124,7 @@ std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, std::span<const st
     if (!is_present(candidate.path)) continue;
     if (auto supplement = open_matching(candidate, link->build_id, rejected)) return supplement;
   }
+  if (auto supplement = download(link->build_id, places, rejected)) return supplement;
   note(problems,
        rejected.empty() ? fmt::format("{} needs {}, which is missing", file.path(), link->path) : rejected[0]);
   return nullptr;
@@ -123,26 +132,24 @@ std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, std::span<const st
 
 }  // namespace
 
-ElfFile* ModuleFiles::with_dwarf() const {
-  if (binary && binary->has_dwarf()) return binary.get();
-  return debug && debug->has_dwarf() ? debug.get() : nullptr;
-}
-
-ModuleFiles find_module_files(const Module& module, std::span<const std::string> debug_dirs, Problems& problems) {
-  ModuleFiles files;
+ModuleFiles find_elf_files(const Module& module, const Places& places, Problems& problems) {
   Problems rejected;
-  if (!is_vdso(module)) files.binary = open_matching({module.path}, module.build_id, rejected);
-  if (!files.with_dwarf()) {
-    const Module known{module.path, files.binary ? files.binary->build_id() : module.build_id};
-    files.debug = find_debug_file(known, files.binary.get(), debug_dirs, rejected);
+  auto binary = is_vdso(module) ? nullptr : open_matching({module.path}, module.build_id, rejected);
+  std::unique_ptr<ElfFile> debug;
+  if (!binary || !binary->has_dwarf()) {
+    const Module known{module.path, binary ? binary->build_id() : module.build_id};
+    debug = find_debug_file(known, binary.get(), places, rejected);
   }
 
-  if (const ElfFile* file = files.with_dwarf()) {
-    files.supplement = find_supplement(*file, debug_dirs, problems);
+  std::unique_ptr<ElfFile> supplement;
+  if (const ElfFile* file = debug ? debug.get() : binary.get(); file && file->has_dwarf()) {
+    supplement = find_supplement(*file, places, problems);
   } else {
     for (const std::string& problem : rejected) note(problems, problem);
   }
-  return files;
+  // Its symbols are all in the debug file, and the answers must not depend on whether it is still there.
+  if (debug && debug->has_dwarf() && debug->has_section(".symtab")) binary.reset();
+  return {std::move(binary), std::move(debug), std::move(supplement)};
 }
 
 }  // namespace bt::symbols
