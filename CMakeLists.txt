@@ -17,6 +17,8 @@ add_subdirectory(src/scan)
 add_subdirectory(src/symbols)
 add_subdirectory(src/report)
 add_subdirectory(src/run)
+add_subdirectory(src/store)
+add_subdirectory(src/symbolize)
 add_subdirectory(src/cli)
 add_subdirectory(preload)
 

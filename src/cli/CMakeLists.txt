@@ -3,12 +3,17 @@ find_package(fmt REQUIRED)
 
 # What commands are made of.
 backtrack_part(cli
-  SOURCES output.cpp process_report.cpp reporting.cpp settings.cpp snapshot_files.cpp
-  USES bt_options bt_report bt_run bt_symbols fmt::fmt)
+  SOURCES background_indexer.cpp image_lookup.cpp input.cpp output.cpp process_report.cpp reporting.cpp settings.cpp
+          snapshot_files.cpp symbol_sources.cpp
+  USES bt_options bt_report bt_run bt_store bt_symbolize fmt::fmt)
 
 add_executable(backtrack_cli command_line.cpp main.cpp
+  addr2line_command.cpp
+  atos_command.cpp
   report_command.cpp
   run_command.cpp
+  symbolize_command.cpp
+  symbols_command.cpp
 )
 backtrack_defaults(backtrack_cli)
 set_target_properties(backtrack_cli PROPERTIES OUTPUT_NAME backtrack RUNTIME_OUTPUT_DIRECTORY ${BACKTRACK_BIN_DIR})

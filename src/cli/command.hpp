@@ -44,6 +44,8 @@ struct Command {
   std::vector<Flag> flags;
   /// The first operand ends our options, and every failure has status 125, as with `env`.
   bool wraps_program = false;
+  /// Long options may be written `-name` too, as Apple's tools have them.
+  bool takes_one_dash = false;
 
   /// Returns the exit status. It may throw UsageError or any other exception, whose message is shown as one line.
   int (*execute)(const Invocation&) = nullptr;

@@ -96,6 +96,12 @@ void split_empty_values(Words& words) {
   }
 }
 
+void add_second_dashes(const CLI::App& app, Words& words) {
+  for (std::string& word : words) {
+    if (word.size() > 2 && word[0] == '-' && app.get_option_no_throw('-' + word) != nullptr) word.insert(0, 1, '-');
+  }
+}
+
 /// What CLI11 left over, which includes the options that it did not know.
 Words take_operands(const Command& command, const Words& extras) {
   Words operands;
@@ -118,6 +124,7 @@ Words take_operands(const Command& command, const Words& extras) {
 Invocation parse(CLI::App& app, const Command& command, Words words) {
   const Words program(command.wraps_program ? skip_options(words) : words.end(), words.end());
   words.resize(words.size() - program.size());
+  if (command.takes_one_dash) add_second_dashes(app, words);
   split_empty_values(words);
   std::ranges::reverse(words);
   app.parse(words);

@@ -8,12 +8,15 @@ namespace bt::cli {
 
 Command run_command();
 Command report_command();
+Command symbolize_command();
+Command addr2line_command();
+Command atos_command();
+Command symbols_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
-      run_command(),
-      report_command(),
+      run_command(), report_command(), symbolize_command(), addr2line_command(), atos_command(), symbols_command(),
   };
 }
 

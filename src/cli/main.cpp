@@ -23,6 +23,14 @@ int show_version(const Invocation& invocation) {
   return status::clean;
 }
 
+/// Through a link named addr2line or atos, we are that command.
+std::vector<std::string> words_of(std::vector<std::string> arguments) {
+  if (arguments.empty()) return arguments;
+  arguments[0].erase(0, arguments[0].rfind('/') + 1);
+  if (arguments[0] != "addr2line" && arguments[0] != "atos") arguments.erase(arguments.begin());
+  return arguments;
+}
+
 Command root_command() {
   return {.name = "backtrack",
           .summary = "Finds the leaks and bad frees of programs as they ship, at nearly native speed.",
@@ -37,7 +45,7 @@ Command root_command() {
 int main(int argc, char** argv) {
   try {
     bt::cli::occupy_closed_standard_descriptors();
-    return bt::cli::dispatch(bt::cli::root_command(), {argv + 1, argv + argc});
+    return bt::cli::dispatch(bt::cli::root_command(), bt::cli::words_of({argv, argv + argc}));
   } catch (const std::exception& error) {
     bt::cli::show_error(error.what());
     return bt::cli::status::failed;

@@ -28,7 +28,8 @@ int report_for_process() {
   const std::vector<snapshot::Snapshot> snapshots = read_snapshots({"-"});
   const snapshot::Process& process = snapshots.front().process;
   const Settings settings = Settings::from_environment().relative_to(process.directory);
-  const Reporter reporter(settings);
+  // A process that outlived this one could become a child of the program.
+  const Reporter reporter(settings, Caching::off);
   const report::Report report = reporter.build(snapshots);
 
   if (process.event == snapshot::Event::check) {

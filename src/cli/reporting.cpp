@@ -10,7 +10,6 @@
 #include "cli/failure.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
-#include "symbols/file_source.hpp"
 
 namespace bt::cli {
 namespace {
@@ -52,16 +51,13 @@ std::vector<Unchecked> allowed_unchecked(const Settings& settings) {
 
 }  // namespace
 
-symbols::Resolver make_resolver(const Settings& settings) {
-  return symbols::Resolver(symbols::file_source(settings.texts(Id::debug_dir)));
-}
-
 int status_of(report::Verdict verdict) {
   if (verdict == report::Verdict::findings) return status::findings;
   return verdict == report::Verdict::incomplete ? status::incomplete : status::clean;
 }
 
-Reporter::Reporter(const Settings& settings) : settings_(settings) {
+Reporter::Reporter(const Settings& settings, Caching caching) : settings_(settings), caching_(caching) {
+  if (settings.has(Id::store)) chosen_store(settings);
   rules_.reachable = settings.has(Id::reachable);
   rules_.strict = settings.has(Id::strict);
   rules_.allowed_unchecked = allowed_unchecked(settings);
@@ -69,7 +65,7 @@ Reporter::Reporter(const Settings& settings) : settings_(settings) {
 }
 
 report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
-  symbols::Resolver resolver = make_resolver(settings_);
+  symbols::Resolver resolver = make_resolver(settings_, caching_);
   return report::build(snapshots, resolver, rules_);
 }
 

@@ -9,15 +9,12 @@
 
 #include "cli/output.hpp"
 #include "cli/settings.hpp"
+#include "cli/symbol_sources.hpp"
 #include "report/build.hpp"
 #include "report/report.hpp"
 #include "snapshot/snapshot.hpp"
-#include "symbols/resolver.hpp"
 
 namespace bt::cli {
-
-/// Looks for symbols wherever the options say.
-symbols::Resolver make_resolver(const Settings& settings);
 
 /// 0, 23 or 24.
 int status_of(report::Verdict verdict);
@@ -25,13 +22,14 @@ int status_of(report::Verdict verdict);
 /// Judges snapshots. Making one checks its options, so do that before the work begins.
 class Reporter {
  public:
-  explicit Reporter(const Settings& settings);
+  explicit Reporter(const Settings& settings, Caching caching = Caching::in_background);
 
   report::Report build(std::span<const snapshot::Snapshot> snapshots) const;
   std::string text(const report::Report& report, bool colour) const;
 
  private:
   Settings settings_;
+  Caching caching_;
   report::Settings rules_;
 };
 

@@ -18,6 +18,7 @@ std::string single_quoted(std::string_view text) {
 }
 
 bool is_path(const options::Option& option, std::string_view text) {
+  if (option.id == options::Id::store && text.find("://") != std::string_view::npos) return false;
   return (option.kind == options::Kind::input || option.kind == options::Kind::output) && text != "-";
 }
 

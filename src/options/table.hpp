@@ -26,6 +26,7 @@ enum class Id : std::uint8_t {
   allow_unchecked,
   strict,
   debug_dir,
+  store,
 };
 
 /// Runtime options belong to `run` and the preload. Report options belong to every command that makes a report.
@@ -105,6 +106,8 @@ inline constexpr std::array table{
     Option{.id = Id::debug_dir, .scope = Scope::report, .name = "--debug-dir", .kind = Kind::input,
            .value_name = "DIR", .repeatable = true,
            .help = "Look for debug files there too"},
+    Option{.id = Id::store, .scope = Scope::report, .name = "--store", .kind = Kind::input, .value_name = "DIR",
+           .help = "A store of symbol indexes, which is asked before the one under XDG_CACHE_HOME"},
 };
 // clang-format on
 

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "symbols/resolver.hpp"
+
+namespace bt::symbolize {
+
+using Warn = std::function<void(const std::string& message)>;
+
+/// Gathers the frames of a text, so that each module is asked once for all of its own.
+class Lookups {
+ public:
+  struct Ticket {
+    std::size_t query = 0;
+    std::size_t address = 0;
+  };
+
+  /// Whether it is worth a warning if the frame's module is nowhere to be found.
+  enum class Need : std::uint8_t { has_a_name, has_none };
+
+  Lookups(symbols::Resolver& resolver, Warn warn) : resolver_(resolver), warn_(std::move(warn)) {}
+
+  Ticket ask(const symbols::Module& module, symbols::Address address, Need need);
+
+  /// Answers what was asked since the last call. Earlier tickets become void.
+  void resolve();
+  const symbols::InlineChain& operator[](Ticket ticket) const { return answers_[ticket.query].code[ticket.address]; }
+
+  /// Unless the same was said before.
+  void warn(const std::string& message);
+
+ private:
+  symbols::Resolver& resolver_;
+  Warn warn_;
+  std::set<std::string> said_;
+  std::map<symbols::Module, std::size_t> numbers_;
+  std::set<std::size_t> needed_;
+  std::vector<symbols::Query> queries_;
+  std::vector<symbols::Answer> answers_;
+};
+
+/// An image of an Apple report, read by atos's rules.
+inline symbols::Module apple_module(std::string path, std::string uuid) {
+  return {std::move(path), std::move(uuid), symbols::Format::macho, symbols::LineRule::atos};
+}
+
+/// What to look up for a frame of an Apple report. Only a thread's first is not a return address.
+inline symbols::Address apple_address(std::uint64_t offset, bool is_return_address) {
+  return is_return_address && offset > 0 ? offset - 1 : offset;
+}
+
+/// Whether rewriting a frame would tell the reader more. A name that it has is given up only for one with a line.
+inline bool improves(const symbols::InlineChain& chain, Lookups::Need need) {
+  if (chain.empty() || chain.back().function.empty()) return false;
+  return need == Lookups::Need::has_none || !chain.back().file.empty();
+}
+
+}  // namespace bt::symbolize
