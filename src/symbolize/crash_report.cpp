@@ -56,22 +56,23 @@ std::optional<CrashFrame> parse_crash_frame(std::string_view line) {
   const std::optional<std::uint64_t> number = scanner.decimal();
   if (!number || !scanner.skip_any(blanks)) return std::nullopt;
 
-  // The image's name may hold spaces, and even something like an address, but never one of 8 digits.
-  const std::string_view from_name = scanner.rest;
+  const std::size_t plus = scanner.rest.rfind(" + ");
+  if (plus == std::string_view::npos) return std::nullopt;
+  Scanner distance{trimmed(scanner.rest.substr(plus + 3))};
+  if (!distance.decimal() || !distance.rest.empty()) return std::nullopt;
+
+  // The image's name may hold spaces, and even something like an address, but never a long one.
+  const std::string_view from_name = scanner.rest.substr(0, plus);
   for (std::size_t at = from_name.find("0x", 1); at != std::string_view::npos; at = from_name.find("0x", at + 1)) {
     scanner.rest = from_name.substr(at);
     const std::optional<std::uint64_t> pc = scanner.hex();
     const bool is_long = from_name.size() - at - scanner.rest.size() >= 8;
     if (blanks.find(from_name[at - 1]) == std::string_view::npos || !pc || !scanner.skip_any(blanks)) continue;
-    const std::size_t plus = scanner.rest.rfind(" + ");
-    if (plus == std::string_view::npos) return std::nullopt;
-    if (!is_long && scanner.rest.find(" 0x") < plus) continue;
+    if (!is_long && scanner.rest.find(" 0x") != std::string_view::npos) continue;
 
-    Scanner after{trimmed(scanner.rest.substr(plus + 3))};
-    if (!after.decimal() || !after.rest.empty()) return std::nullopt;
-    const std::string_view symbol = scanner.rest.substr(0, plus);
+    const std::string_view symbol = scanner.rest;
     const bool is_raw = symbol.starts_with("0x") || symbol == "???" || symbol == trimmed(from_name.substr(0, at));
-    return CrashFrame{.head = std::string(scanner.taken_from(line)),
+    return CrashFrame{.head = std::string(line.data(), symbol.data()),
                       .pc = *pc,
                       .is_return_address = *number != 0,
                       .need = is_raw ? Lookups::Need::has_none : Lookups::Need::has_a_name};
@@ -207,7 +208,8 @@ std::string rewrite_crash_reports(std::string_view text, Lookups& lookups) {
 
   std::string out;
   for (std::size_t number = 0; number < lines.size(); ++number) {
-    const auto [first, last] = std::ranges::equal_range(frames, number, {}, &CrashFrame::line);
+    const auto first = std::ranges::lower_bound(frames, number, {}, &CrashFrame::line);
+    const auto last = std::ranges::upper_bound(frames, number, {}, &CrashFrame::line);
     out.append(crash_line_text(lines[number], {first, last}, lookups)).append(lines[number].ending);
   }
   return out;

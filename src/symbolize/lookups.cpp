@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "symbolize/scanner.hpp"
 
 namespace bt::symbolize {
@@ -20,11 +22,12 @@ void Lookups::resolve() {
   for (const std::size_t number : needed_) {
     const symbols::Module& module = queries_[number].module;
     const symbols::Answer& answer = answers_[number];
-    if (answer.found) {
+    if (std::ranges::any_of(answer.code, [](const symbols::InlineChain& chain) { return !chain.empty(); })) {
       if (!answer.warning.empty()) warn(answer.warning);
       continue;
     }
-    std::string message = fmt::format("no symbols for {}", file_name(module.path));
+    std::string message =
+        fmt::format("no symbols for {}{}", answer.found ? "some frames in " : "", file_name(module.path));
     if (!module.build_id.empty()) message += fmt::format(" <{}>", module.build_id);
     warn(answer.warning.empty() ? message : message + ": " + answer.warning);
   }

@@ -22,7 +22,7 @@ class Lookups {
     std::size_t address = 0;
   };
 
-  /// Whether it is worth a warning if the frame's module is nowhere to be found.
+  /// Whether it is worth a warning if the frame's module gives no names.
   enum class Need : std::uint8_t { has_a_name, has_none };
 
   Lookups(symbols::Resolver& resolver, Warn warn) : resolver_(resolver), warn_(std::move(warn)) {}

@@ -16,3 +16,6 @@ backtrack_test(run_command
   SOURCES bare_preload_test.cpp process_tree_test.cpp run_command_test.cpp signals_test.cpp terminal_test.cpp
   USES nlohmann_json::nlohmann_json
   NEEDS backtrack_cli backtrack_preload ${actors})
+
+backtrack_test(symbol_commands SOURCES addr2line_test.cpp atos_test.cpp symbols_command_test.cpp
+  USES bt_symbols_fixture NEEDS backtrack_cli backtrack_preload)

@@ -17,3 +17,6 @@ endfunction()
 
 backtrack_fuzzer(options bt_options)
 backtrack_fuzzer(snapshot bt_snapshot bt_run)
+backtrack_fuzzer(index bt_index)
+backtrack_fuzzer(macho bt_index)
+backtrack_fuzzer(symbolize bt_symbolize)

@@ -1,0 +1,1 @@
+backtrack_test(symbolize SANITIZE SOURCES apple_report_test.cpp raw_trace_test.cpp USES bt_symbolize bt_symbols_fixture)
