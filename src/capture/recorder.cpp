@@ -19,7 +19,15 @@ void Recorder::start() {
       this);
 }
 
-const Stack* Recorder::record_by_walking(os::cpu::CallSite site, std::size_t depth, Tag tag) {
+const Stack* Recorder::record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag) {
+  const os::cpu::CallSite site{pc, sp, fp};
+  if (!known_stack.contains(sp)) {
+    StackMemory memory(sp);
+    if (const Stack* known =
+            guess_within(site, tag, [&](std::size_t height) { return memory.can_read({sp, sp + height}); }))
+      return known;
+  }
+
   // Room for the greatest depth would be too much for a tiny stack.
   const std::span frames(static_cast<Address*>(alloca(depth * sizeof(Address))), depth);
   if (unwinder_ != nullptr) {

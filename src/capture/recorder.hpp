@@ -30,15 +30,16 @@ class Recorder {
 
   /// `depth` is at least 1, and always the same for one tag. Null if there is no room.
   [[gnu::always_inline]] const Stack* record(const os::cpu::CallSite& site, std::size_t depth, Tag tag) {
-    const std::uint64_t key = Stack::key_of(site.pc, tag);
-    StackMemory memory(site.sp);
-    for (const auto& way : guesses_.bucket(hash(site))) {
-      const Stack* guess = way.load(std::memory_order_acquire);
-      if (guess == nullptr) break;
-      if (guess->key.load(std::memory_order_relaxed) == key && guess->is_at(site, memory)) [[likely]]
-        return guess;
-    }
-    return record_by_walking(site, depth, tag);
+    const Stack* known = guess(site, tag);
+    return known != nullptr ? known : record_by_walking(site.pc, site.sp, site.fp, depth, tag);
+  }
+
+  /// The quick half of `record`, which calls nothing. Null unless the stack was seen lately, on this thread's own
+  /// stack.
+  [[gnu::always_inline]] const Stack* guess(const os::cpu::CallSite& site, Tag tag) {
+    return known_stack.contains(site.sp)
+               ? guess_within(site, tag, [&](std::size_t height) { return height <= known_stack.end - site.sp; })
+               : nullptr;
   }
 
   /// Keeps frames that were walked elsewhere.
@@ -56,7 +57,21 @@ class Recorder {
  private:
   static std::size_t hash(const os::cpu::CallSite& site) { return os::mix(site.pc ^ site.sp << 20) >> 46; }
 
-  const Stack* record_by_walking(os::cpu::CallSite site, std::size_t depth, Tag tag);
+  /// `is_readable(height)` says whether that much of the stack can be read.
+  [[gnu::always_inline]] const Stack* guess_within(const os::cpu::CallSite& site, Tag tag, auto&& is_readable) {
+    const std::uint64_t key = Stack::key_of(site.pc, tag);
+    for (const auto& way : guesses_.bucket(hash(site))) {
+      const Stack* stack = way.load(std::memory_order_acquire);
+      if (stack == nullptr) break;
+      if (stack->key.load(std::memory_order_relaxed) == key && is_readable(stack->height) && stack->is_at(site))
+          [[likely]]
+        return stack;
+    }
+    return nullptr;
+  }
+
+  /// The call site comes in pieces, so that it can stay in registers.
+  const Stack* record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag);
 
   GrowingCache<const Stack*, 4, 128, 1U << 16> guesses_;
   Unwinder unwinder_ = nullptr;

@@ -37,10 +37,12 @@ struct alignas(8) Stack {
   std::span<const Slot> frames() const { return {reinterpret_cast<const Slot*>(this + 1), frame_count}; }
   std::span<const Slot> frame_pointers() const { return {frames().data() + frame_count, frame_pointer_count}; }
 
-  /// Whether a walk from `site`, whose key is this stack's, would find this stack again.
-  [[gnu::always_inline]] bool is_at(const os::cpu::CallSite& site_now, StackMemory& memory) const {
+  /// Whether a walk from `site`, whose key is this stack's, would find this stack again. The stack must be
+  /// readable up to `height`.
+  [[gnu::always_inline]] bool is_at(const os::cpu::CallSite& site_now) const {
     const os::Address sp = site_now.sp;
-    if (!memory.can_read({sp, sp + height})) return false;
+
+#pragma GCC unroll 4
     for (const Slot& slot : frames().subspan(1)) {
       if (StackMemory::word_at(sp + slot.distance()) != slot.value()) return false;
     }

@@ -54,7 +54,8 @@ class Text {
 
 /// At most the first `size` bytes. (string_view::substr may throw, and so needs libstdc++.)
 constexpr std::string_view prefix(std::string_view text, std::size_t size) {
-  return {text.data(), std::min(size, text.size())};
+  text.remove_suffix(text.size() - std::min(size, text.size()));
+  return text;
 }
 
 /// Returns what stands before the first of `separators`, and leaves `text` after that separator.

@@ -42,14 +42,15 @@ Block BlockMap::find_freed(Address address) const {
 }
 
 /// The live block that starts last, at `address` or up to `reach` bytes before it.
-Block BlockMap::last_live_from(const auto& tier, Address address, std::size_t reach) {
+[[gnu::always_inline]] inline Block BlockMap::last_live_from(const auto& tier, Address address, std::size_t reach) {
   const Address lowest = os::align_down(address - std::min(address, reach), tier.granule);
   for (Address granule = os::align_down(address, tier.granule);; granule -= tier.granule) {
     const Address stop = std::max(lowest, os::align_down(granule, tier.leaf_span));
     if (auto* cell = tier.find(granule)) {
       for (;; granule -= tier.granule, --cell) {
-        const Block block = read(*cell, granule);
-        if (block.entry.is_live() && block.address <= address) return block;
+        if (cell->entry.load(std::memory_order_relaxed).is_live()) {
+          if (const Block block = read(*cell, granule); block.address <= address) return block;
+        }
         if (granule == stop) break;
       }
     }
@@ -59,11 +60,14 @@ Block BlockMap::last_live_from(const auto& tier, Address address, std::size_t re
 }
 
 Block BlockMap::search_modest_near(Address address) const {
-  const Block small = last_live_from(small_, address, Medium::granule);
-  if (small && address - small.address < small.size) return small;
+  // Most pointers are near the start of a small block, or anywhere in an array. The long search comes last.
+  Block small = last_live_from(small_, address, 2 * Small::granule);
+  if (small.range().contains(address)) return small;
   const Block medium = last_live_from(medium_, address, Large::granule);
-  if (medium && address - medium.address <= medium.size) return medium;
-  return small && address - small.address == small.size ? small : Block{};
+  if (medium.range().contains(address)) return medium;
+  if (!small) small = last_live_from(small_, address, Medium::granule);
+  if (small && address <= small.range().end) return small;
+  return medium && address == medium.range().end ? medium : Block{};
 }
 
 Block BlockMap::find_around(Address address) const {

@@ -63,12 +63,15 @@ class BlockMap {
   constexpr BlockMap() = default;
 
   /// False if there is no room.
-  [[gnu::always_inline]] bool insert(Address address, std::size_t size, Entry entry) {
+  bool insert(Address address, std::size_t size, Entry entry) {
+    return insert_quickly(address, size, entry) || insert_slowly(address, size, entry);
+  }
+
+  /// The quick half of `insert`, which calls nothing.
+  [[gnu::always_inline]] bool insert_quickly(Address address, std::size_t size, Entry entry) {
     SmallCell* cell = size < Medium::granule ? small_.find(address) : nullptr;
-    if (cell == nullptr) [[unlikely]]
-      return insert_slowly(address, size, entry);
-    store(*cell, address, size, entry);
-    return true;
+    if (cell != nullptr) store(*cell, address, size, entry);
+    return cell != nullptr;
   }
 
   /// The live block that starts at `address`.
@@ -95,8 +98,6 @@ class BlockMap {
 
   /// Whether a live block that is not large lies in `range`, which is short.
   bool has_modest_in(os::Range range) const;
-
-  void prefetch(Address address) const { __builtin_prefetch(small_.find(address)); }
 
   void for_each_live(auto&& visit) const {
     for_each_live_in(small_, visit);

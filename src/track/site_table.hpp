@@ -54,8 +54,14 @@ class SiteTable {
 
   /// `stack` has the tag of `method`, or is null. Returns `none` if there is no room.
   SiteId site_for(const capture::Stack* stack, Method method) {
+    const SiteId id = known_site(stack);
+    return id != SiteId::none ? id : add(stack, method);
+  }
+
+  /// The same if the stack has a site in this epoch already, and otherwise `none`.
+  SiteId known_site(const capture::Stack* stack) const {
     const std::uint32_t id = stack != nullptr ? stack->site.load(std::memory_order_acquire) : 0;
-    return id > last_of_earlier_epochs_.load(std::memory_order_relaxed) ? SiteId{id} : add(stack, method);
+    return id > last_of_earlier_epochs_.load(std::memory_order_relaxed) ? SiteId{id} : SiteId::none;
   }
 
   /// Returns the lowest id that blocks made from now on can have.

@@ -24,6 +24,24 @@ void Tracker::change_backing(const Backing& backing) {
   quarantine_.start(settings_.quarantine, backing.free);
 }
 
+[[gnu::noinline]] bool Tracker::record(Address block, std::size_t size, Method method, const CallSite& site,
+                                       Entry heritage) {
+  const capture::Stack* stack = recorder_.record(site, settings_.depth, method.tag());
+  const bool is_new = sites_.known_site(stack) == SiteId::none;
+  const SiteId id = sites_.site_for(stack, method);
+  if (this_thread.ignoring > 0) heritage = heritage.with(Entry::ignored, true);
+  if (id == SiteId::none || !map_.insert(block, size, live_entry(id, method, heritage))) ++untracked_;
+  return is_new;
+}
+
+/// The backing allocator's frames and ours leave pointers to the block in dead stack. Later frames are laid over them,
+/// and would keep it alive if it is lost. Wiping them on every call would cost too much; doing so for the first block
+/// of each site is enough for its leak to be seen.
+void* Tracker::record_slowly(void* block, std::size_t size, Method method, CallSite site) {
+  if (record(os::address_of(block), size, method, site)) os::cpu::wipe_dead_stack();
+  return block;
+}
+
 Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) {
   for (Block block; (block = map_.find_live(address)).entry[Entry::state] == State::live;) {
     const Entry seized = block.entry.with(Entry::state, State::resizing);

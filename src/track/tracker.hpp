@@ -58,8 +58,11 @@ class Tracker {
       if (!quarantine_.drain() || (block = obtain(request)) == nullptr) return nullptr;
     }
     if (contents == Contents::stale) wipe(os::address_of(block), 0, size);
-    record(os::address_of(block), size, method, site);
-    return block;
+    const SiteId id = sites_.known_site(recorder_.guess(site, method.tag()));
+    if (id != SiteId::none && this_thread.ignoring == 0 &&
+        map_.insert_quickly(os::address_of(block), size, live_entry(id, method))) [[likely]]
+      return block;
+    return record_slowly(block, size, method, site);
   }
 
   /// `pointer` is not null.
@@ -118,18 +121,17 @@ class Tracker {
     std::memset(os::pointer_to(block + from), 0, to - from);
   }
 
-  [[gnu::always_inline]] void record(Address block, std::size_t size, Method method, const CallSite& site,
-                                     Entry entry = {}) {
-    const SiteId id = sites_.site_for(recorder_.record(site, settings_.depth, method.tag()), method);
-    entry = entry.with(Entry::state, State::live)
-                .with(Entry::site, id)
-                .with(Entry::family, info(method.allocator()).family)
-                .with(Entry::needs_alignment, needs_alignment_back(method.allocator()));
-    if (this_thread.ignoring > 0) [[unlikely]]
-      entry = entry.with(Entry::ignored, true);
-    if (id == SiteId::none || !map_.insert(block, size, entry)) [[unlikely]]
-      ++untracked_;
+  static constexpr Entry live_entry(SiteId id, Method method, Entry heritage = {}) {
+    return heritage.with(Entry::state, State::live)
+        .with(Entry::site, id)
+        .with(Entry::family, info(method.allocator()).family)
+        .with(Entry::needs_alignment, needs_alignment_back(method.allocator()));
   }
+
+  /// Returns whether the site is new.
+  bool record(Address block, std::size_t size, Method method, const CallSite& site, Entry heritage = {});
+  /// Returns `block`.
+  void* record_slowly(void* block, std::size_t size, Method method, CallSite site);
 
   [[gnu::always_inline]] Entry as_freed(Entry entry, const CallSite& site) {
     const capture::Stack* stack =

@@ -130,6 +130,18 @@ inline long system_call(long number, const SystemCallArguments& arguments) {
   return address;
 }
 
+/// Zeroes the scratch registers, and about as much below the stack pointer as a walk of the stack uses. For a function
+/// that calls others, and so keeps nothing in its red zone.
+[[gnu::always_inline]] inline void wipe_dead_stack() {
+  asm volatile(
+      "leaq -1536(%%rsp), %%rdi\n movl $192, %%ecx\n xorl %%eax, %%eax\n rep stosq\n"
+      "xorl %%edx, %%edx\n xorl %%esi, %%esi\n xorl %%r8d, %%r8d\n xorl %%r9d, %%r9d\n"
+      "xorl %%r10d, %%r10d\n xorl %%r11d, %%r11d"
+      :
+      :
+      : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc", "memory");
+}
+
 /// Runs `work()` with the stack pointer at `top`.
 template <class Work>
 void call_on_stack(Address top, Work work) {
