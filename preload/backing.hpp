@@ -41,11 +41,15 @@ track::Backing as_backing() {
           .calloc = called_as_backing<Allocator, &Backing::calloc>,
           .realloc = called_as_backing<Allocator, &Backing::realloc>,
           .memalign = called_as_backing<Allocator, &Backing::memalign>,
-          .aligned_alloc = called_as_backing<Allocator, &Backing::aligned_alloc>,
+          // Some insist on a multiple of the alignment, which `request_for` has spoiled.
+          .aligned_alloc =
+              [](std::size_t alignment, std::size_t size) {
+                return called_as_backing<Allocator, &Backing::aligned_alloc>(
+                    alignment, std::max(size, os::align_up(size, alignment)));
+              },
           .posix_memalign = called_as_backing<Allocator, &Backing::posix_memalign>,
           .free = called_as_backing<Allocator, &Backing::free>,
-          .usable_size = Allocator.usable_size,
-          .smallest_request = track::BlockMap::spacing};
+          .usable_size = Allocator.usable_size};
 }
 
 /// Sets `next_allocator`, and returns it in the form that the tracker is to call.

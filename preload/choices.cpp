@@ -38,7 +38,7 @@ void change_to_mimalloc() {
   mimalloc = *loaded;
   if (const capture::Module* module =
           tracker->recorder().module_at(os::address_of(reinterpret_cast<void*>(mimalloc.usable_size)))) {
-    surroundings->foreign_images.push_back(module->extent);
+    surroundings->allocator.image = module->extent;
   }
   tracker->map().for_each_live(
       [](const track::Block& block) { early_blocks->add({block.address, block.address + 1}); });

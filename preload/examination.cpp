@@ -54,7 +54,8 @@ void Examination::check_standstill() {
 void Examination::scan(bool list_reachable) {
   if (stopped_ && !scan_.failure) {
     gate.store(Mode::paused);
-    scan_ = scan::scan_process(stopped_->all(), *tracker, *surroundings, {first_site_, list_reachable, loader_image});
+    scan_ = scan::scan_process(stopped_->all(), *tracker, *surroundings,
+                               {first_site_, list_reachable, loader_image, surroundings->allocator.image});
     check_standstill();
     gate.store(Mode::tracking);
     os::wake_all(gate.mode);

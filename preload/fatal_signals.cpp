@@ -44,14 +44,17 @@ capture::StackId record_crash(const siginfo_t& info, const ucontext_t& context) 
   return stack != nullptr ? stack->id : capture::StackId::none;
 }
 
+void judge_death(const siginfo_t& info, const ucontext_t& context) {
+  ensure_started();
+  if (!watching || process.is_borrowed()) return;
+  judge_at_end(
+      scan::Thread::interrupted(context),
+      {.signal = static_cast<std::uint32_t>(info.si_signo), .crash = record_crash(info, context), .is_final = true});
+}
+
 void on_fatal_signal(int number, siginfo_t* info, void* erased_context) {
   auto& context = *static_cast<ucontext_t*>(erased_context);
-  ensure_started();
-  if (watching && !process.is_borrowed()) {
-    judge_at_end(
-        scan::Thread::interrupted(context),
-        {.signal = static_cast<std::uint32_t>(number), .crash = record_crash(*info, context), .is_final = true});
-  }
+  judge_death(*info, context);
   // The same signal comes again as this handler returns. So a core dump has the registers and the cause of the first.
   os::set_signal_action(number, {});
   const os::SignalSet all_others = os::all_signals & ~os::signal_bit(number);
@@ -69,15 +72,34 @@ void stand_in_for_default(int number) {
   next_sigaction(number, &ours, nullptr);
 }
 
-/// Stands in for a handler with SA_RESETHAND, after which the kernel would go back to the default unseen.
-void on_signal_once(int number, siginfo_t* info, void* context) {
-  const auto handler = std::exchange(belief_about(number).sa_sigaction, nullptr);
-  stand_in_for_default(number);
-  handler != nullptr ? handler(number, info, context) : on_fatal_signal(number, info, context);
+bool resets_itself(const Action& action) { return (static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0; }
+
+bool was_raised_by_abort(const ucontext_t& context) {
+  constexpr int frames_of_raise = 5;
+  capture::Cursor cursor(os::cpu::Registers::interrupted(context), capture::StackMemory());
+  for (int i = 0; i < frames_of_raise && cursor.step() == capture::Step::moved; ++i) {
+    if (cursor.function_left() == os::address_of(next_definition("abort").address())) return true;
+  }
+  return false;
+}
+
+/// Stands in for a handler of the program's after which the default would come back unseen: by the kernel's doing if it
+/// has SA_RESETHAND, and by abort's if it returns.
+void on_handled_signal(int number, siginfo_t* info, void* erased_context) {
+  const auto& context = *static_cast<ucontext_t*>(erased_context);
+  Action& belief = belief_about(number);
+  const auto handler = belief.sa_sigaction;
+  if (handler == nullptr) return on_fatal_signal(number, info, erased_context);
+  if (resets_itself(belief)) {
+    belief.sa_sigaction = nullptr;
+    stand_in_for_default(number);
+  }
+  handler(number, info, erased_context);
+  if (number == SIGABRT && was_raised_by_abort(context)) judge_death(*info, context);
 }
 
 bool is_ours(const Action& action) {
-  return action.sa_sigaction == on_fatal_signal || action.sa_sigaction == on_signal_once;
+  return action.sa_sigaction == on_fatal_signal || action.sa_sigaction == on_handled_signal;
 }
 
 /// Looks at the disposition that `number` has now, and stands in for it if it can end in death.
@@ -87,9 +109,9 @@ void review(int number) {
   if (action.sa_handler == SIG_DFL) {
     belief_about(number) = action;
     stand_in_for_default(number);
-  } else if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) {
+  } else if (resets_itself(action) || number == SIGABRT) {
     belief_about(number) = action;
-    action.sa_sigaction = on_signal_once;
+    action.sa_sigaction = on_handled_signal;
     action.sa_flags = static_cast<int>(static_cast<unsigned>(action.sa_flags) & ~SA_RESETHAND) | SA_SIGINFO;
     next_sigaction(number, &action, nullptr);
   }

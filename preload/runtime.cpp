@@ -53,14 +53,14 @@ void read_options() {
 
 void survey_address_space() {
   loader_image = extent_of(find_definition("_dl_allocate_tls").image);
-  surroundings->foreign_images.push_back(own_code);
+  surroundings->own_image = own_code;
   surroundings->allocator.first_break = static_cast<os::Address>(os::call(SYS_brk, 0));
   const link_map* libc = find_definition("gnu_get_libc_version").image;
   surroundings->allocator.libc_data = {os::address_of(libc->l_ld), extent_of(libc).end};
   // Only a library that is nothing but an allocator can be trusted to hold no roots.
   const link_map* allocator = next_definition("malloc").image;
   if (os::file_name(allocator->l_name).find("malloc") != std::string_view::npos) {
-    surroundings->foreign_images.push_back(extent_of(allocator));
+    surroundings->allocator.image = extent_of(allocator);
   }
 }
 

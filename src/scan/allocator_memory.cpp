@@ -43,6 +43,7 @@ Range find_main_arena(Range data, const os::RangeSet& touched) {
 
 void AllocatorMemory::list(const os::Mappings& mappings, const os::RangeSet& touched, os::Vector<Range>& ranges) const {
   const auto add = [&](Range range) { ranges.push_back(range); };
+  add(image);
   add(find_main_arena(libc_data, touched));
   const auto present_break = os::address_of(sbrk(0));
   taken_from_break.while_stopped().for_each_outside({first_break, present_break}, add);

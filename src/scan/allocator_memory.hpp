@@ -14,6 +14,8 @@ struct AllocatorMemory {
   SharedRanges taken_from_break;
   /// What an allocator other than glibc's has mapped. glibc's own calls cannot be seen, so its heaps are recognised.
   SharedRanges mapped;
+  /// That allocator's image, if it is nothing but an allocator.
+  os::Range image;
   /// The C library's writable data.
   os::Range libc_data;
 

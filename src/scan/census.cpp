@@ -14,8 +14,7 @@ using Node = Forest::Node;
 enum class Mark : std::uint8_t {
   unseen,
   settled,  // It has its verdict, and is counted.
-  leader,   // Leaked, and nothing seen so far owns it.
-  owned,    // Leaked, and another leaked block leads to it.
+  lost,     // It is leaked, and not yet counted.
 };
 
 Mark mark_of(const Block& block) { return static_cast<Mark>(block.entry[Entry::mark]); }
@@ -35,8 +34,7 @@ class Counter {
     mark_from_roots(roots);
     if (mark_from_blocks_that_are_roots()) {
       mark_from_ignored_blocks();
-      find_leaders();
-      group_by_owner();
+      group_by_owner(find_candidate_leaders());
     }
     return std::move(census_);
   }
@@ -44,13 +42,20 @@ class Counter {
  private:
   bool is_inherited(const Block& block) const { return block.entry[Entry::site] < question_.first_site; }
 
-  bool is_from_loader(const Block& block) const {
-    const capture::StackId stack = tracker_.sites()[block.entry[Entry::site]].stack;
-    return stack != capture::StackId::none &&
-           question_.loader_code.contains(tracker_.recorder().stacks()[stack].frames()[0].value());
+  bool is_from_loader(const Block& block) {
+    const track::SiteId site = block.entry[Entry::site];
+    if (site == last_program_site_) return false;
+    const capture::StackId stack = tracker_.sites()[site].stack;
+    if (stack != capture::StackId::none) {
+      const std::span<const capture::Slot> frames = tracker_.recorder().stacks()[stack].frames();
+      const auto in_allocator = [&](capture::Slot frame) { return question_.allocator_code.contains(frame.value()); };
+      if (question_.loader_code.contains(frames[0].value()) || std::ranges::any_of(frames, in_allocator)) return true;
+    }
+    last_program_site_ = site;
+    return false;
   }
 
-  std::optional<RootKind> as_root(const Block& block) const {
+  std::optional<RootKind> as_root(const Block& block) {
     if (is_inherited(block)) return RootKind::inherited;
     if (block.entry[Entry::state] == track::State::resizing) return RootKind::stack;
     return is_from_loader(block) ? std::optional(RootKind::loader) : std::nullopt;
@@ -116,25 +121,32 @@ class Counter {
     });
   }
 
-  /// Each unseen block leads until a later one turns out to own it. Of a cycle, the first block met stays the leader.
-  void find_leaders() {
-    for_each_marked(Mark::unseen, [&](const Block& leader) {
-      census_.has_leaks = true;
-      set_mark(leader, Mark::leader);
-      tracer_.enqueue(leader, Node{});
+  /// Marks all that is left as lost, and returns the blocks that it had to start from, since no earlier one led to
+  /// them.
+  os::Vector<os::Address> find_candidate_leaders() {
+    os::Vector<os::Address> candidates;
+    for_each_marked(Mark::unseen, [&](const Block& candidate) {
+      candidates.push_back(candidate.address);
+      set_mark(candidate, Mark::lost);
+      tracer_.enqueue(candidate, Node{});
       tracer_.follow([&](const Block& block, Node node, os::Address /*where*/) -> std::optional<Node> {
-        const Mark before = mark_of(block);
-        if (before == Mark::settled || before == Mark::owned || block.cell == leader.cell) return std::nullopt;
-        set_mark(block, Mark::owned);
-        // All that an earlier leader leads to is marked already.
-        return before == Mark::unseen ? std::optional(node) : std::nullopt;
+        if (mark_of(block) != Mark::unseen) return std::nullopt;
+        set_mark(block, Mark::lost);
+        return node;
       });
     });
+    return candidates;
   }
 
-  void group_by_owner() {
+  /// Only a later candidate can own an earlier one. So going backwards, each that is still uncounted has no owner,
+  /// unless it is one of a cycle that has none.
+  void group_by_owner(os::Vector<os::Address> candidates) {
+    census_.has_leaks = !candidates.empty();
     const Node top = census_.forest.add_holder({Verdict::leaked});
-    for_each_marked(Mark::leader, [&](const Block& leader) { count_with_all_it_owns(leader, top, Mark::owned); });
+    for (; !candidates.empty(); candidates.pop_back()) {
+      const Block leader = tracker_.map().find_live(candidates.back());
+      if (mark_of(leader) == Mark::lost) count_with_all_it_owns(leader, top, Mark::lost);
+    }
   }
 
   void count_with_all_it_owns(const Block& first, Node top, Mark owned) {
@@ -155,6 +167,7 @@ class Counter {
   Tracer tracer_;
   Census census_;
   bool met_ignored_ = false;
+  track::SiteId last_program_site_ = track::SiteId::none;
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ struct Question {
   bool list_reachable = false;
   /// Blocks allocated from here count as roots. The loader keeps pointers to them in forms that a scan cannot follow.
   os::Range loader_code;
+  /// So do blocks allocated on behalf of this, an allocator whose own data is not scanned.
+  os::Range allocator_code;
 };
 
 struct Census {

@@ -47,7 +47,7 @@ class RootFinder {
 
   void exclude_what_is_not_the_programs(const track::Quarantine& quarantine) {
     excluded_.append(space_.own.data(), space_.own.size());
-    excluded_.append(surroundings_.foreign_images.data(), surroundings_.foreign_images.size());
+    excluded_.push_back(surroundings_.own_image);
     surroundings_.allocator.list(space_.mappings, space_.touched, excluded_);
     // The others lie in the allocator's arenas.
     quarantine.for_each([&](Range block) {

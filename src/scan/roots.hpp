@@ -17,8 +17,7 @@ namespace bt::scan {
 struct Surroundings {
   ThreadStacks thread_stacks;
   AllocatorMemory allocator;
-  /// The preload's own image, and an allocator's that is nothing but that.
-  os::Vector<Range> foreign_images;
+  Range own_image;
   /// Roots whatever else they are: the arguments of threads that have yet to run, and what the program registered.
   SharedRanges registered;
   /// Mapped memory of which the program has said that it is a root no longer.

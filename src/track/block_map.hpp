@@ -15,6 +15,7 @@
 #include <optional>
 
 #include "os/mutex.hpp"
+#include "track/backing.hpp"
 #include "track/entry.hpp"
 #include "track/tier.hpp"
 
@@ -54,12 +55,9 @@ class BlockMap {
   using Small = Tier<SmallCell, 5>;
   using Medium = Tier<WideCell, 10>;
   using Large = Tier<WideCell, 15>;
+  static_assert(Small::granule == block_spacing);
 
  public:
-  /// Blocks start at least this far apart, at multiples of 8.
-  static constexpr std::size_t spacing = Small::granule;
-  static constexpr std::size_t smallest_large_block = Large::granule;
-
   constexpr BlockMap() = default;
 
   /// False if there is no room.

@@ -12,10 +12,11 @@
 
 #include "os/cpu.hpp"
 #include "os/hash_map.hpp"
-#include "track/block_map.hpp"
 
 namespace bt::track {
 namespace {
+
+using os::Address;
 
 /// mimalloc takes no care over fork: a child can spin for ever on a count that another thread had raised. So a fork
 /// waits until no thread is inside it. The threads inside are counted apart, to keep them off each other's cache lines.
@@ -125,8 +126,6 @@ std::optional<Backing> load_mimalloc() {
           },
       .free = release_to_mimalloc,
       .usable_size = mimalloc.usable_size,
-      // Its smallest blocks would be aligned to 8 only, too.
-      .smallest_request = BlockMap::spacing,
   };
 }
 

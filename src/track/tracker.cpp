@@ -24,22 +24,11 @@ void Tracker::change_backing(const Backing& backing) {
   quarantine_.start(settings_.quarantine, backing.free);
 }
 
-[[gnu::noinline]] bool Tracker::record(Address block, std::size_t size, Method method, const CallSite& site,
+[[gnu::noinline]] void Tracker::record(Address block, std::size_t size, Method method, const CallSite& site,
                                        Entry heritage) {
-  const capture::Stack* stack = recorder_.record(site, settings_.depth, method.tag());
-  const bool is_new = sites_.known_site(stack) == SiteId::none;
-  const SiteId id = sites_.site_for(stack, method);
+  const SiteId id = sites_.site_for(recorder_.record(site, settings_.depth, method.tag()), method);
   if (this_thread.ignoring > 0) heritage = heritage.with(Entry::ignored, true);
   if (id == SiteId::none || !map_.insert(block, size, live_entry(id, method, heritage))) ++untracked_;
-  return is_new;
-}
-
-/// The backing allocator's frames and ours leave pointers to the block in dead stack. Later frames are laid over them,
-/// and would keep it alive if it is lost. Wiping them on every call would cost too much; doing so for the first block
-/// of each site is enough for its leak to be seen.
-void* Tracker::record_slowly(void* block, std::size_t size, Method method, CallSite site) {
-  if (record(os::address_of(block), size, method, site)) os::cpu::wipe_dead_stack();
-  return block;
 }
 
 Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) {
@@ -78,7 +67,8 @@ bool Tracker::forget_untracked_block(Address address) {
   return count != 0;
 }
 
-void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, const CallSite& site) {
+[[gnu::noinline]] void* Tracker::resize_checked(void* pointer, std::size_t size, Allocator allocator,
+                                                const CallSite& site) {
   constexpr Claim claim{.deallocator = Deallocator::realloc};
   // Below this, moving a block by hand costs little, and lets the old one go into quarantine.
   constexpr std::size_t largest_moved_by_hand = 1000;
@@ -90,7 +80,7 @@ void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, cons
       errno = ENOMEM;
       return nullptr;
     }
-    void* const moved = backing_.realloc(pointer, size == 0 ? 0 : std::max(size, backing_.smallest_request));
+    void* const moved = backing_.realloc(pointer, size == 0 ? 0 : backing_.request_for(size));
     if (moved != nullptr) record(os::address_of(moved), size, allocator, site);
     if (moved == nullptr && size != 0) ++untracked_;
     return moved;
@@ -101,7 +91,7 @@ void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, cons
     return resize_in_backing(block, size, allocator, site);
 
   const std::size_t in_use = block.entry[Entry::widened] ? usable : block.size;
-  if (size != 0 && size <= usable && usable - size < BlockMap::spacing) {
+  if (size != 0 && backing_.request_for(size) <= usable && usable - size <= block_spacing) {
     if (size > in_use) wipe(block.address, in_use, size);
     record(block.address, size, allocator, site, heritage_of(block));
     return pointer;
@@ -109,7 +99,7 @@ void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, cons
 
   void* moved = nullptr;
   if (size != 0) {
-    const std::size_t request = std::max(size, backing_.smallest_request);
+    const std::size_t request = backing_.request_for(size);
     while ((moved = backing_.malloc(request)) == nullptr && quarantine_.drain()) {
     }
     if (moved == nullptr) {
@@ -128,7 +118,7 @@ void* Tracker::resize(void* pointer, std::size_t size, Allocator allocator, cons
 void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method method, const CallSite& site) {
   void* const pointer = os::pointer_to(block.address);
   const std::size_t in_use = block.entry[Entry::widened] ? backing_.usable_size(pointer) : block.size;
-  const std::size_t request = size == 0 ? 0 : std::max(size, backing_.smallest_request);
+  const std::size_t request = size == 0 ? 0 : backing_.request_for(size);
   const Entry freed = as_freed(block.entry, site);
 
   // A signal handler may end the program while we are in there. The scan then finds the contents through the old

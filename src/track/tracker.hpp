@@ -52,7 +52,7 @@ class Tracker {
   /// Records the block that `obtain(request)` gets from the backing allocator.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const CallSite& site, auto&& obtain,
                                         Contents contents = Contents::stale) {
-    const std::size_t request = std::max(size, backing_.smallest_request);
+    const std::size_t request = backing_.request_for(size);
     void* block = obtain(request);
     if (block == nullptr) [[unlikely]] {
       if (!quarantine_.drain() || (block = obtain(request)) == nullptr) return nullptr;
@@ -62,7 +62,11 @@ class Tracker {
     if (id != SiteId::none && this_thread.ignoring == 0 &&
         map_.insert_quickly(os::address_of(block), size, live_entry(id, method))) [[likely]]
       return block;
-    return record_slowly(block, size, method, site);
+    // The slow paths get copies, so that the quick ones can keep the originals in registers.
+    const SiteId next_before = sites_.next_id();
+    record(os::address_of(block), size, method, CallSite{site});
+    wipe_stack_if_sites_since(next_before);
+    return block;
   }
 
   /// `pointer` is not null.
@@ -72,7 +76,7 @@ class Tracker {
         block.entry[Entry::state] == State::live && block.entry[Entry::family] == info(claim.deallocator).family &&
         !block.entry[Entry::needs_alignment] && !claim.alignment && claim.size.value_or(block.size) == block.size;
     if (!plainly_right || !block.replace(as_freed(block.entry, site))) [[unlikely]] {
-      return release_carefully(os::address_of(pointer), claim, site);
+      return release_carefully(os::address_of(pointer), Claim{claim}, CallSite{site});
     }
     // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
     asm volatile("" : : "g"(pointer));
@@ -80,7 +84,12 @@ class Tracker {
   }
 
   /// realloc, for a `pointer` that is not null.
-  void* resize(void* pointer, std::size_t size, Allocator allocator, const CallSite& site);
+  [[gnu::always_inline]] void* resize(void* pointer, std::size_t size, Allocator allocator, const CallSite& site) {
+    const SiteId next_before = sites_.next_id();
+    void* const block = resize_checked(pointer, size, allocator, site);
+    wipe_stack_if_sites_since(next_before);
+    return block;
+  }
 
   /// malloc_usable_size.
   std::size_t usable_size(void* pointer);
@@ -128,10 +137,14 @@ class Tracker {
         .with(Entry::needs_alignment, needs_alignment_back(method.allocator()));
   }
 
-  /// Returns whether the site is new.
-  bool record(Address block, std::size_t size, Method method, const CallSite& site, Entry heritage = {});
-  /// Returns `block`.
-  void* record_slowly(void* block, std::size_t size, Method method, CallSite site);
+  void record(Address block, std::size_t size, Method method, const CallSite& site, Entry heritage = {});
+
+  /// The backing allocator's frames and ours leave pointers to a block in dead stack. Later frames are laid over them,
+  /// and would keep it alive if it is lost. Wiping them on every call would cost too much. Doing so for the first block
+  /// of each site is enough for its leak to be seen.
+  [[gnu::always_inline]] void wipe_stack_if_sites_since(SiteId next_before) const {
+    if (sites_.next_id() != next_before) os::cpu::wipe_dead_stack();
+  }
 
   [[gnu::always_inline]] Entry as_freed(Entry entry, const CallSite& site) {
     const capture::Stack* stack =
@@ -145,6 +158,7 @@ class Tracker {
   /// pointer is no live block.
   Block seize(Address address, const Claim& claim, const CallSite& site);
   bool forget_untracked_block(Address address);
+  void* resize_checked(void* pointer, std::size_t size, Allocator allocator, const CallSite& site);
   void* resize_in_backing(const Block& block, std::size_t size, Method method, const CallSite& site);
   void report_wild(Address address, const Claim& claim, const CallSite& site);
   void report(BadFreeKind kind, Address address, const Claim& claim, const Block& block, const CallSite& site);

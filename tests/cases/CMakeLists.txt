@@ -1,7 +1,7 @@
 # Programs that state their right answer in their header, and cases_test.cpp, which says how.
 
 set(programs)
-file(GLOB sources CONFIGURE_DEPENDS basic/* stress/*)
+file(GLOB sources CONFIGURE_DEPENDS basic/* hostile/* stress/*)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM LAST_ONLY name)
   set(target case_${name})

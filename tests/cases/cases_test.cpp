@@ -7,6 +7,8 @@
 //   // expect-frame: FUNCTION               some finding's stack names it
 //   // expect-stdout: TEXT
 //   // expect-exit: STATUS                  the program's own
+//   // expect-crash: FUNCTION               the stack of its fatal signal names it
+//   // expect-unchecked: REASON             in place of expect-leaked
 //
 // A line that ends in `// site` must be named by some stack, and one in `// allocated` or `// freed` by that stack of a
 // bad free. NAME.plugin*.c are built as libraries, and passed as arguments.
@@ -100,6 +102,8 @@ void check_stacks(const std::vector<fs::path>& units, const json& report) {
     for (const char* mark : {"allocated", "freed"}) gather_frames(bad[mark], frames[mark]);
   }
 
+  gather_frames(report["processes"][0]["crash"], frames["crash"]);
+  for (const std::string& name : expected(units[0], "crash")) CHECK_MESSAGE(frames["crash"].contains(name), name);
   for (const std::string& name : expected(units[0], "frame")) CHECK_MESSAGE(frames["site"].contains(name), name);
   for (const fs::path& unit : units) {
     int number = 0;
@@ -126,15 +130,19 @@ void check_case(const std::vector<fs::path>& units) {
   const Outcome outcome = run(command);
   INFO(outcome.err);
   const json report = json::parse(read_file(directory / "report.json"));
-  REQUIRE(report["processes"][0]["checked"].get<bool>());
+  const json& process = report["processes"][0];
+  const std::vector<std::string> reason = expected(source, "unchecked");
+  REQUIRE(process["reason"] == (reason.empty() ? json() : json(reason[0])));
+  CHECK(std::all_of(report["processes"].begin() + 1, report["processes"].end(),
+                    [](const json& child) { return child["checked"]; }));
 
   const bool findings = report["totals"]["leaked"]["blocks"] != 0 || !report["bad_frees"].empty();
   const std::vector<std::string> own_status = expected(source, "exit");
-  const int verdict_status = findings ? 23 : 0;
-  CHECK(report["verdict"].get<std::string>() == (findings ? "findings" : "clean"));
+  const int verdict_status = findings ? 23 : reason.empty() ? 0 : 24;
+  CHECK(report["verdict"].get<std::string>() == (findings ? "findings" : reason.empty() ? "clean" : "incomplete"));
   CHECK(outcome.status == (own_status.empty() ? verdict_status : std::stoi(own_status[0])));
   for (const std::string& text : expected(source, "stdout")) CHECK_MESSAGE(contains(outcome.out, text), text);
-  check_amounts(source, report);
+  if (reason.empty()) check_amounts(source, report);
   check_bad_frees(source, report);
   check_stacks(units, report);
 }
@@ -156,5 +164,9 @@ void check_folder(std::string_view folder) {
 TEST_CASE("ordinary programs get the verdict that their header states") { check_folder("tests/cases/basic"); }
 
 TEST_CASE("demanding programs get the verdict that their header states") { check_folder("tests/cases/stress"); }
+
+TEST_CASE("hostile programs behave as they would have, and get the verdict that their header states") {
+  check_folder("tests/cases/hostile");
+}
 
 }  // namespace bt::test

@@ -15,6 +15,7 @@ function(backtrack_fuzzer name)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
+backtrack_fuzzer(eh_frame bt_capture)
 backtrack_fuzzer(options bt_options)
 backtrack_fuzzer(snapshot bt_snapshot bt_run)
 backtrack_fuzzer(index bt_index)

@@ -1,0 +1,21 @@
+find_package(nlohmann_json REQUIRED)
+
+# subject(NAME SOURCE flag...) builds a program for the tests to check.
+set(subjects)
+macro(subject name source)
+  add_executable(${name} programs/${source})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${name} PRIVATE -O2 -g -w ${ARGN})
+  target_link_options(${name} PRIVATE -pthread ${ARGN})
+  list(APPEND subjects ${name})
+endmacro()
+
+subject(busy busy.cpp -std=c++17)
+subject(asks asks.c -fno-pie -no-pie)
+foreach(sanitizer address thread leak)
+  subject(with_${sanitizer} sanitized.c -fsanitize=${sanitizer})
+endforeach()
+
+backtrack_test(preload SOURCES api_test.cpp surroundings_test.cpp USES nlohmann_json::nlohmann_json
+  NEEDS backtrack_cli backtrack_preload ${subjects})
