@@ -1,4 +1,4 @@
-// Template-heavy code for the arm64 dSYM: about 100 KB of it, most of it inlined several levels deep.
+// Template-heavy code for the arm64 dSYM: most of it is inlined several levels deep.
 #include <algorithm>
 #include <deque>
 #include <map>

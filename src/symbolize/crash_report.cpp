@@ -72,7 +72,7 @@ std::optional<CrashFrame> parse_crash_frame(std::string_view line) {
 
     const std::string_view symbol = scanner.rest;
     const bool is_raw = symbol.starts_with("0x") || symbol == "???" || symbol == trimmed(from_name.substr(0, at));
-    return CrashFrame{.head = std::string(line.data(), symbol.data()),
+    return CrashFrame{.head = std::string(line.begin(), symbol.begin()),
                       .pc = *pc,
                       .is_return_address = *number != 0,
                       .need = is_raw ? Lookups::Need::has_none : Lookups::Need::has_a_name};

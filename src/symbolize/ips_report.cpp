@@ -130,13 +130,13 @@ std::string_view rewrite_ips_body(std::string& out, std::string_view text, Looku
   }
   lookups.resolve();
 
-  const char* copied = text.data();
+  const auto* copied = text.begin();
   for (const IpsFrame& frame : body->frames) {
     if (!frame.ticket || !improves(lookups[*frame.ticket], frame.need)) continue;
-    out.append(copied, frame.text.data()).append(ips_frame_text(frame, lookups[*frame.ticket]));
-    copied = frame.text.data() + frame.text.size();
+    out.append(copied, frame.text.begin()).append(ips_frame_text(frame, lookups[*frame.ticket]));
+    copied = frame.text.end();
   }
-  out.append(copied, body->text.data() + body->text.size());
+  out.append(copied, body->text.end());
   return text.substr(body->text.size());
 }
 

@@ -80,6 +80,7 @@ std::optional<RawFrame> parse_raw_frame(std::string_view line) {
   frame.module.path = middle.substr(opening + 1);
   frame.reference = end.taken_from(line).substr(start);
   frame.head = line.substr(0, frame.is_summary ? start : plus - middle.size());
+  if (frame.head.ends_with("  ")) frame.head.remove_suffix(1);  // The sanitizers' gap where a name would be.
   if (const std::string_view name = trimmed(middle.substr(0, opening)); numbered && !name.empty()) {
     // ThreadSanitizer writes the module after every frame, and `<null>` for what it does not know.
     if (!name.starts_with("in ") && !name.ends_with("<null>")) return std::nullopt;

@@ -18,9 +18,10 @@ std::string named(const symbols::Location& location) {
 TEST_CASE("a raw frame is named after any prefix, and the rest stays") {
   const std::string frame = reference(built("gcc-dwarf5"));
   const std::string name = named(chain_at("gcc-dwarf5", "static")[0]);
-  for (const std::string head : {"#3 ", "    #12 0x55d1c0de  ", "\xef\xbb\xbf#0 ", "#8 1.2 (job) [\xff] #3 "}) {
+  for (const std::string head : {"#3 ", "    #12 0x55d1c0de ", "\xef\xbb\xbf#0 ", "#8 1.2 (job) [\xff] #3 "}) {
     for (const std::string tail : {"", "\n", "\r\n", " \x1b[0m\n"}) {
-      CHECK(rewrite("before\n\n" + head + frame + tail).text == "before\n\n" + head + name + tail);
+      CHECK(rewrite(fmt::format("before\n\n{}{}{}", head, frame, tail)).text ==
+            fmt::format("before\n\n{}{}{}", head, name, tail));
     }
   }
 }
@@ -45,6 +46,7 @@ TEST_CASE("the sanitizers' other forms are read") {
   const std::string frame = reference(built("gcc-dwarf5"));
   const symbols::Location location = chain_at("gcc-dwarf5", "static")[0];
   CHECK(rewrite("#0 0x1 in f(void (*)()) " + frame).text == "#0 0x1 " + named(location));
+  CHECK(rewrite("#0 0x1  " + frame).text == "#0 0x1 " + named(location));
   CHECK(rewrite("#0 <null> <null> " + frame).text == "#0 " + named(location));
   CHECK(rewrite("SUMMARY: AddressSanitizer: SEGV " + frame).text ==
         fmt::format("SUMMARY: AddressSanitizer: SEGV {}:{}:{} in {}", location.file, location.line, location.column,
