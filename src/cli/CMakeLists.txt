@@ -3,8 +3,8 @@ find_package(fmt REQUIRED)
 
 # What commands are made of.
 backtrack_part(cli
-  SOURCES background_indexer.cpp image_lookup.cpp input.cpp output.cpp process_report.cpp reporting.cpp settings.cpp
-          snapshot_files.cpp symbol_sources.cpp
+  SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp lsan_options.cpp output.cpp
+          process_report.cpp reporting.cpp run_outputs.cpp settings.cpp snapshot_files.cpp symbol_sources.cpp
   USES bt_options bt_report bt_run bt_store bt_symbolize fmt::fmt)
 
 add_executable(backtrack_cli command_line.cpp main.cpp
@@ -24,3 +24,5 @@ target_link_options(backtrack_cli PRIVATE LINKER:--gc-sections LINKER:--as-neede
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 
 install(TARGETS backtrack_cli RUNTIME DESTINATION bin)
+install(FILES ${PROJECT_SOURCE_DIR}/cmake/BacktrackGate.cmake ${PROJECT_SOURCE_DIR}/cmake/BacktrackGateTests.cmake.in
+  DESTINATION lib/cmake/backtrack)

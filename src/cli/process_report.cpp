@@ -5,18 +5,24 @@
 
 #include <csignal>
 
+#include "cli/failure.hpp"
+#include "cli/lsan_options.hpp"
 #include "cli/reporting.hpp"
 #include "cli/snapshot_files.hpp"
 
 namespace bt::cli {
 namespace {
 
-void write_process_text(const Reporter& reporter, const report::Report& report, const Settings& settings) {
+void write_process_text(const Reporter& reporter, const report::Report& report, const Settings& settings,
+                        const snapshot::Process& process) {
   const auto write_to = [&](const Output& output) {
     output.write(reporter.text(report, output.wants_colour()), report.processes.front().pid);
   };
   // Several processes may share the log. If it cannot be written, the report is not lost.
-  const std::optional<std::string> log = settings.text(options::Id::log_file);
+  std::optional<std::string> log = settings.text(options::Id::log_file);
+  if (!log && report.verdict == report::Verdict::findings) {
+    log = lsan_log(report::LsanKeys().with(process.lsan_options), process);
+  }
   if (log && attempt([&] { write_to(Output(*log, Output::Mode::append)); })) return;
   attempt([&] { write_to(Output::standard(STDERR_FILENO)); });
 }
@@ -28,6 +34,11 @@ int report_for_process() {
   const std::vector<snapshot::Snapshot> snapshots = read_snapshots({"-"});
   const snapshot::Process& process = snapshots.front().process;
   const Settings settings = Settings::from_environment().relative_to(process.directory);
+  if (settings.has(options::Id::record_only) && settings.has(options::Id::snapshot_dir) &&
+      process.event != snapshot::Event::check) {
+    SnapshotKeeper(settings).keep(snapshots);
+    return status::clean;
+  }
   // A process that outlived this one could become a child of the program.
   const Reporter reporter(settings, Caching::off);
   const report::Report report = reporter.build(snapshots);
@@ -42,7 +53,7 @@ int report_for_process() {
   const auto which = quiet ? ReportFiles::Which::only_with_pid : ReportFiles::Which::all;
   attempt([&] { SnapshotKeeper(settings).keep(snapshots); });
   attempt([&] { ReportFiles(settings, which).write(report, process.pid); });
-  if (!quiet) write_process_text(reporter, report, settings);
+  if (!quiet) write_process_text(reporter, report, settings, process);
   return status_of(report.verdict);
 }
 

@@ -8,7 +8,10 @@
 #include <sstream>
 
 #include "cli/failure.hpp"
+#include "report/gate/lines.hpp"
 #include "report/json.hpp"
+#include "report/junit.hpp"
+#include "report/sarif.hpp"
 #include "report/text.hpp"
 
 namespace bt::cli {
@@ -24,6 +27,8 @@ struct Format {
 
 constexpr std::array formats{
     Format{Id::json, report::write_json},
+    Format{Id::junit, report::write_junit},
+    Format{Id::sarif, report::write_sarif},
 };
 
 std::vector<Unchecked> reasons_named(const std::string& word) {
@@ -56,12 +61,21 @@ int status_of(report::Verdict verdict) {
   return verdict == report::Verdict::incomplete ? status::incomplete : status::clean;
 }
 
-Reporter::Reporter(const Settings& settings, Caching caching) : settings_(settings), caching_(caching) {
+Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys lsan)
+    : settings_(settings), caching_(caching) {
   if (settings.has(Id::store)) chosen_store(settings);
   rules_.reachable = settings.has(Id::reachable);
   rules_.strict = settings.has(Id::strict);
   rules_.allowed_unchecked = allowed_unchecked(settings);
   rules_.list_suppressed = std::ranges::any_of(formats, [&](Format format) { return settings.has(format.option); });
+  for (const std::string& path : settings.texts(Id::suppressions)) {
+    rules_.suppressions.push_back(report::parse_rules(path, report::read_input(path)));
+  }
+  rules_.lsan = std::move(lsan);
+  if (const std::optional<std::string> path = settings.text(Id::baseline)) {
+    rules_.baseline = report::parse_baseline(*path, report::read_input(*path));
+  }
+  rules_.make_baseline = settings.has(Id::write_baseline);
 }
 
 report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
@@ -71,7 +85,12 @@ report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) co
 
 std::string Reporter::text(const report::Report& report, bool colour) const {
   std::ostringstream out;
-  report::write_text(out, report, {.colour = colour, .full = settings_.has(Id::full)});
+  report::TextStyle style{
+      .colour = colour, .full = settings_.has(Id::full), .unused_rules = settings_.has(Id::unused_suppressions)};
+  if (const std::optional<std::string> format = settings_.text(Id::gen_suppressions)) {
+    style.rule_format = format == "lsan" ? report::RuleFormat::lsan : report::RuleFormat::valgrind;
+  }
+  report::write_text(out, report, style);
   return std::move(out).str();
 }
 
@@ -80,10 +99,13 @@ ReportFiles::ReportFiles(const Settings& settings, Which which) {
     const std::optional<std::string> pattern = settings.text(format.option);
     if (pattern && (which == Which::all || names_pid(*pattern))) files_.push_back({Output(*pattern), format.writer});
   }
+  const std::optional<std::string> baseline = settings.text(Id::write_baseline);
+  if (baseline && (which == Which::all || names_pid(*baseline))) baseline_.emplace(settings);
 }
 
 bool ReportFiles::use_standard_output() const {
-  return std::ranges::any_of(files_, [](const File& file) { return file.output.is_standard_output(); });
+  return (baseline_ && baseline_->is_standard_output()) ||
+         std::ranges::any_of(files_, [](const File& file) { return file.output.is_standard_output(); });
 }
 
 bool ReportFiles::write(const report::Report& report, std::uint32_t pid) const {
@@ -96,6 +118,7 @@ bool ReportFiles::write(const report::Report& report, std::uint32_t pid) const {
       file.output.write(out.view(), pid);
     });
   }
+  if (baseline_) all_written &= attempt([&] { baseline_->write(report, pid); });
   return all_written;
 }
 

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "cli/baseline_output.hpp"
 #include "cli/output.hpp"
 #include "cli/settings.hpp"
 #include "cli/symbol_sources.hpp"
@@ -19,10 +21,11 @@ namespace bt::cli {
 /// 0, 23 or 24.
 int status_of(report::Verdict verdict);
 
-/// Judges snapshots. Making one checks its options, so do that before the work begins.
+/// Judges snapshots. Making one checks its options and reads their files, so do that before the work begins.
 class Reporter {
  public:
-  explicit Reporter(const Settings& settings, Caching caching = Caching::in_background);
+  /// `lsan` holds for every process, under its own LSAN_OPTIONS.
+  explicit Reporter(const Settings& settings, Caching caching = Caching::in_background, report::LsanKeys lsan = {});
 
   report::Report build(std::span<const snapshot::Snapshot> snapshots) const;
   std::string text(const report::Report& report, bool colour) const;
@@ -33,7 +36,7 @@ class Reporter {
   report::Settings rules_;
 };
 
-/// The formats besides text that the options ask for. Making it tries their paths.
+/// The formats besides text, and the baseline, that the options ask for. Making it tries their paths.
 class ReportFiles {
  public:
   using Writer = void (*)(std::ostream&, const report::Report&);
@@ -41,6 +44,7 @@ class ReportFiles {
 
   explicit ReportFiles(const Settings& settings, Which which = Which::all);
 
+  bool empty() const { return files_.empty() && !baseline_; }
   bool use_standard_output() const;
   /// Writes as many as it can. If any fails, it shows why and returns false.
   bool write(const report::Report& report, std::uint32_t pid) const;
@@ -52,6 +56,7 @@ class ReportFiles {
   };
 
   std::vector<File> files_;
+  std::optional<BaselineOutput> baseline_;
 };
 
 }  // namespace bt::cli

@@ -1,12 +1,10 @@
 // backtrack run: checks a command and all that it starts.
-#include <unistd.h>
-
 #include <cerrno>
 
 #include "cli/commands.hpp"
+#include "cli/lsan_options.hpp"
 #include "cli/output.hpp"
-#include "cli/reporting.hpp"
-#include "cli/snapshot_files.hpp"
+#include "cli/run_outputs.hpp"
 #include "run/collect.hpp"
 #include "run/environment.hpp"
 #include "run/run_directory.hpp"
@@ -20,9 +18,9 @@ struct CheckedRun {
   std::vector<snapshot::Snapshot> snapshots;
 };
 
-CheckedRun check_command(const std::vector<std::string>& command, const Settings& settings) {
+CheckedRun check_command(const std::vector<std::string>& command, const snapshot::Process& announcement,
+                         const Settings& settings) {
   const std::filesystem::path preload = run::find_preload();
-  const snapshot::Process announcement = run::announce(command);
   const std::string for_preload = settings.relative_to(announcement.directory).quoted();
   run::Supervisor supervisor;
   const run::RunDirectory directory;
@@ -32,52 +30,28 @@ CheckedRun check_command(const std::vector<std::string>& command, const Settings
   return {ending, run::collect(directory, announcement, ending, selection)};
 }
 
-/// Everything that a run writes. Making it finds what could not be written, before the program starts.
-class RunOutputs {
- public:
-  explicit RunOutputs(const Settings& settings)
-      : reporter_(settings),
-        keeper_(settings),
-        files_(settings),
-        log_file_(settings.text(options::Id::log_file)),
-        findings_status_(static_cast<int>(settings.number(options::Id::exit_code))) {}
-
-  /// Returns the status that is due if the command's own is 0.
-  int write(const std::vector<snapshot::Snapshot>& snapshots) const {
-    const std::uint32_t pid = snapshots.front().process.pid;
-    bool written = attempt([&] { keeper_.keep(snapshots); });
-    const report::Report report = reporter_.build(snapshots);
-    written &= files_.write(report, pid);
-    if (log_file_) {
-      written &= attempt([&] { log_file_->write(reporter_.text(report, log_file_->wants_colour()), pid); });
-    } else {
-      // If nobody reads standard error any more, the status still tells the verdict.
-      attempt([&] {
-        const Output error = Output::standard(STDERR_FILENO);
-        error.write(reporter_.text(report, error.wants_colour()));
-      });
-    }
-    if (!written) return status::run_failed;
-    return report.verdict == report::Verdict::findings ? findings_status_ : status_of(report.verdict);
-  }
-
- private:
-  Reporter reporter_;
-  SnapshotKeeper keeper_;
-  ReportFiles files_;
-  std::optional<Output> log_file_;
-  int findings_status_;
-};
+/// LeakSanitizer's rules were written for stacks of 30 frames. A baseline has to see past the frames that unoptimised
+/// templates take up.
+void deepen_for_matching(Settings& settings, const report::LsanKeys& lsan) {
+  using options::Id;
+  const bool matches_stacks = settings.has(Id::suppressions) || settings.has(Id::baseline) ||
+                              settings.has(Id::write_baseline) || settings.has(Id::record_only) ||
+                              !lsan.suppressions.empty();
+  if (matches_stacks && !settings.has(Id::depth) && !lsan.sets_depth) settings.add(Id::depth, "32");
+}
 
 int execute_run(const Invocation& invocation) {
   if (invocation.operands.empty()) throw UsageError("the command to run is missing");
   Settings settings = Settings::from_environment();
   settings.add(invocation.settings);
-  const RunOutputs outputs(settings);
+  const snapshot::Process announcement = run::announce(invocation.operands);
+  const report::LsanKeys lsan = checked_lsan_keys(announcement);
+  deepen_for_matching(settings, lsan);
+  const RunOutputs outputs(settings, lsan, announcement);
 
   CheckedRun checked;
   try {
-    checked = check_command(invocation.operands, settings);
+    checked = check_command(invocation.operands, announcement, settings);
   } catch (const run::StartError& error) {
     show_error(error.what());
     return error.code().value() == ENOENT ? status::not_found : status::cannot_execute;
@@ -86,6 +60,9 @@ int execute_run(const Invocation& invocation) {
   int verdict_status = status::run_failed;
   attempt([&] { verdict_status = outputs.write(checked.snapshots); });
   if (checked.ending.by_ctrl_c) run::repeat_ctrl_c();
+  // A test runner tells a crash from a status, which some tests are free to ignore.
+  if (settings.has(options::Id::record_only) && checked.ending.signal)
+    run::die_of(static_cast<int>(*checked.ending.signal));
   return checked.ending.status() != 0 ? checked.ending.status() : verdict_status;
 }
 

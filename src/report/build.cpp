@@ -1,11 +1,17 @@
 #include "report/build.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 
+#include "report/gate/known.hpp"
+#include "report/gate/suppression.hpp"
 #include "report/ids.hpp"
 #include "report/merge.hpp"
 #include "report/notes.hpp"
+#include "report/private_operators.hpp"
+#include "report/signals.hpp"
 
 namespace bt::report {
 namespace {
@@ -14,14 +20,19 @@ void merge_findings(std::span<const snapshot::Snapshot> snapshots, symbols::Reso
                     const Settings& settings, Report& report) {
   Catalogue catalogue;
   Sightings sightings;
+  std::vector<const snapshot::Process*> processes;
   report.processes.reserve(snapshots.size());
   for (const bool descendants : {false, true}) {
     for (const snapshot::Snapshot& snapshot : snapshots) {
-      if (snapshot.process.descendant == descendants) gather(snapshot, settings, report, catalogue, sightings);
+      if (snapshot.process.descendant != descendants) continue;
+      gather(snapshot, settings, report, catalogue, sightings);
+      processes.push_back(&snapshot.process);
     }
   }
 
   report.stacks = catalogue.resolve(resolver, report.notes);
+  drop_private_operators(sightings.bad_frees, catalogue, report.stacks);
+  apply_rules(settings, processes, catalogue, sightings, report);
 
   report.leaks = merge_leaks(sightings.leaks, catalogue);
   report.bad_frees = merge_bad_frees(sightings.bad_frees, catalogue, report.processes);
@@ -40,27 +51,73 @@ std::vector<Finding> take_suppressed(std::vector<Finding>& findings) {
   return suppressed;
 }
 
-/// A suppressed leak counts in `totals.suppressed` and nowhere else, which `gather` has seen to for those that it
-/// could tell without names. Rules that match by name mark their records, and move their sums, just before this.
+void consult_baseline(const Settings& settings, Report& report) {
+  if (settings.make_baseline) report.new_baseline = baseline_entries(report);
+  if (settings.baseline) {
+    apply_baseline(*settings.baseline, report);
+  } else if (settings.make_baseline && what_went_wrong(report).empty()) {
+    const auto accept = [](Record& record) {
+      if (record.suppressed_by.empty()) record.suppressed_by = suppressed_by::baseline;
+    };
+    std::ranges::for_each(report.leaks, accept);
+    std::ranges::for_each(report.bad_frees, accept);
+  }
+}
+
 void set_aside_suppressed(Report& report) {
   report.suppressed = {take_suppressed(report.leaks), take_suppressed(report.bad_frees)};
 }
 
+/// `gather` has counted the leaks that it could excuse without names, since those may not be listed.
+void sum_up(Report& report) {
+  for (const Leak& leak : report.suppressed.leaks) {
+    if (leak.rule || leak.suppressed_by == suppressed_by::baseline) report.totals.suppressed += leak.total;
+  }
+  for (const Leak& leak : report.leaks) {
+    report.totals.leaked += leak.total;
+    for (std::size_t i = 0; i < leak.processes.size(); ++i) {
+      report.processes[static_cast<std::size_t>(leak.processes[i])].leaked += leak.shares[i];
+    }
+  }
+}
+
+/// A library whose findings are all suppressed is often one that the user cannot rebuild.
+void drop_needless_advice(Report& report) {
+  const bool shows_stacks =
+      report.verdict == Verdict::findings || report.reachable || report.new_baseline ||
+      std::ranges::any_of(report.processes, [](const Process& one) { return one.crash.has_value(); });
+  if (!shows_stacks) std::erase_if(report.notes, [](const Note& note) { return note.kind == "no-debug-info"; });
+}
+
 Verdict judge(const Report& report) {
   if (!report.leaks.empty() || !report.bad_frees.empty()) return Verdict::findings;
-  return none_checked(report) || std::ranges::any_of(report.processes, fails_unchecked) ? Verdict::incomplete
-                                                                                        : Verdict::clean;
+  return is_incomplete(report) ? Verdict::incomplete : Verdict::clean;
 }
 
 }  // namespace
+
+std::string what_went_wrong(const Report& report) {
+  // Of many commands, as in a test suite, some are meant to fail.
+  const bool sole = std::ranges::count(report.processes, false, &Process::descendant) == 1;
+  for (const Process& process : report.processes) {
+    if (process.descendant) break;
+    if (process.signal)
+      return fmt::format("{} command was ended by {}", sole ? "the" : "a", signal_name(*process.signal));
+    if (sole && process.exit_code.value_or(0) != 0) return fmt::format("the command exited {}", *process.exit_code);
+  }
+  return is_incomplete(report) ? "not every process was checked" : "";
+}
 
 Report build(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver, const Settings& settings) {
   Report report;
   report.notes = notes_on(snapshots, settings);
   merge_findings(snapshots, resolver, settings, report);
   assign_ids(report);
+  consult_baseline(settings, report);
   set_aside_suppressed(report);
+  sum_up(report);
   report.verdict = judge(report);
+  drop_needless_advice(report);
   return report;
 }
 

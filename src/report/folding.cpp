@@ -14,17 +14,6 @@ bool same_call(const Call& left, const Call& right) {
          left.frame->function == right.frame->function;
 }
 
-/// glibc defines `fopen` as `_IO_new_fopen` and `strdup` as `__GI___strdup`, and exports the plain names as aliases.
-std::string_view without_glibc_decoration(std::string_view name) {
-  for (const std::string_view prefix : {"__GI_", "_IO_new_", "_IO_", "__libc_", "__isoc99_", "__", "_"}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  for (const std::string_view suffix : {"_chk", "_internal", "_2_1"}) {
-    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  }
-  return name;
-}
-
 /// The public class or function of namespace std that `function` belongs to, unless it only passes memory along.
 std::string standard_entity(std::string_view function) {
   const std::string bare = bare_name(function);
@@ -38,6 +27,20 @@ std::string standard_entity(std::string_view function) {
 
 }  // namespace
 
+std::string_view without_glibc_decoration(std::string_view name) {
+  for (const std::string_view prefix : {"__GI_", "_IO_new_", "_IO_", "__libc_", "__isoc99_", "__", "_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  for (const std::string_view suffix : {"_chk", "_internal", "_2_1"}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
+  // The string functions have a version for each kind of processor.
+  for (const std::string_view processor : {"_sse", "_ssse3", "_avx", "_evex", "_erms"}) {
+    name = name.substr(0, name.find(processor));
+  }
+  return name;
+}
+
 FoldedStack fold(std::span<const Call> calls) {
   if (calls.empty()) return {};
   const Origin nearest = std::ranges::max(calls, {}, &Call::origin).origin;
@@ -49,6 +52,10 @@ FoldedStack fold(std::span<const Call> calls) {
   };
   const auto last_kept = std::find_if(calls.rbegin(), calls.rend(), past_start_up);
   if (last_kept != calls.rend()) calls = {calls.begin(), last_kept.base()};
+  // The loader runs the standard libraries' constructors.
+  if (!is_loader(calls.front().module)) {
+    while (is_loader(calls.back().module)) calls = calls.first(calls.size() - 1);
+  }
 
   auto next = std::ranges::find_if(calls, shown);
   FoldedStack stack{.inner = {calls.begin(), next}};

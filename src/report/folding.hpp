@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "report/origin.hpp"
@@ -36,5 +37,8 @@ std::string block_label(std::span<const Call> inner);
 
 /// The function through which folded code was entered, by the name that its caller knows, or else its module.
 std::string entry_label(std::span<const Call> folded);
+
+/// glibc defines `fopen` as `_IO_new_fopen` and `strdup` as `__GI___strdup`, and exports the plain names as aliases.
+std::string_view without_glibc_decoration(std::string_view name);
 
 }  // namespace bt::report

@@ -111,8 +111,8 @@ class IdMaker {
 
   /// Sorts as the records stand in the source: by the program's own lines first, and then by the library's.
   std::u32string position_of(const Entry& entry) {
-    // Suppressed records come last, so that listing them or not leaves the others' ids alone.
-    std::u32string own(1, entry.record->suppressed_by.empty() ? U'0' : U'1');
+    // Records that only some formats list come last, so that listing them or not leaves the others' ids alone.
+    std::u32string own(1, entry.record->suppressed_by.empty() || entry.record->rule ? U'0' : U'1');
     std::u32string standard;
     for (const std::optional<StackId> stack : entry.stacks) {
       for (const Call& call : stack ? calls_.of(*stack) : std::vector<Call>()) {

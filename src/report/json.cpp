@@ -48,6 +48,8 @@ class JsonWriter {
     section("bad_frees", report_.bad_frees);
     section("suppressed", report_.suppressed.leaks, report_.suppressed.bad_frees);
     if (report_.reachable) section("reachable", *report_.reachable);
+    if (!report_.rules.empty()) section("suppressions", report_.rules);
+    if (report_.baseline) add(*report_.baseline);
     section("notes", report_.notes);
     buffer_ += "}\n";
     flush();
@@ -92,6 +94,23 @@ class JsonWriter {
   void add(const Note& note) { put(R"({{"kind":{},"text":{}}})", json_text(note.kind), json_text(note.text)); }
   void add(const Holder& holder) {
     put(R"({{"kind":"{}","name":{}}})", name(holder.kind), json_text_or_null(holder.name));
+  }
+
+  void add(const RuleUse& use) {
+    put(R"({{"file":{},"line":{},"name":{},"leaked":{},"bad_frees":{}}})", json_text(use.file), use.line,
+        json_text(use.name), json_amount(use.leaked), use.bad_frees);
+  }
+
+  void add(const BaselineUse& use) {
+    put(",\n\"baseline\":{{\"file\":{},\"known\":{}", json_text(use.file), use.known);
+    section("stale", use.stale);
+    buffer_ += '}';
+  }
+
+  void add(const BaselineEntry& entry) {
+    put(R"({{"line":{},"kind":"{}",)", entry.line, name(entry.kind));
+    list("functions", entry.functions);
+    buffer_ += '}';
   }
 
   void add(const Process& process) {
@@ -147,6 +166,7 @@ class JsonWriter {
   void open(const Record& record) {
     put(R"({{"id":"{}",)", to_string(record.id));
     if (!record.suppressed_by.empty()) put(R"("by":{},)", json_text(record.suppressed_by));
+    if (record.rule) put(R"("rule":{},)", static_cast<std::uint32_t>(*record.rule));
     list("processes", record.processes);
     buffer_ += ',';
   }

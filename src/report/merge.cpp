@@ -9,7 +9,8 @@
 namespace bt::report {
 namespace {
 
-Record record_of(Standing standing) {
+Record record_of(Standing standing, std::optional<RuleIndex> rule) {
+  if (rule) return {.suppressed_by = std::string(suppressed_by::suppression), .rule = rule};
   if (standing == Standing::counts) return {};
   return {.suppressed_by =
               std::string(standing == Standing::meant ? suppressed_by::program : suppressed_by::system_helper)};
@@ -25,7 +26,7 @@ void sort_owned(Leak& leak) {
 
 BadFree first_of_its_kind(const BadFreeSighting& sighting, const Process& process) {
   const snapshot::BadFree& seen = *sighting.bad;
-  BadFree bad{record_of(sighting.standing)};
+  BadFree bad{record_of(sighting.standing, sighting.rule)};
   bad.kind = seen.kind;
   bad.address = seen.address;
   bad.deallocator = seen.deallocator;
@@ -52,14 +53,14 @@ std::vector<Leak> merge_leaks(std::span<const LeakSighting> sightings, const Cat
   std::vector<Home> homes;
   homes.reserve(sightings.size());
   std::vector<Leak> leaks;
-  Numbering<4> leak_numbers;
+  Numbering<5> leak_numbers;
   Numbering<4> owned_numbers;
   Numbering<3> link_numbers;
 
   const auto add_leader = [&](const LeakSighting& sighting, const Blocks& like) {
-    const auto [number, fresh] =
-        leak_numbers.find_or_add(leaks.size(), sighting.standing, like.stack, like.allocator, like.alignment);
-    if (fresh) leaks.push_back({record_of(sighting.standing), like});
+    const auto [number, fresh] = leak_numbers.find_or_add(leaks.size(), sighting.standing, sighting.rule, like.stack,
+                                                          like.allocator, like.alignment);
+    if (fresh) leaks.push_back({record_of(sighting.standing, sighting.rule), like});
     add_once(leaks[number].processes, sighting.process);
     leaks[number].blocks.amount += sighting.group->amount;
     return Home{number};
@@ -81,7 +82,10 @@ std::vector<Leak> merge_leaks(std::span<const LeakSighting> sightings, const Cat
     const Blocks like{catalogue[sighting.stack], group.allocator, group.alignment};
     homes.push_back(sighting.owner ? add_owned(homes[*sighting.owner], like, group.amount)
                                    : add_leader(sighting, like));
-    leaks[homes.back().leak].total += group.amount;
+    Leak& leak = leaks[homes.back().leak];
+    leak.total += group.amount;
+    leak.shares.resize(leak.processes.size());
+    leak.shares.back() += group.amount;
   }
   std::ranges::for_each(leaks, sort_owned);
   sort_largest_first(leaks, &Leak::total);
@@ -94,11 +98,11 @@ std::vector<BadFree> merge_bad_frees(std::span<const BadFreeSighting> sightings,
     return stack ? std::optional(catalogue[*stack]) : std::nullopt;
   };
   std::vector<BadFree> records;
-  Numbering<5> numbers;
+  Numbering<6> numbers;
   for (const BadFreeSighting& sighting : sightings) {
     const auto [number, fresh] =
-        numbers.find_or_add(records.size(), sighting.standing, sighting.bad->kind, catalogue[sighting.stack],
-                            named(sighting.allocated), named(sighting.freed));
+        numbers.find_or_add(records.size(), sighting.standing, sighting.rule, sighting.bad->kind,
+                            catalogue[sighting.stack], named(sighting.allocated), named(sighting.freed));
     if (fresh) {
       BadFree& first =
           records.emplace_back(first_of_its_kind(sighting, processes[static_cast<std::size_t>(sighting.process)]));

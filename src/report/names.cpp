@@ -164,4 +164,30 @@ std::string short_name(std::string_view function) { return simplify(function, De
 
 std::string bare_name(std::string_view function) { return simplify(function, Detail::bare); }
 
+std::string_view own_name(std::string_view name) {
+  NameReader reader(name);
+  std::string_view own = name;
+  while (!reader.rest().empty()) {
+    if (reader.skip("::")) {
+      own = reader.rest();
+    } else if (reader.skip("<")) {
+      reader.take_inside('<');
+    } else if (const std::string_view word = reader.take_word(); word == "operator") {
+      return own;
+    } else if (word.empty()) {
+      reader.take(1);
+    }
+  }
+  return own.substr(0, own.find('<'));
+}
+
+bool has_word(std::string_view text, std::string_view word) {
+  if (word.empty()) return false;
+  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || !is_word_letter(text[at - 1])) && (end == text.size() || !is_word_letter(text[end]))) return true;
+  }
+  return false;
+}
+
 }  // namespace bt::report

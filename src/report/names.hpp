@@ -16,6 +16,12 @@ std::string short_name(std::string_view function);
 /// Ids are made from these: a change here changes them.
 std::string bare_name(std::string_view function);
 
+/// A short or bare name without its scope and template arguments: `ns::Pool<int>::grow<...>` gives `grow`.
+std::string_view own_name(std::string_view name);
+
+/// Whether `word` stands in `text`, and not as part of a longer identifier.
+bool has_word(std::string_view text, std::string_view word);
+
 inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }

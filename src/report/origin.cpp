@@ -48,6 +48,8 @@ bool is_in_every_process(std::string_view module_path) {
   return starts_with_any(file_name(module_path), {"libbacktrack_preload.so", "linux-vdso.so"});
 }
 
+bool is_loader(std::string_view module_path) { return file_name(module_path).starts_with("ld-linux"); }
+
 Origin origin_of_module(std::string_view path) {
   if (is_in_every_process(path) ||
       starts_with_any(file_name(path), {"libc.so", "libm.so", "libdl.so", "libpthread.so", "ld-linux", "libstdc++.so",
@@ -61,6 +63,18 @@ std::string_view file_name(std::string_view path) { return path.substr(path.rfin
 
 std::string module_and_offset(std::string_view module_path, std::uint64_t offset) {
   return fmt::format("{}+{:#x}", file_name(module_path), offset);
+}
+
+bool is_cut_short(const Stack& stack, std::span<const Call> calls) {
+  if (!stack.truncated) return false;
+  const auto starts_program = [](const Call& call) {
+    const std::string& function = call.frame->function;
+    return function == "main" || function == "start_thread" || function.starts_with("__libc_start_");
+  };
+  // The loader's entry point has neither a name nor a way to be unwound.
+  const bool from_loader = calls.size() > 1 && is_loader(calls.back().module) && calls.back().frame->function.empty() &&
+                           calls[calls.size() - 2].frame->function == "_dl_init";
+  return !from_loader && std::ranges::none_of(calls, starts_program);
 }
 
 std::vector<Call> Calls::of(StackId id, std::size_t most_sites) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ bool in_system_directory(std::string_view path);
 /// The kernel's code and backtrack's own, which may turn up in any program's stack.
 bool is_in_every_process(std::string_view module_path);
 
+bool is_loader(std::string_view module_path);
+
 Origin origin_of_module(std::string_view path);
 
 /// The last part of a path.
@@ -38,6 +41,9 @@ struct Call {
   std::string_view module;  ///< Its path. Empty for generated code.
   Origin origin;
 };
+
+/// Whether the stack was cut before `main` or other start-up code, so that some of the program's calls may be missing.
+bool is_cut_short(const Stack& stack, std::span<const Call> calls);
 
 /// Lists the calls of stacks. It judges each site once, and only when it is asked for.
 class Calls {

@@ -13,6 +13,9 @@ bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7f && code < 0
 /// These break the line, or reorder what follows them on it.
 bool moves_text(char32_t code) { return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069); }
 
+/// XML forbids these.
+bool is_noncharacter(char32_t code) { return code == 0xfffe || code == 0xffff; }
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -23,7 +26,7 @@ std::string printable(std::string_view text) {
     const std::uint32_t code = utf8::unchecked::next(next);
     if (is_control(code)) {
       result += fmt::format("\\x{:02x}", code);
-    } else if (moves_text(code)) {
+    } else if (moves_text(code) || is_noncharacter(code)) {
       result += fmt::format("\\u{:04x}", code);
     } else {
       result.append(start, next);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "report/gate/baseline.hpp"
 #include "report/stacks.hpp"
 #include "snapshot/snapshot.hpp"
 
@@ -19,6 +20,9 @@ using snapshot::Amount;
 /// A place in `Report::processes`.
 enum class ProcessIndex : std::uint32_t {};
 
+/// A place in `Report::rules`.
+enum class RuleIndex : std::uint32_t {};
+
 /// Names a finding in a way that outlives a rebuild. docs/reports.md says how it is made.
 enum class Id : std::uint64_t {};
 
@@ -28,11 +32,14 @@ struct Record {
   std::vector<ProcessIndex> processes;  ///< Ascending.
   /// Why it does not fail the run: one of the words of `suppressed_by`. Empty for a record that does.
   std::string suppressed_by;
+  std::optional<RuleIndex> rule;  ///< The one that hides it.
 };
 
 namespace suppressed_by {
 inline constexpr std::string_view system_helper = "system-helper";
 inline constexpr std::string_view program = "program";  ///< It said that it meant to leak the block.
+inline constexpr std::string_view suppression = "suppression";
+inline constexpr std::string_view baseline = "baseline";
 }  // namespace suppressed_by
 
 /// Blocks that were made alike.
@@ -54,7 +61,8 @@ struct Leak : Record {
   Blocks blocks;             ///< Without what they own.
   std::vector<Blocks> owns;  ///< All that they own, however deep. Largest first.
   std::vector<Ownership> ownership;
-  Amount total;  ///< With what they own.
+  Amount total;                ///< With what they own.
+  std::vector<Amount> shares;  ///< Of the total, for each of `processes`.
 };
 
 /// Bad frees of one kind with the same stacks. The details are those of the first.
@@ -121,6 +129,22 @@ struct HelperFindings {
   std::uint64_t bad_frees = 0;
 };
 
+/// A suppression rule, and what it hid.
+struct RuleUse {
+  std::string file;
+  std::uint32_t line = 0;
+  std::string name;
+  Amount leaked;  ///< With what the blocks own.
+  std::uint64_t bad_frees = 0;
+  bool printed = false;  ///< It was used in a process that did not say `print_suppressions=0`.
+};
+
+struct BaselineUse {
+  std::string file;
+  std::size_t known = 0;             ///< Entries that a finding matched.
+  std::vector<BaselineEntry> stale;  ///< The others.
+};
+
 struct Totals {
   Amount leaked;
   Amount reachable;
@@ -139,7 +163,10 @@ struct Report {
   std::vector<BadFree> bad_frees;  ///< In the order in which they were first seen.
   Suppressed suppressed;
   HelperFindings helpers;
-  std::optional<std::vector<Reachable>> reachable;  ///< Largest first, if they were asked for.
+  std::vector<RuleUse> rules;
+  std::optional<BaselineUse> baseline;
+  std::optional<std::vector<BaselineEntry>> new_baseline;  ///< If one was asked for.
+  std::optional<std::vector<Reachable>> reachable;         ///< Largest first, if they were asked for.
   std::vector<Note> notes;
   Stacks stacks;
 
@@ -151,6 +178,11 @@ inline bool fails_unchecked(const Process& process) { return process.unchecked &
 
 inline bool none_checked(const Report& report) {
   return std::ranges::all_of(report.processes, [](const Process& process) { return process.unchecked.has_value(); });
+}
+
+/// Whether processes went unchecked in a way that fails the run.
+inline bool is_incomplete(const Report& report) {
+  return none_checked(report) || std::ranges::any_of(report.processes, fails_unchecked);
 }
 
 }  // namespace bt::report

@@ -50,7 +50,7 @@ class Gatherer {
     for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
       const snapshot::Group& group = snapshot_.groups[i];
       if (group.verdict == snapshot::Verdict::reachable) continue;
-      count(standings[i], group.amount);
+      count_excused(standings[i], group.amount);
       if (!listed(standings[i])) continue;
       numbers[i] = sightings_.leaks.size();
       LeakSighting& sighting =
@@ -129,12 +129,9 @@ class Gatherer {
 
   bool listed(Standing standing) const { return standing == Standing::counts || settings_.list_suppressed; }
 
-  void count(Standing standing, const Amount& amount) {
-    if (standing == Standing::counts) {
-      report_.totals.leaked += amount;
-      report_.processes.back().leaked += amount;
-      return;
-    }
+  /// The rest is summed up later, since a rule or the baseline may yet excuse it.
+  void count_excused(Standing standing, const Amount& amount) {
+    if (standing == Standing::counts) return;
     report_.totals.suppressed += amount;
     if (standing == Standing::system_helper) helper_findings().leaked += amount;
   }

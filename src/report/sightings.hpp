@@ -21,6 +21,7 @@ struct LeakSighting {
   const snapshot::Group* group = nullptr;
   PendingStack stack{};
   std::optional<std::size_t> owner;  ///< An earlier sighting.
+  std::optional<RuleIndex> rule;
 };
 
 struct BadFreeSighting {
@@ -30,6 +31,7 @@ struct BadFreeSighting {
   PendingStack stack{};
   std::optional<PendingStack> allocated;
   std::optional<PendingStack> freed;
+  std::optional<RuleIndex> rule;
 };
 
 struct ReachableSighting {

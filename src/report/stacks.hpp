@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "snapshot/snapshot.hpp"
@@ -24,6 +25,11 @@ struct Frame {
   std::uint32_t column = 0;
   bool inlined = false;  ///< Into the frame after it.
 };
+
+/// The function as the linker knows it.
+inline std::string_view symbol_of(const Frame& frame) {
+  return frame.linkage_name.empty() ? frame.function : frame.linkage_name;
+}
 
 /// One return address.
 struct Site {

@@ -7,6 +7,7 @@
 #include "report/page.hpp"
 #include "report/signals.hpp"
 #include "report/text_findings.hpp"
+#include "report/text_gate.hpp"
 #include "report/text_processes.hpp"
 #include "report/words.hpp"
 
@@ -18,12 +19,38 @@ void write_notes(Page& page, const Report& report, bool full) {
   const std::size_t shown = full ? report.notes.size() : std::min(report.notes.size(), most_notes);
   page.paragraph();
   for (const Note& note : std::span(report.notes).first(shown)) {
-    page.line({{note.kind == "symbols" ? "Warning: " : "Note: ", Tone::warning}, {note.text}});
+    page.line(
+        {{note.kind == "symbols" || note.kind == "suppressions" ? "Warning: " : "Note: ", Tone::warning}, {note.text}});
   }
   if (shown < report.notes.size()) {
     page.line({{"Left out: ", Tone::warning},
                {counted(report.notes.size() - shown, "more note") + ". --full or --json lists all."}});
   }
+}
+
+bool is_known(const Record& record) { return record.suppressed_by == suppressed_by::baseline; }
+
+bool knows_some(const Report& report) {
+  return std::ranges::any_of(report.suppressed.leaks, is_known) ||
+         std::ranges::any_of(report.suppressed.bad_frees, is_known);
+}
+
+/// What the baseline knows and what is suppressed, each after a space. System helpers have a line of their own.
+std::string summarise_excused(const Report& report) {
+  Amount known;
+  for (const Leak& leak : report.suppressed.leaks) known += is_known(leak) ? leak.total : Amount{};
+  const Amount& all = report.totals.suppressed;
+  const Amount& helpers = report.helpers.leaked;
+  const Amount hidden{all.bytes - helpers.bytes - known.bytes, all.blocks - helpers.blocks - known.blocks};
+  const auto sentence = [&](std::string_view title, const Amount& amount, const auto& counts) {
+    const auto bad_frees = static_cast<std::uint64_t>(std::ranges::count_if(report.suppressed.bad_frees, counts));
+    std::vector<std::string> parts;
+    if (amount.blocks > 0) parts.push_back(in_words(amount));
+    if (bad_frees > 0) parts.push_back(counted(bad_frees, "bad free"));
+    return parts.empty() ? "" : fmt::format(" {}: {}.", title, fmt::join(parts, " and "));
+  };
+  return sentence("Known", known, is_known) +
+         sentence("Suppressed", hidden, [](const Record& record) { return record.rule.has_value(); });
 }
 
 std::string summarise_findings(const Report& report) {
@@ -32,13 +59,16 @@ std::string summarise_findings(const Report& report) {
   const auto failing = static_cast<std::uint64_t>(std::ranges::count_if(report.processes, fails_unchecked));
   if (checked == 0 && report.verdict != Verdict::findings) return "nothing was checked.";
 
+  const std::string fresh = report.baseline || knows_some(report) ? "new " : "";
   std::vector<std::string> parts;
   if (!report.leaks.empty()) {
-    parts.push_back(fmt::format("{} ({})", counted(report.leaks.size(), "leak"), in_words(report.totals.leaked)));
+    parts.push_back(
+        fmt::format("{} ({})", counted(report.leaks.size(), fresh + "leak"), in_words(report.totals.leaked)));
   } else if (checked > 0) {
-    parts.emplace_back("no leaks");
+    parts.push_back("no " + fresh + "leaks");
   }
-  parts.push_back(report.bad_frees.empty() ? "no bad frees" : counted(report.bad_frees.size(), "bad free"));
+  parts.push_back(report.bad_frees.empty() ? "no " + fresh + "bad frees"
+                                           : counted(report.bad_frees.size(), fresh + "bad free"));
   std::string text = fmt::format("{}", fmt::join(parts, ", "));
   if (checked > 0 && report.processes.size() > 1) text += fmt::format("; {} checked", counted(checked, "process"));
   if (failing > 0) text += fmt::format("; {} not checked", counted(failing, "process"));
@@ -59,12 +89,10 @@ std::string summarise_ending(const Report& report) {
 void write_summary(Page& page, const Report& report) {
   constexpr std::array tones{Tone::good, Tone::bad, Tone::warning};
   const Totals& totals = report.totals;
-  const Amount meant{totals.suppressed.bytes - report.helpers.leaked.bytes,
-                     totals.suppressed.blocks - report.helpers.leaked.blocks};
   page.paragraph();
   page.line({{"backtrack: ", Tone::strong},
              {summarise_findings(report), tones[static_cast<std::size_t>(report.verdict)]},
-             {meant.blocks > 0 ? " Suppressed: " + in_words(meant) + "." : ""},
+             {summarise_excused(report)},
              {summarise_ending(report)}});
 
   if (report.reachable) {
@@ -79,8 +107,11 @@ void write_summary(Page& page, const Report& report) {
 
 void write_text(std::ostream& out, const Report& report, const TextStyle& style) {
   Page page(out, style.colour);
-  FindingsWriter findings(page, report, style.full);
-  findings.write_reachable();  // First, so that what fails the run is what stays on the screen.
+  FindingsWriter findings(page, report, style);
+  // These come first, so that what fails the run is what stays on the screen.
+  findings.write_reachable();
+  write_rule_uses(page, report, style);
+  write_stale_entries(page, report, style.full);
   findings.write_leaks();
   findings.write_bad_frees();
   findings.write_crashes();

@@ -2,14 +2,18 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 
+#include "report/gate/rule_writer.hpp"
 #include "report/report.hpp"
 
 namespace bt::report {
 
 struct TextStyle {
   bool colour = false;
-  bool full = false;  ///< Fold no frames, shorten no names and leave out no records.
+  bool full = false;                      ///< Fold no frames, shorten no names and leave out no records.
+  bool unused_rules = false;              ///< List the suppressions that hid nothing.
+  std::optional<RuleFormat> rule_format;  ///< Follow each finding with a rule that would hide it.
 };
 
 /// Reads the source files that frames name, to quote their lines. The caller checks `out` for errors.

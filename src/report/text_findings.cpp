@@ -58,7 +58,8 @@ std::string describe_holder(const Holder& holder) {
   using enum snapshot::RootKind;
   switch (holder.kind) {
     case global:
-      return holder.name.empty() ? "a global" : "the global " + holder.name;
+      if (holder.name.empty()) return "a global";
+      return (holder.name.find("+0x") == std::string::npos ? "the global " : "a global at ") + holder.name;
     case stack:
       return of_thread("stack");
     case tls:
@@ -82,8 +83,14 @@ Row amount_row(const Amount& amount, std::uint64_t largest, Row rest) {
 
 }  // namespace
 
-FindingsWriter::FindingsWriter(Page& page, const Report& report, bool full)
-    : page_(&page), report_(&report), stacks_(report.stacks, full), id_length_(unique_id_length(report)), full_(full) {}
+FindingsWriter::FindingsWriter(Page& page, const Report& report, const TextStyle& style)
+    : page_(&page),
+      report_(&report),
+      stacks_(report.stacks, style.full),
+      id_length_(unique_id_length(report)),
+      full_(style.full),
+      rule_format_(style.rule_format),
+      calls_(report.stacks) {}
 
 void FindingsWriter::write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text) {
   page_->paragraph();
@@ -96,6 +103,10 @@ void FindingsWriter::write_processes(std::span<const ProcessIndex> processes) {
   page_->line({{"  in " + name_processes(*report_, processes), Tone::faint}});
 }
 
+void FindingsWriter::write_rule(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) page_->line({{line}});
+}
+
 void FindingsWriter::write_left_out(const std::string& what) {
   page_->paragraph();
   page_->line({{"Left out: ", Tone::warning}, {what + ". --full or --json lists all."}});
@@ -103,7 +114,7 @@ void FindingsWriter::write_left_out(const std::string& what) {
 
 void FindingsWriter::write_leaks() {
   const std::vector<Leak>& leaks = report_->leaks;
-  const std::size_t shown = limit(leaks.size(), most_records);
+  const std::size_t shown = limit_findings(leaks.size(), most_records);
   for (const Leak& leak : std::span(leaks).first(shown)) write(leak);
   if (shown == leaks.size()) return;
   write_left_out(counted(leaks.size() - shown, "more leak") + ", with " + in_words(sum_of(leaks, shown, &Leak::total)));
@@ -118,6 +129,7 @@ void FindingsWriter::write(const Leak& leak) {
     write_owned(leak);
   }
   write_processes(leak.processes);
+  if (rule_format_) write_rule(rule_for(leak, calls_, *rule_format_));
 }
 
 void FindingsWriter::write_owned(const Leak& leak) {
@@ -165,7 +177,7 @@ void FindingsWriter::write_owned_in_full(const Leak& leak) {
 
 void FindingsWriter::write_bad_frees() {
   const std::vector<BadFree>& records = report_->bad_frees;
-  const std::size_t shown = limit(records.size(), most_records);
+  const std::size_t shown = limit_findings(records.size(), most_records);
   for (const BadFree& bad : std::span(records).first(shown)) write(bad);
   if (shown < records.size()) write_left_out(counted(records.size() - shown, "more bad free"));
 }
@@ -187,6 +199,7 @@ void FindingsWriter::write(const BadFree& bad) {
   if (bad.allocated) add_labelled(table, "allocated", stacks_.of(*bad.allocated, StackUse::call));
   page_->table(label_indent, table);
   write_processes(bad.processes);
+  if (rule_format_) write_rule(rule_for(bad, calls_));
 }
 
 void FindingsWriter::write_reachable() {

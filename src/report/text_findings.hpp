@@ -9,37 +9,46 @@
 
 #include "report/page.hpp"
 #include "report/report.hpp"
+#include "report/text.hpp"
 #include "report/text_stacks.hpp"
 
 namespace bt::report {
 
 class FindingsWriter {
  public:
-  FindingsWriter(Page& page, const Report& report, bool full);
+  FindingsWriter(Page& page, const Report& report, const TextStyle& style);
 
   void write_leaks();
   void write_bad_frees();
   void write_reachable();
   void write_crashes();
 
- private:
   void write(const Leak& leak);
   void write(const BadFree& bad);
+
+ private:
   void write(const Reachable& record);
   void write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text);
   void write_owned(const Leak& leak);
   void write_owned_in_full(const Leak& leak);
   void write_processes(std::span<const ProcessIndex> processes);
+  void write_rule(const std::vector<std::string>& lines);
   void write_left_out(const std::string& what);
 
   /// How many of `count` things to show, where a short report shows `most`.
   std::size_t limit(std::size_t count, std::size_t most) const { return full_ ? count : std::min(count, most); }
+  /// A rule is of use only if every finding has one.
+  std::size_t limit_findings(std::size_t count, std::size_t most) const {
+    return rule_format_ ? count : limit(count, most);
+  }
 
   Page* page_;
   const Report* report_;
   StackRows stacks_;
   std::size_t id_length_;
   bool full_;
+  std::optional<RuleFormat> rule_format_;
+  Calls calls_;
 };
 
 }  // namespace bt::report

@@ -70,8 +70,7 @@ std::vector<Row> StackRows::of(StackId id, StackUse use) {
     }
   }
 
-  const auto is_main = [](const Call& call) { return call.frame->function == "main"; };
-  if ((*stacks_)[id].truncated && (full_ || std::ranges::none_of(calls, is_main))) {
+  if (full_ ? (*stacks_)[id].truncated : is_cut_short((*stacks_)[id], calls)) {
     rows.push_back(
         remark(fmt::format("cut here ({} keeps more)", use == StackUse::first_free ? "--free-depth" : "--depth")));
   }
@@ -86,12 +85,13 @@ Provenance StackRows::provenance(StackId id) {
   const bool has_line = call.frame->line != 0;
   // A stack that was cut before it left the standard library still says what its blocks are.
   const bool all_standard = call.origin == Origin::standard;
-  return {
-      .label = clipped(block_label(all_standard && (*stacks_)[id].truncated ? calls : folded.inner), longest_function),
-      .place = has_line || call.frame->function.empty() ? place_of(call)
-                                                        : clipped(short_name(call.frame->function), longest_function),
-      .source = source_of(call),
-      .has_line = has_line};
+  return {.label = clipped(block_label(all_standard && is_cut_short((*stacks_)[id], calls) ? calls : folded.inner),
+                           longest_function),
+          .place = has_line || call.frame->function.empty()
+                       ? place_of(call)
+                       : clipped(short_name(call.frame->function), longest_function),
+          .source = source_of(call),
+          .has_line = has_line};
 }
 
 }  // namespace bt::report

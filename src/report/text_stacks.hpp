@@ -14,7 +14,6 @@ namespace bt::report {
 
 /// Says why a stack was taken, and so how it is shown.
 enum class StackUse : std::uint8_t {
-
   call,        ///< Of an allocation or a bad free. Cut by --depth.
   first_free,  ///< Cut by --free-depth.
   crash,       ///< The library code that it ends in is news, and has a row.

@@ -201,4 +201,10 @@ void repeat_ctrl_c() {
   if (!leads_session()) suffer(SIGINT);
 }
 
+void die_of(int signal) {
+  ::prctl(PR_SET_DUMPABLE, 0);
+  std::signal(signal, SIG_DFL);
+  suffer(signal);
+}
+
 }  // namespace bt::run

@@ -59,4 +59,7 @@ class Supervisor {
 /// its child died of the signal. The status that the shell shows is 130 either way.
 void repeat_ctrl_c();
 
+/// Ends this process by `signal`, with no core dump.
+void die_of(int signal);
+
 }  // namespace bt::run

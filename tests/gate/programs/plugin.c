@@ -1,0 +1,3 @@
+#include <stdlib.h>
+
+void* plugin_start(void) { return malloc(4096); }
