@@ -16,6 +16,16 @@ using snapshot::Unchecked;
 constinit std::atomic<std::uint32_t> turn_taken = 0;
 alignas(16) constinit std::array<std::byte, 64 << 10> work_stack{};
 
+/// Many forked children and small tools end with no block of their own, and then there is nothing to look for.
+bool may_have_blocks_from(track::SiteId first_site) {
+  if (std::max(first_site, track::SiteId{1}) == tracker->sites().next_id()) return false;
+  if (__libc_single_threaded == 0 || tracker->untracked_blocks() != 0 || !tracker->map().is_small()) return true;
+  bool found = false;
+  tracker->map().for_each_live(
+      [&](const track::Block& block) { found |= block.entry[track::Entry::site] >= first_site; });
+  return found;
+}
+
 }  // namespace
 
 Turn::Turn(Patience patience) {
@@ -41,8 +51,7 @@ Examination::Examination(track::SiteId first_site)
       scan_{.failure = process.unchecked} {}
 
 void Examination::stop_threads(const scan::Thread& caller) {
-  // If no block has been made since, as in most forked children, there is nothing to look for.
-  if (scan_.failure || turned_off_ || first_site_ == tracker->sites().next_id()) return;
+  if (scan_.failure || turned_off_ || !may_have_blocks_from(first_site_)) return;
   if (!stopped_.emplace(caller).complete())
     scan_.failure = os::is_sandboxed() ? Unchecked::sandboxed : Unchecked::hidden_roots;
 }

@@ -12,19 +12,13 @@
 namespace bt::os {
 
 Arena::~Arena() {
-  while (chunk_ != nullptr) {
-    Chunk* const chunk = std::exchange(chunk_, chunk_->previous);
-    deallocate(chunk, chunk->size);
-  }
+  for (const Range chunk : chunks_) deallocate(pointer_to(chunk.begin), chunk.size());
 }
 
 void* Arena::allocate(std::size_t size, std::size_t alignment, Use use) {
-  const auto fits = [&] {
-    return chunk_ != nullptr && Range::of(chunk_, chunk_->size).contains({next_, align_up(next_, alignment) + size});
-  };
-  if (!fits() && !add_chunk(sizeof(Chunk) + alignment + size, use)) return nullptr;
-  const Address begin = align_up(next_, alignment);
-  next_ = begin + size;
+  if (align_up(free_.begin, alignment) + size > free_.end && !add_chunk(alignment + size, use)) return nullptr;
+  const Address begin = align_up(free_.begin, alignment);
+  free_.begin = begin + size;
   return pointer_to(begin);
 }
 
@@ -36,12 +30,12 @@ std::string_view Arena::copy(std::string_view text) {
 }
 
 bool Arena::add_chunk(std::size_t needed, Use use) {
-  constexpr std::size_t largest_step = 32 * cpu::huge_page_size;
+  // The first few share pages with other small things.
   const std::size_t step =
-      reserved_ == 0 ? cpu::page_size : std::clamp<std::size_t>(reserved_, 256 << 10, largest_step);
+      reserved_ < cpu::page_size ? 1024 : std::clamp<std::size_t>(reserved_, 256 << 10, 32 * cpu::huge_page_size);
   const bool huge = use == Use::dense && step >= cpu::huge_page_size / 2;
 
-  std::size_t size = align_up(std::max(step, needed), huge ? cpu::huge_page_size : cpu::page_size);
+  std::size_t size = align_up(std::max(step, needed), huge ? cpu::huge_page_size : 1);
   void* memory = os::allocate(size);
   if (memory == nullptr) {
     // Near an address-space limit, a smaller chunk may still fit.
@@ -51,10 +45,14 @@ bool Arena::add_chunk(std::size_t needed, Use use) {
   } else if (huge) {
     call(SYS_madvise, memory, size, MADV_HUGEPAGE);
   }
-  auto* const chunk = static_cast<Chunk*>(memory);
-  *chunk = {.previous = chunk_, .size = size};
-  next_ = address_of(chunk + 1);
-  chunk_ = chunk;
+  // A fork may come between any two stores, and its child goes on with this arena.
+  const Range chunk = Range::of(memory, size);
+  for (const auto& [bound, value] :
+       {std::pair{&free_.end, Address{0}}, {&free_.begin, chunk.begin}, {&free_.end, chunk.end}}) {
+    *bound = value;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  chunks_.push_back(chunk);
   reserved_ += size;
   return true;
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "os/range.hpp"
+#include "os/vector.hpp"
 
 namespace bt::os {
 
@@ -34,14 +35,10 @@ class Arena {
   std::size_t reserved() const { return reserved_; }
 
  private:
-  struct Chunk {
-    Chunk* previous;
-    std::size_t size;
-  };
   bool add_chunk(std::size_t needed, Use use);
 
-  Chunk* chunk_ = nullptr;
-  Address next_ = 0;
+  Vector<Range> chunks_;
+  Range free_;
   std::size_t reserved_ = 0;
 };
 

@@ -37,7 +37,7 @@ void unmap(OwnMapping& slot) {
 /// The pool is cut into cells, with a bit for each. A piece is a run of cells within one word of bits.
 constexpr std::size_t cell_size = 512;
 constexpr std::size_t largest_piece = 32 * cell_size;
-constexpr std::size_t pool_words = 8;
+constexpr std::size_t pool_words = 4;
 alignas(cpu::cache_line_size) constinit std::array<std::byte, pool_words * 64 * cell_size> pool{};
 constinit std::array<std::atomic<std::uint64_t>, pool_words> cells_taken{};
 

@@ -97,6 +97,9 @@ class BlockMap {
   /// Whether a live block that is not large lies in `range`, which is short.
   bool has_modest_in(os::Range range) const;
 
+  /// Whether going through all entries takes no more than some microseconds.
+  bool is_small() const { return small_.leaves().size() + medium_.leaves().size() + large_.leaves().size() <= 32; }
+
   void for_each_live(auto&& visit) const {
     for_each_live_in(small_, visit);
     for_each_live_in(medium_, visit);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 
 #include "os/arena.hpp"
@@ -54,7 +55,9 @@ class Tier {
   const os::StableList<Leaf>& leaves() const { return leaves_; }
 
  private:
-  static constexpr std::size_t branch_size = std::size_t{1} << 16;
+  // The root and a branch are about as long as each other.
+  static constexpr std::size_t branch_size = std::size_t{1}
+                                             << (os::cpu::address_bits + 1 - std::countr_zero(leaf_span)) / 2;
   static constexpr std::size_t branch_span = branch_size * leaf_span;
   static constexpr std::size_t root_size = (std::size_t{1} << os::cpu::address_bits) / branch_span;
   using Branch = std::array<std::atomic<Cell*>, branch_size>;

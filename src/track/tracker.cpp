@@ -14,8 +14,9 @@ Entry revived(const Block& block) { return block.entry.with(Entry::state, State:
 
 void Tracker::start(const Settings& settings, const Backing& backing) {
   settings_ = settings;
+  backing_ = backing;
   recorder_.start();
-  change_backing(backing);
+  quarantine_.start(settings.quarantine, backing.free);
 }
 
 void Tracker::change_backing(const Backing& backing) {
