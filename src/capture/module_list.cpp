@@ -2,9 +2,6 @@
 
 #include <sys/auxv.h>
 
-#include <algorithm>
-#include <ranges>
-
 #include "os/mappings.hpp"
 #include "os/proc.hpp"
 
@@ -72,10 +69,18 @@ const Module* ModuleList::find(Address address, StackId stack) const {
   for (const Module* module = first_loaded_; module != nullptr; module = module->next_loaded) {
     if (holds(*module)) return module;
   }
-  const auto all = std::views::iota(0U, unloaded_.size());
-  const auto gone_by_then = [&](std::uint32_t index) { return unloaded_[index]->end_stack <= stack; };
-  for (auto index = std::ranges::partition_point(all, gone_by_then); index != all.end(); ++index) {
-    if (holds(*unloaded_[*index])) return unloaded_[*index];
+  // Pass over those that were gone by then.
+  std::uint32_t index = 0;
+  for (std::uint32_t end = unloaded_.size(); index < end;) {
+    const std::uint32_t middle = index + (end - index) / 2;
+    if (unloaded_[middle]->end_stack <= stack) {
+      index = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  for (; index < unloaded_.size(); ++index) {
+    if (holds(*unloaded_[index])) return unloaded_[index];
   }
   return nullptr;
 }

@@ -35,7 +35,7 @@ class Text {
   constexpr Text() = default;
   Text(std::initializer_list<std::string_view> pieces) { append(pieces); }
 
-  void append(std::initializer_list<std::string_view> pieces) {
+  [[gnu::noinline]] void append(std::initializer_list<std::string_view> pieces) {
     for (const std::string_view piece : pieces) {
       if (!bytes_.reserve(bytes_.size() + piece.size() + 1)) return;
       bytes_.append(piece.data(), piece.size());
@@ -77,7 +77,7 @@ constexpr std::string_view file_name(std::string_view path) {
 }
 
 /// The whole of `text` as a number.
-inline std::optional<std::uint64_t> to_number(std::string_view text, int base = 10) {
+[[gnu::noinline]] inline std::optional<std::uint64_t> to_number(std::string_view text, int base = 10) {
   std::uint64_t value = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), value, base);
   return failure == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
