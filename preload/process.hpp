@@ -23,7 +23,10 @@ struct Process {
   track::SiteId first_site = track::SiteId::none;
 
   /// A child of vfork runs in its parent's memory, and must change nothing there.
-  bool is_borrowed() const { return os::process_id() != pid; }
+  bool is_borrowed() const {
+    const int own_pid = os::process_id();
+    return own_pid > 0 && own_pid != pid;  // A sandbox may not tell.
+  }
 
   scan::ProcessRecord record(snapshot::Event event) const;
 };

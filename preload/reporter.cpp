@@ -42,7 +42,7 @@ int become_reporter(const char* path, std::array<int, 3> streams) {
       "DEBUGINFOD_URLS",         "NO_COLOR",     "TERM"};
   std::array<const char*, passed_on.size() + 1> environment{};
   std::ranges::transform(passed_on, environment.begin(), entry_at_start);
-  std::ranges::partition(environment, [](const char* entry) { return entry != nullptr; });
+  std::partition(environment.begin(), environment.end(), [](const char* entry) { return entry != nullptr; });
   const std::array<const char*, 4> arguments{path, "report", "--for-process", nullptr};
   os::call(SYS_execve, path, arguments.data(), environment.data());
   return cannot_run;
