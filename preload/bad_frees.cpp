@@ -33,8 +33,8 @@ void tell_listener(const track::BadFree& bad) {
     for (const capture::Slot frame : tracker->recorder().stacks()[bad.stack].frames())
       frames.push_back(os::pointer_to(frame.value()));
   }
-  const backtrack_bad_free told{name(bad.kind).data(), os::pointer_to(bad.address), bad.block.size(), frames.data(),
-                                frames.size()};
+  const char* kind = name(bad.kind).begin();  // A literal, so the callback may keep it.
+  const backtrack_bad_free told{kind, os::pointer_to(bad.address), bad.block.size(), frames.data(), frames.size()};
   const int saved_errno = errno;
   callback(&told, context);
   errno = saved_errno;

@@ -61,7 +61,7 @@ int spawn(const Target& target, pid_t* pid, const posix_spawn_file_actions_t* ac
 /// shell is told to put them back and start over.
 auto through_shell(const char* command, auto&& run) {
   ensure_started();
-  const ChildEnvironment environment(environ, os::call(SYS_faccessat, AT_FDCWD, preload_path().data(), R_OK) == 0);
+  const ChildEnvironment environment(environ, os::call(SYS_faccessat, AT_FDCWD, preload_path(), R_OK) == 0);
   if (command == nullptr || !environment.needs_changes() || !environment.can_load()) return run(command);
   return run(os::Text{environment.as_shell_commands(), "exec /bin/sh -c ", shell_quoted(command), " sh"}.c_str());
 }

@@ -36,8 +36,7 @@ void change_to_mimalloc() {
   if (__libc_single_threaded == 0)
     refuse_to_start("--allocator=mimalloc comes too late: a library started a thread as it was loaded");
   mimalloc = *loaded;
-  if (const capture::Module* module =
-          tracker->recorder().module_at(os::address_of(reinterpret_cast<void*>(mimalloc.usable_size)))) {
+  if (const capture::Module* module = tracker->recorder().module_at(os::address_of(mimalloc.usable_size))) {
     surroundings->allocator.image = module->extent;
   }
   tracker->map().for_each_live(

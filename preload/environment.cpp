@@ -87,7 +87,7 @@ std::string_view variable_at_start(std::string_view name) {
   return entry != nullptr ? entry + name.size() + 1 : "";
 }
 
-std::string_view preload_path() { return own_path; }
+const char* preload_path() { return own_path.begin(); }
 bool was_preloaded() { return preloaded; }
 bool inherited_the_preload() { return inherited; }
 

@@ -20,7 +20,7 @@ std::string_view variable_at_start(std::string_view name);
 const char* entry_at_start(std::string_view name);
 
 /// This library's path, absolute.
-std::string_view preload_path();
+const char* preload_path();
 /// Whether it came by LD_PRELOAD. Otherwise the program is linked with it.
 bool was_preloaded();
 /// Whether the parent process was started with it in LD_PRELOAD too. Under `run` that is never asked, and so false.

@@ -12,7 +12,7 @@ namespace {
 constinit os::KeptFile held_journal;
 
 os::File open_journal() {
-  return os::File::open(variable_at_start(options::journal_variable).data(), O_WRONLY | O_APPEND);
+  return os::File::open(os::Text{variable_at_start(options::journal_variable)}.c_str(), O_WRONLY | O_APPEND);
 }
 
 }  // namespace

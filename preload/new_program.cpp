@@ -72,7 +72,7 @@ bool NewProgram::inspect() {
   const long access = os::call(SYS_faccessat, AT_FDCWD, path.c_str(), X_OK);
   exists_ = access != -ENOENT || target_.directory != AT_FDCWD;
   if (!exists_ || access == -EPERM) return true;
-  return is_accessible(preload_path().data(), R_OK) && !has_foreign_loader(path.c_str());
+  return is_accessible(preload_path(), R_OK) && !has_foreign_loader(path.c_str());
 }
 
 void NewProgram::announce_exec() const {

@@ -24,10 +24,10 @@ constinit os::KeptFile kept_stderr;
 
 /// bin/ lies beside the lib/ that this library is in, once any links to it are followed.
 os::Text reporter_path() {
-  const os::File library = os::File::open(preload_path().data(), O_PATH);
+  const os::File library = os::File::open(preload_path(), O_PATH);
   const os::Text resolved =
       os::read_link_in_proc(os::Text{"thread-self/fd/", os::Digits(static_cast<std::uint64_t>(library.descriptor()))});
-  const std::string_view path = resolved.empty() ? preload_path() : resolved.view();
+  const std::string_view path = resolved.empty() ? preload_path() : resolved.c_str();
   return {os::prefix(path, path.rfind('/')), "/../bin/backtrack"};
 }
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include <bit>
 #include <csignal>
 
 #include "capture/stack_memory.hpp"
@@ -108,11 +109,6 @@ int create_thread(Routine routine, void* argument, const pthread_attr_t* attribu
   return error;
 }
 
-template <class To, class From>
-To as_function(From function) {
-  return reinterpret_cast<To>(reinterpret_cast<void*>(function));
-}
-
 }  // namespace
 
 void note_main_thread() {
@@ -142,8 +138,8 @@ BT_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes
 
 /// Its routine returns an int, in the same register as the other's pointer.
 BT_EXPORT int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
-  return create_thread(as_function<Routine>(routine), argument, nullptr, [&](Routine start, void* data) {
-    return next_thrd_create(thread, as_function<thrd_start_t>(start), data);
+  return create_thread(std::bit_cast<Routine>(routine), argument, nullptr, [&](Routine start, void* data) {
+    return next_thrd_create(thread, std::bit_cast<thrd_start_t>(start), data);
   });
 }
 

@@ -9,7 +9,10 @@ namespace bt::os {
 /// A runtime address in this process.
 using Address = std::uintptr_t;
 
-inline Address address_of(const volatile void* pointer) { return reinterpret_cast<Address>(pointer); }
+template <class T>
+Address address_of(T* pointer) {
+  return reinterpret_cast<Address>(pointer);
+}
 
 template <class T = void>
 T* pointer_to(Address address) {
@@ -27,7 +30,8 @@ struct Range {
   Address begin = 0;
   Address end = 0;
 
-  static Range of(const volatile void* first, std::size_t size) {
+  template <class T>
+  static Range of(T* first, std::size_t size) {
     return {address_of(first), address_of(first) + size};
   }
 

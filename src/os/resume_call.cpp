@@ -50,8 +50,7 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
   std::memcpy(&mask, &context.uc_sigmask, sizeof mask);
   call(SYS_rt_sigpending, &pending, sizeof pending);
   for (int signal = 1; signal < 32; ++signal) {
-    const bool caught = (pending & ~mask & signal_bit(signal)) != 0 &&
-                        address_of(reinterpret_cast<void*>(signal_action(signal).handler)) > 1;
+    const bool caught = (pending & ~mask & signal_bit(signal)) != 0 && address_of(signal_action(signal).handler) > 1;
     if (caught) return;
   }
 

@@ -23,7 +23,7 @@ class Vector {
   }
   ~Vector() {
     static_assert(std::is_trivially_copyable_v<T>);
-    deallocate(items_, capacity_ * item_size);
+    deallocate(static_cast<void*>(items_), capacity_ * item_size);
   }
 
   bool push_back(const T& item) {
@@ -77,7 +77,7 @@ class Vector {
     if (items == nullptr) return false;
     std::copy_n(items_, size_, items);
     T* const old_items = std::exchange(items_, items);
-    deallocate(old_items, std::exchange(capacity_, capacity) * item_size);
+    deallocate(static_cast<void*>(old_items), std::exchange(capacity_, capacity) * item_size);
     return true;
   }
 

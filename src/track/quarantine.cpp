@@ -9,7 +9,7 @@ namespace bt::track {
 Quarantine::~Quarantine() {
   drain();
   for (Lane& lane : lanes_) os::deallocate(lane.ring, (ring_mask_ + 1) * sizeof(Held));
-  lane_number_ = 0;
+  lane_number = 0;
 }
 
 void Quarantine::start(std::size_t budget, Release release) {
@@ -24,9 +24,9 @@ Quarantine::Lane* Quarantine::choose_lane() {
   Lane& lane = lanes_[index];
   if (!lane.try_enter()) return nullptr;
   if (lane.ring == nullptr) lane.ring = static_cast<Held*>(os::allocate((ring_mask_ + 1) * sizeof(Held)));
-  if (lane.ring != nullptr) lane_number_ = index + 1;
+  if (lane.ring != nullptr) lane_number = index + 1;
   lane.leave();
-  return lane_number_ != 0 ? &lane : nullptr;
+  return lane_number != 0 ? &lane : nullptr;
 }
 
 bool Quarantine::drain() {

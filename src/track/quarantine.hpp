@@ -12,6 +12,9 @@
 
 namespace bt::track {
 
+/// The calling thread's lane in the quarantine, counted from 1. Zero until it has one.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local std::size_t lane_number = 0;
+
 /// Holds freed blocks back from the backing allocator for a while, so that their addresses are not reused at once.
 ///
 /// Threads take turns at a fixed number of lanes, which spares us knowing when one ends. Nobody ever waits for a lane:
@@ -81,7 +84,7 @@ class Quarantine {
     void leave() { busy.store(false, std::memory_order_release); }
   };
 
-  Lane* own_lane() { return lane_number_ != 0 ? &lanes_[lane_number_ - 1] : choose_lane(); }
+  Lane* own_lane() { return lane_number != 0 ? &lanes_[lane_number - 1] : choose_lane(); }
   Lane* choose_lane();
 
   void release_oldest(Lane& lane) {
@@ -92,9 +95,6 @@ class Quarantine {
     lane.bytes -= held.charge;
     release_(os::pointer_to(held.block));
   }
-
-  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local std::size_t lane_number_ =
-      0;  // NOLINT(readability-identifier-naming)
 
   Release release_ = nullptr;
   std::size_t budget_ = 0;

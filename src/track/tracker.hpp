@@ -55,7 +55,8 @@ class Tracker {
     const std::size_t request = backing_.request_for(size);
     void* block = obtain(request);
     if (block == nullptr) [[unlikely]] {
-      if (!quarantine_.drain() || (block = obtain(request)) == nullptr) return nullptr;
+      if (quarantine_.drain()) block = obtain(request);
+      if (block == nullptr) return nullptr;
     }
     if (contents == Contents::stale) wipe(os::address_of(block), 0, size);
     const SiteId id = sites_.known_site(recorder_.guess(site, method.tag()));
