@@ -41,10 +41,13 @@ class RuleCache {
   static std::size_t hash(Address address) { return address ^ address >> implied_bits; }
 
   Rule learn(Address return_address);
+  Rule find_by_build(const Image& image, Address return_address);
 
   Keeper keeper_ = nullptr;
   void* context_ = nullptr;
   GrowingCache<std::uint64_t, 2, 1U << implied_bits, 1U << 15> cache_;
+  /// For the images that the keeper refuses: rules under a hash of build id and offset, which no unloading outdates.
+  GrowingCache<std::uint64_t, 2, 256, 1U << 14> by_build_;
 };
 
 }  // namespace bt::capture

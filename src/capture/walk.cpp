@@ -122,4 +122,18 @@ Walked walk(Cursor cursor, std::span<Address> frames) {
   return {frames.size(), true};
 }
 
+Walked walk_interrupted(const siginfo_t& info, const ucontext_t& context, std::span<Address> frames) {
+  Registers registers = Registers::interrupted(context);
+  StackMemory memory;
+  std::size_t first = 0;
+  // A call through a bad pointer has left its return address on top of the stack, and no frame.
+  if (info.si_signo == SIGSEGV && os::address_of(info.si_addr) + 1 == registers.pc()) {
+    frames[first++] = registers.pc();
+    registers.set(os::cpu::program_counter, memory.read(registers.sp()).value_or(1));
+    registers.set(os::cpu::stack_pointer, registers.sp() + sizeof(Address));
+  }
+  const Walked walked = walk(Cursor(registers, memory), frames.subspan(first));
+  return {first + walked.count, walked.truncated};
+}
+
 }  // namespace bt::capture

@@ -1,6 +1,7 @@
 // The fast unwinder. It takes no lock, allocates nothing and is safe in a signal handler.
 #pragma once
 
+#include <csignal>
 #include <cstddef>
 #include <span>
 
@@ -24,5 +25,8 @@ Walked walk(RuleCache& rules, os::cpu::CallSite site, std::span<Address> frames,
 
 /// The same with the general unwinder, from any frame.
 Walked walk(Cursor cursor, std::span<Address> frames);
+
+/// The same, from the code that a signal interrupted. `frames` is not empty.
+Walked walk_interrupted(const siginfo_t& info, const ucontext_t& context, std::span<Address> frames);
 
 }  // namespace bt::capture
