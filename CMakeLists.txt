@@ -3,6 +3,7 @@ project(backtrack VERSION 0.1.0 LANGUAGES C CXX ASM
         DESCRIPTION "A tracking allocator, leak checker and symbolizer for Linux")
 
 option(BACKTRACK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BACKTRACK_INSTALL "Build and install all of backtrack, and not only what a parent project links" ${PROJECT_IS_TOP_LEVEL})
 option(BACKTRACK_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Parts.cmake)
@@ -16,17 +17,24 @@ add_subdirectory(src/track)
 add_subdirectory(src/scan)
 add_subdirectory(src/symbols)
 add_subdirectory(src/report)
+add_subdirectory(src/library)
 add_subdirectory(src/run)
 add_subdirectory(src/store)
 add_subdirectory(src/symbolize)
 add_subdirectory(src/cli)
 add_subdirectory(preload)
 
-if(PROJECT_IS_TOP_LEVEL)
-  add_subdirectory(examples)
-endif()
+include(cmake/Package.cmake)
 
 if(BACKTRACK_TESTS)
   enable_testing()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+  add_subdirectory(bench/library EXCLUDE_FROM_ALL)
+endif()
+
+if(BACKTRACK_TESTS)
   add_subdirectory(tests)
 endif()

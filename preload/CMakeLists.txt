@@ -11,4 +11,4 @@ target_link_libraries(backtrack_preload PRIVATE bt_scan bt_options)
 set_target_properties(backtrack_preload PROPERTIES LINKER_LANGUAGE C LIBRARY_OUTPUT_DIRECTORY ${BACKTRACK_LIB_DIR})
 target_link_options(backtrack_preload PRIVATE
   LINKER:--as-needed,--gc-sections,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete,-z,noseparate-code)
-install(TARGETS backtrack_preload LIBRARY DESTINATION lib)
+install(TARGETS backtrack_preload EXPORT backtrack LIBRARY DESTINATION lib)

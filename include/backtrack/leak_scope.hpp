@@ -1,0 +1,77 @@
+// Failing one test for what that test leaked through malloc or new. Header-only: link the target backtrack::malloc, or
+// run the tests under `backtrack run`. doctest.hpp and gtest.hpp do this for every test of a program.
+#pragma once
+
+#include <backtrack/runtime.h>
+
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <utility>
+
+namespace backtrack {
+namespace detail {
+
+/// A scan takes any word of a live frame for a pointer, even a word that the frame has not written yet. So the frames
+/// of a check must not lie where those of the test left their pointers. They need far less than this.
+inline constexpr std::size_t check_stack_size = 4096;
+
+/// Zeroes that much stack, and runs `work`, if there is any, in frames below it.
+[[gnu::noinline, gnu::no_instrument_function]] inline void zero_stack(const std::function<void()>* work = nullptr) {
+  char zeroes[check_stack_size];
+  std::memset(zeroes, 0, sizeof zeroes);
+  // The compiler must neither drop the zeroes, nor know which function to inline beside them.
+  asm volatile("" : "+r"(work) : "r"(zeroes) : "memory");
+  if (work != nullptr) (*work)();
+  asm volatile("" : : "r"(zeroes) : "memory");
+}
+
+}  // namespace detail
+
+/// When it ends, checks whether blocks that any thread allocated during its life are leaked. Older ones do not count.
+///
+/// Any word in the frame of the function that it ends in, or of that function's callers, can keep a block alive, even
+/// a variable that is out of scope. So have the code under test in functions that return first, or use `find_leaks`.
+class LeakScope {
+ public:
+  /// `fail` is given the report if there are leaks, or the reason if they could not be looked for. It must not throw.
+  explicit LeakScope(std::function<void(const std::string& message)> fail)
+      : fail_(std::move(fail)), mark_(backtrack_mark()) {}
+  LeakScope(const LeakScope&) = delete;
+  LeakScope& operator=(const LeakScope&) = delete;
+
+  [[gnu::always_inline, gnu::no_instrument_function]] ~LeakScope() {
+    detail::zero_stack();
+    check();
+  }
+
+ private:
+  [[gnu::noinline]] void check() const {
+    if (!backtrack_is_active()) {
+      fail_("Leaks were not checked: link the target backtrack::malloc, or run this under `backtrack run`.");
+      return;
+    }
+    std::string report;
+    const auto receive = [](const char* text, void* into) { *static_cast<std::string*>(into) = text; };
+    const std::size_t leaked = backtrack_describe_leaks_since(mark_, receive, &report);
+    if (leaked == BACKTRACK_NOT_CHECKED) report.insert(0, "Leaks were not checked: a scan was not possible.\n");
+    if (leaked != 0) fail_(report);
+  }
+
+  std::function<void(const std::string&)> fail_;
+  backtrack_epoch mark_;
+};
+
+/// Runs `body` in a LeakScope, and returns the scope's message: empty only if it was checked and nothing leaked.
+/// If `body` throws, so does this.
+[[nodiscard]] inline std::string find_leaks(const std::function<void()>& body) {
+  std::string message;
+  {
+    const LeakScope scope([&message](const std::string& text) { message = text; });
+    detail::zero_stack(&body);
+  }
+  return message;
+}
+
+}  // namespace backtrack

@@ -1,0 +1,34 @@
+// Captures on behalf of a public function's caller, so that no trace starts with frames of ours.
+#pragma once
+
+#include <backtrack/trace.hpp>
+#include <vector>
+
+namespace bt::library {
+
+/// The frame of the function that declares it, which can then end in no tail call that would take the frame away.
+class OwnFrame {
+ public:
+  [[gnu::always_inline]] explicit OwnFrame(const void* address = __builtin_frame_address(0)) : address_(address) {}
+  OwnFrame(const OwnFrame&) = delete;
+  [[gnu::always_inline]] ~OwnFrame() { asm volatile(""); }
+
+  operator const void*() const { return address_; }
+
+ private:
+  const void* address_;
+};
+
+template <std::size_t Capacity = 16>
+backtrack::BasicTrace<Capacity> trace_above(const void* frame, backtrack::Unwinder unwinder) {
+  backtrack::BasicTrace<Capacity> trace;
+  const backtrack::detail::Captured captured = backtrack::detail::capture_above(frame, trace.addresses, 0, unwinder);
+  trace.count = static_cast<std::uint32_t>(captured.size);
+  trace.truncated = captured.truncated;
+  return trace;
+}
+
+std::vector<backtrack::Address> capture_n_above(const void* frame, std::size_t max, std::size_t skip,
+                                                backtrack::Unwinder unwinder);
+
+}  // namespace bt::library

@@ -1,0 +1,68 @@
+// What a TrackingAllocator knows of its blocks, and its dealings with the backing resource. One thread at a time.
+#pragma once
+
+#include <backtrack/tracking_allocator.hpp>
+#include <memory_resource>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+namespace bt::library {
+
+class Ledger {
+ public:
+  Ledger(std::pmr::memory_resource* backing, std::pmr::memory_resource* bookkeeping)
+      : backing_(backing), live_(bookkeeping), freed_(bookkeeping) {}
+
+  /// A call that names a block, with what it says of it.
+  struct Free {
+    void* memory;
+    std::size_t size;
+    std::size_t alignment;
+    const backtrack::Trace& trace;
+  };
+
+  /// What is wrong with it, if anything.
+  std::optional<backtrack::BadFree> judge(const Free& free) const;
+
+  /// `wanted` lacks its `memory`. If either resource throws, nothing has changed.
+  void* allocate(const backtrack::Allocation& wanted);
+  /// The same, and moves the live block `old` there.
+  void* resize(void* old, const backtrack::Allocation& wanted);
+  /// `memory` is a live block.
+  void release(void* memory, const backtrack::Trace& trace);
+  void release_all(const backtrack::Trace& trace);
+
+  void forget_blocks();
+  void zero_counters() { stats_ = {}; }
+
+  const backtrack::Stats& stats() const { return stats_; }
+  /// Oldest first.
+  std::vector<backtrack::Allocation> blocks() const;
+
+ private:
+  struct Entry {
+    backtrack::Allocation block;
+    std::uint64_t serial = 0;
+  };
+  struct Freed {
+    backtrack::Allocation block;
+    backtrack::Trace trace;
+  };
+  static constexpr std::size_t most_freed = 256;
+
+  void* acquire(const backtrack::Allocation& wanted);
+  void count_allocation(std::size_t size);
+  void count_free(std::size_t size);
+  void remember(const Freed& freed) noexcept;
+  backtrack::BadFree judge_stray(const Free& free) const;
+
+  std::pmr::memory_resource* backing_;
+  std::pmr::unordered_map<void*, Entry> live_;
+  std::uint64_t next_serial_ = 0;
+  std::pmr::vector<Freed> freed_;  ///< A ring.
+  std::size_t newest_freed_ = 0;
+  backtrack::Stats stats_;
+};
+
+}  // namespace bt::library
