@@ -19,9 +19,21 @@ foreach(name instrumented malloc preload)
   add_library(backtrack::${name} ALIAS backtrack_${name})
 endforeach()
 
+include(cmake/BacktrackGate.cmake)
+
+# A gate runs the command and its preload, and links neither.
+function(_backtrack_build_for_gate)
+  get_property(gated GLOBAL PROPERTY BACKTRACK_GATE_DIRECTORY)
+  if(gated)
+    add_custom_target(backtrack-programs ALL)
+    add_dependencies(backtrack-programs backtrack_cli backtrack_preload)
+  endif()
+endfunction()
+
 if(NOT BACKTRACK_INSTALL)
   if(NOT PROJECT_IS_TOP_LEVEL)
     set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+    cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _backtrack_build_for_gate)
   endif()
   return()
 endif()
@@ -36,6 +48,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(backtrack-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT backtrack NAMESPACE backtrack:: FILE backtrack-targets.cmake DESTINATION lib/cmake/backtrack)
 install(FILES cmake/backtrack-config.cmake ${PROJECT_BINARY_DIR}/backtrack-config-version.cmake
+              cmake/BacktrackGate.cmake cmake/BacktrackGateTests.cmake.in
         DESTINATION lib/cmake/backtrack)
 
 function(backtrack_pkg_config name description cflags libs)
