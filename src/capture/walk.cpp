@@ -104,10 +104,40 @@ template <class Notes>
   }
 }
 
+/// The steps of `walk_by_rules` that need no call: by a rule that is kept, within the thread's own stack. Stops with
+/// room for one more frame, and leaves `site` at that one.
+[[gnu::always_inline]] inline std::size_t walk_quickly(RuleCache::Kept rules, CallSite& site,
+                                                       std::span<Address> frames) {
+  const Range stack = known_stack;
+  if (!stack.contains(site.sp)) return 0;
+  CallSite frame = site;
+  std::size_t count = 0;
+  for (; count + 1 < frames.size(); ++count) {
+    const Rule rule = rules.find(frame.pc).value_or(Rule());
+    Address cfa = frame.sp + rule.frame_size();
+    if (rule.kind() != Rule::Kind::from_sp) {
+      if (rule.kind() != Rule::Kind::from_fp || frame.fp > stack.end || frame.fp < frame.sp) break;
+      cfa = frame.fp + rule.frame_size();
+    }
+    if (cfa > stack.end || cfa - rule.fp_slot() < frame.sp) [[unlikely]]
+      break;
+    const Address caller = StackMemory::word_at(cfa - sizeof(Address));
+    if (!is_code_address(caller)) [[unlikely]]
+      break;
+    frames[count] = frame.pc;
+    frame = {caller, cfa, rule.fp_slot() != 0 ? StackMemory::word_at(cfa - rule.fp_slot()) : frame.fp};
+  }
+  site = frame;
+  return count;
+}
+
 }  // namespace
 
 Walked walk(RuleCache& rules, CallSite site, std::span<Address> frames) {
-  return frames.empty() ? Walked{0, true} : walk_by_rules(rules, site, frames, NoNotes{});
+  if (frames.empty()) return {0, true};
+  const std::size_t quick = walk_quickly(rules.kept(), site, frames);
+  const Walked rest = walk_by_rules(rules, site, frames.subspan(quick), NoNotes{});
+  return {quick + rest.count, rest.truncated};
 }
 
 Walked walk(RuleCache& rules, CallSite site, std::span<Address> frames, Layout& layout) {
