@@ -9,7 +9,7 @@ namespace bt::bench {
 using Work = void(void* context);
 
 /// Calls `work` under `Depth` frames of distinct functions and sizes.
-template <int Depth>
+template <unsigned Depth>
 [[gnu::noinline]] static void descend(Work* work, void* context) {
   volatile char room[8 * Depth + 1];
   room[0] = 0;

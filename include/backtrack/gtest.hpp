@@ -25,8 +25,9 @@ class GTestListener : public testing::EmptyTestEventListener {
   }
 
   void OnTestEnd(const testing::TestInfo& /*test*/) override {
-    detail::zero_stack();
+    detail::wipe_dead_stack();
     scope_.reset();
+    asm volatile("");
   }
 
  private:

@@ -17,14 +17,21 @@ namespace detail {
 /// of a check must not lie where those of the test left their pointers. They need far less than this.
 inline constexpr std::size_t check_stack_size = 4096;
 
-/// Zeroes that much stack, and runs `work`, if there is any, in frames below it.
-[[gnu::noinline, gnu::no_instrument_function]] inline void zero_stack(const std::function<void()>* work = nullptr) {
+/// Runs `work` in frames that lie below that much zeroed stack.
+[[gnu::noinline, gnu::no_instrument_function]] inline void run_below_zeroes(const std::function<void()>* work) {
   char zeroes[check_stack_size];
   std::memset(zeroes, 0, sizeof zeroes);
   // The compiler must neither drop the zeroes, nor know which function to inline beside them.
   asm volatile("" : "+r"(work) : "r"(zeroes) : "memory");
-  if (work != nullptr) (*work)();
+  (*work)();
   asm volatile("" : : "r"(zeroes) : "memory");
+}
+
+/// Zeroes that much just below the stack pointer. A function could not, since its own frame has gaps. The caller must
+/// make a call that is no tail call, so that it keeps nothing there.
+[[gnu::always_inline, gnu::no_instrument_function]] inline void wipe_dead_stack() {
+  std::size_t size = check_stack_size;
+  asm volatile("movq %%rsp, %%rdi\n subq %%rcx, %%rdi\n rep stosb" : "+c"(size) : "a"(0) : "rdi", "cc", "memory");
 }
 
 }  // namespace detail
@@ -42,8 +49,9 @@ class LeakScope {
   LeakScope& operator=(const LeakScope&) = delete;
 
   [[gnu::always_inline, gnu::no_instrument_function]] ~LeakScope() {
-    detail::zero_stack();
+    detail::wipe_dead_stack();
     check();
+    asm volatile("");
   }
 
  private:
@@ -69,7 +77,7 @@ class LeakScope {
   std::string message;
   {
     const LeakScope scope([&message](const std::string& text) { message = text; });
-    detail::zero_stack(&body);
+    detail::run_below_zeroes(&body);
   }
   return message;
 }

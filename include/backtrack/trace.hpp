@@ -29,6 +29,12 @@ BACKTRACK_API bool is_available(Unwinder unwinder) noexcept;
 
 namespace detail {
 
+struct Request {
+  const void* frame = nullptr;
+  std::size_t skip = 0;
+  Unwinder unwinder = Unwinder::fast;
+};
+
 struct Captured {
   std::size_t size = 0;
   bool truncated = false;
@@ -43,7 +49,16 @@ BACKTRACK_API Captured capture_above(const void* frame, std::span<Address> frame
 /// The innermost `Capacity` frames of a stack, or fewer. Trivially copyable.
 template <std::size_t Capacity>
 struct BasicTrace {
-  std::array<Address, Capacity> addresses{};  ///< Zero from `count` on.
+  constexpr BasicTrace() noexcept : addresses{} {}
+  /// For `capture`. Zeroing it all first would be a good part of the time.
+  [[gnu::always_inline, gnu::no_instrument_function]] explicit BasicTrace(const detail::Request& request) noexcept {
+    const detail::Captured captured = detail::capture_above(request.frame, addresses, request.skip, request.unwinder);
+    count = static_cast<std::uint32_t>(captured.size);
+    truncated = captured.truncated;
+    for (std::size_t index = count; index < Capacity; ++index) addresses[index] = 0;
+  }
+
+  std::array<Address, Capacity> addresses;  ///< Zero from `count` on.
   std::uint32_t count = 0;
   bool truncated = false;  ///< The stack has more frames, or may have.
 
@@ -63,11 +78,7 @@ using Trace = BasicTrace<16>;
 template <std::size_t Capacity = 16>
 [[nodiscard, gnu::noinline, gnu::no_instrument_function]] BasicTrace<Capacity> capture(
     std::size_t skip = 0, Unwinder unwinder = Unwinder::fast) noexcept {
-  BasicTrace<Capacity> trace;
-  const detail::Captured captured = detail::capture_above(__builtin_frame_address(0), trace.addresses, skip, unwinder);
-  trace.count = static_cast<std::uint32_t>(captured.size);
-  trace.truncated = captured.truncated;
-  return trace;
+  return BasicTrace<Capacity>(detail::Request{__builtin_frame_address(0), skip, unwinder});
 }
 
 /// Like `capture`, into the caller's memory. Returns the number of frames, and leaves the rest of `frames` alone.

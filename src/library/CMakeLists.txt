@@ -21,3 +21,6 @@ target_link_libraries(backtrack_instrumented PUBLIC backtrack)
 target_compile_options(backtrack_instrumented INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-finstrument-functions>)
 # With link-time optimisation, the linker hears of the calls too late to look for the hooks.
 target_link_options(backtrack_instrumented INTERFACE LINKER:-u,__cyg_profile_func_enter)
+
+# nlohmann-json takes longer to optimise than an event will ever take to write.
+set_source_files_properties(sentry.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

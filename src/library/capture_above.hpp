@@ -21,11 +21,7 @@ class OwnFrame {
 
 template <std::size_t Capacity = 16>
 backtrack::BasicTrace<Capacity> trace_above(const void* frame, backtrack::Unwinder unwinder) {
-  backtrack::BasicTrace<Capacity> trace;
-  const backtrack::detail::Captured captured = backtrack::detail::capture_above(frame, trace.addresses, 0, unwinder);
-  trace.count = static_cast<std::uint32_t>(captured.size);
-  trace.truncated = captured.truncated;
-  return trace;
+  return backtrack::BasicTrace<Capacity>(backtrack::detail::Request{.frame = frame, .unwinder = unwinder});
 }
 
 std::vector<backtrack::Address> capture_n_above(const void* frame, std::size_t max, std::size_t skip,

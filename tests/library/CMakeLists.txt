@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 # Two builds of a plugin, whose frames differ in size at the same offsets.
 foreach(size 200 4000)
   add_library(library_plugin_${size} MODULE programs/plugin.c)
+  set_target_properties(library_plugin_${size} PROPERTIES UNITY_BUILD OFF)
   target_compile_definitions(library_plugin_${size} PRIVATE FRAME_SIZE=${size} INNER=inner_${size})
   target_compile_options(library_plugin_${size} PRIVATE -O2 -g -fno-stack-protector)
   target_link_options(library_plugin_${size} PRIVATE LINKER:--build-id)
