@@ -1,0 +1,3 @@
+#include <cstring>
+
+int main() { return strdup("gated")[0] == 'g' ? 0 : 1; }
