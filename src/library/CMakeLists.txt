@@ -18,7 +18,10 @@ add_library(backtrack_instrumented STATIC hooks.cpp)
 backtrack_defaults(backtrack_instrumented)
 set_target_properties(backtrack_instrumented PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${BACKTRACK_LIB_DIR})
 target_link_libraries(backtrack_instrumented PUBLIC backtrack)
-target_compile_options(backtrack_instrumented INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-finstrument-functions>)
+# Before inlining, clang's hooks take the addresses of functions that libstdc++ never defines.
+target_compile_options(backtrack_instrumented INTERFACE
+  $<$<COMPILE_LANGUAGE:C,CXX>:-finstrument-functions>
+  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-finstrument-functions-after-inlining>)
 # With link-time optimisation, the linker hears of the calls too late to look for the hooks.
 target_link_options(backtrack_instrumented INTERFACE LINKER:-u,__cyg_profile_func_enter)
 
