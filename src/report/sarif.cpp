@@ -140,10 +140,11 @@ class SarifResults {
 
   /// A flow runs in the order of the calls: outermost first.
   void add_flow(Json& result, std::string_view label, StackId stack) {
-    const std::vector<Call> calls = calls_.of(stack);
+    std::vector<Call> calls = calls_.of(stack);
+    std::ranges::reverse(calls);
     Json steps = Json::array();
-    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-      if (call->origin != Origin::standard) steps.push_back({{"location", location(*call)}});
+    for (const Call& call : calls) {
+      if (call.origin != Origin::standard) steps.push_back({{"location", location(call)}});
     }
     if (steps.empty()) return;
     result["codeFlows"].push_back(

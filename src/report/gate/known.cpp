@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "report/gate/likeness.hpp"
 #include "report/ids.hpp"
@@ -75,9 +76,9 @@ class Pairing {
     for (std::size_t trail = 0; trail < trails.size(); ++trail) {
       if (!claims_[trail] && !candidates(trail).empty()) waiting.push_back(trail);
     }
-    std::ranges::stable_sort(waiting, {}, [&](std::size_t trail) {
+    std::ranges::sort(waiting, {}, [&](std::size_t trail) {
       const Candidate& best = candidates(trail).front();
-      return std::pair(best.other_size, best.differences);
+      return std::tuple(best.other_size, best.differences, trail);
     });
     for (const std::size_t trail : waiting) {
       std::vector<bool> tried(entry_count);

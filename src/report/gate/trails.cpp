@@ -105,7 +105,7 @@ std::vector<Trail> join_cut_trails(std::vector<Trail> trails) {
 }
 
 bool earlier_in_source(const Trail& left, const Trail& right) {
-  const auto place = [](const Step& step) { return std::tie(step.frame->file, step.frame->line); };
+  const auto place = [](const Step& step) { return std::tie(step.frame->file, step.frame->line, step.place); };
   return std::ranges::lexicographical_compare(left.steps, right.steps, {}, place, place);
 }
 
@@ -160,7 +160,7 @@ std::vector<Trail> trails_of(Report& report) {
     if (bad.suppressed_by.empty()) trails.push_back(maker.make(bad.kind, bad.stack, bad, {}));
   }
   trails = join_cut_trails(merge_trails(std::move(trails), [](const Trail& trail) { return trail.steps.size(); }));
-  std::ranges::stable_sort(trails, earlier_in_source);
+  std::ranges::sort(trails, earlier_in_source);
   return trails;
 }
 
