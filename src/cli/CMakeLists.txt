@@ -24,5 +24,3 @@ target_link_options(backtrack_cli PRIVATE LINKER:--gc-sections LINKER:--as-neede
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 
 install(TARGETS backtrack_cli RUNTIME DESTINATION bin)
-install(FILES ${PROJECT_SOURCE_DIR}/cmake/BacktrackGate.cmake ${PROJECT_SOURCE_DIR}/cmake/BacktrackGateTests.cmake.in
-  DESTINATION lib/cmake/backtrack)
