@@ -107,6 +107,9 @@ Judgement ask_reporter(std::string_view snapshot, os::Text* answer) {
   switch (status) {
     case 0:
       return Judgement::clean;
+    case 1:
+    case 2:
+      return Judgement::refused;
     case 23:
       return Judgement::findings;
     case 24:

@@ -9,7 +9,8 @@
 
 namespace bt::preload {
 
-enum class Judgement : std::uint8_t { unavailable, clean, findings, incomplete };
+enum class Judgement : std::uint8_t { unavailable, refused, clean, findings, incomplete };
+constexpr bool is_verdict(Judgement judgement) { return judgement >= Judgement::clean; }
 
 /// The program hears nothing of the reporter: no SIGCHLD, and no child for wait. The caller has all signals blocked.
 /// What the reporter prints on its standard output goes to `answer`.

@@ -20,6 +20,7 @@
 #include "preload/process.hpp"
 #include "preload/reporter.hpp"
 #include "preload/threads.hpp"
+#include "preload/verdicts.hpp"
 
 namespace bt::preload {
 
@@ -45,8 +46,10 @@ void read_options() {
                                               process.command.empty() ? "" : process.command[0]};
   // The hooks of a program that has a sanitizer must not run before that is ready.
   process.unchecked = why_malloc_is_not_ours();
-  const os::Text lsan_options = process.unchecked ? os::Text{} : lsan_options_over(exported_lsan_defaults().options);
-  if (const auto error = read_settings(variable_at_start(options::options_variable), lsan_options, names, settings))
+  const LsanDefaults defaults = exported_lsan_defaults();
+  if (const auto error =
+          read_settings(variable_at_start(options::options_variable), lsan_options_over(defaults.options),
+                        !defaults.suppressions.empty(), names, settings))
     refuse_to_start(error->message());
   if (!settings.selected) process.unchecked = snapshot::Unchecked::skipped;
 }
@@ -106,6 +109,7 @@ void on_fork_in_child() {
 [[gnu::constructor]] void on_load() {
   const int saved_errno = errno;
   if (is_tracking()) load_chosen_libraries();
+  if (settings.names_files) have_files_checked();
   // These may allocate, so they cannot be part of a start from inside malloc.
   pthread_atfork(nullptr, nullptr, on_fork_in_child);
   watch_exit();
@@ -115,9 +119,8 @@ void on_fork_in_child() {
 }  // namespace
 
 void refuse_to_start(std::string_view reason) {
-  constexpr int wrong_usage = 2;
   os::write_all(STDERR_FILENO, os::Text{"backtrack: ", reason, "\n"});
-  os::call(SYS_exit_group, wrong_usage);
+  os::call(SYS_exit_group, wrong_usage_status);
   __builtin_trap();
 }
 

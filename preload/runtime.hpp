@@ -37,6 +37,8 @@ extern constinit os::Range loader_image;
 extern constinit os::Range own_code;
 #pragma GCC visibility pop
 
+inline constexpr int wrong_usage_status = 2;
+
 /// For options that cannot be honoured. It is better to say so than to check something else.
 [[noreturn]] void refuse_to_start(std::string_view reason);
 

@@ -26,10 +26,10 @@ std::optional<options::Error> read_lsan_options(std::string_view text, Settings&
 
 }  // namespace
 
-std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text,
+std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text, bool has_own_rules,
                                             std::span<const std::string_view> program, Settings& read) {
   using options::Id;
-  read.depth = options::fallback(Id::depth).number;
+  bool matches_stacks = has_own_rules || options::lsan_value(lsan_text, "suppressions").has_value();
   read.free_depth = options::fallback(Id::free_depth).number;
   read.quarantine = options::fallback(Id::quarantine).number;
 
@@ -44,7 +44,14 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
     const auto names_program = [&] {
       return std::ranges::any_of(program, [&](std::string_view name) { return options::matches(setting->text, name); });
     };
+    read.names_files |= setting->option->kind == options::Kind::input || setting->option->kind == options::Kind::output;
     switch (setting->option->id) {
+      case Id::suppressions:
+      case Id::baseline:
+      case Id::write_baseline:
+      case Id::record_only:
+        matches_stacks = true;
+        break;
       case Id::depth:
         read.depth = setting->number;
         break;
@@ -81,6 +88,9 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
         break;
     }
   }
+  // LeakSanitizer's rules were written for stacks of 30 frames. A baseline has to see past the frames that unoptimised
+  // templates take up.
+  if (read.depth == 0) read.depth = matches_stacks ? 32 : options::fallback(Id::depth).number;
   read.selected = chosen.value_or(true) && !skipped;
   if (parser.error()) return options::Error{options::options_variable, ": ", parser.error()->message()};
   return std::nullopt;

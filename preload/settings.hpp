@@ -19,12 +19,13 @@ struct Settings {
   bool detect_leaks = false;
   bool abort_on_bad_free = false;
   bool list_reachable = false;
-  bool selected = false;  ///< By --only and --skip.
+  bool names_files = false;  ///< Which the reporter will have to read or write.
+  bool selected = false;     ///< By --only and --skip.
   std::optional<int> exit_code;
 };
 
 /// `text` wins over `lsan_text`, which has LeakSanitizer's form. `program` has each name that the program goes by.
-std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text,
+std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text, bool has_own_rules,
                                             std::span<const std::string_view> program, Settings& read);
 
 }  // namespace bt::preload

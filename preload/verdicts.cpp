@@ -21,7 +21,7 @@ bool has_findings(const Examination& examination) { return examination.has_leaks
 
 Judgement have_reported(const Bytes& snapshot, const Examination& examination) {
   const Judgement judgement = snapshot ? ask_reporter(*snapshot) : Judgement::unavailable;
-  if (judgement != Judgement::unavailable) return judgement;
+  if (is_verdict(judgement)) return judgement;
   const os::Text text = raw_report(examination.census(), examination.failure());
   print_report(text);
   return has_findings(examination) ? Judgement::findings : text.empty() ? Judgement::clean : Judgement::incomplete;
@@ -64,7 +64,7 @@ Checked ask_for_count(Examination& examination) {
   os::Text answer;
   const Bytes snapshot = examination.finish(process.record(Event::check));
   Checked checked;
-  if (snapshot && ask_reporter(*snapshot, &answer) != Judgement::unavailable) {
+  if (snapshot && is_verdict(ask_reporter(*snapshot, &answer))) {
     std::string_view rest = answer;
     checked = {os::to_number(os::take_until(rest, "\n")), {rest}};
   } else {
@@ -118,6 +118,16 @@ Checked check_now(const scan::Thread& caller, track::SiteId first_site) {
     if (examination.failure() || examination.has_leaks()) checked = ask_for_count(examination);
   });
   return checked;
+}
+
+void have_files_checked() {
+  const scan::ProcessRecord record = process.record(Event::started);
+  if (is_under_run() || record.descendant) return;
+  const os::SignalMask blocked;
+  scan::SnapshotBuilder builder(*tracker, own_code);
+  const Bytes snapshot = builder.finish(record);
+  // The reporter has said why.
+  if (snapshot && ask_reporter(*snapshot) == Judgement::refused) os::call(SYS_exit_group, wrong_usage_status);
 }
 
 void report_bad_frees_now() {

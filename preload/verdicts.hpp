@@ -37,6 +37,10 @@ struct Checked {
 /// A verdict for the program itself, on the blocks from `first_site` on.
 Checked check_now(const scan::Thread& caller, track::SiteId first_site);
 
+/// Without `run`, a malformed baseline or an output that cannot be written would come to light only at the end. This
+/// stops the program for one, before it starts.
+void have_files_checked();
+
 /// Has the bad frees so far reported, by a process that is not under `run` and is about to lose them to an exec.
 void report_bad_frees_now();
 

@@ -89,6 +89,8 @@ Step Cursor::step_by(const Image& image, const Row& row) {
 Step Cursor::step_by_frame_pointer() {
   constexpr std::size_t largest_frame = 1 << 20;
   function_left_ = 0;
+  // The loader's entry, from which constructors are called, has no tables either.
+  if (main_stack_top() - registers_.sp() <= cpu::frame_record_size) return Step::finished;
   const Address frame = registers_[cpu::frame_pointer];
   if (frame - registers_.sp() > largest_frame || frame % sizeof(Address) != 0 ||
       !memory_.can_read({frame, frame + cpu::frame_record_size})) {

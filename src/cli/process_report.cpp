@@ -35,12 +35,18 @@ int report_for_process() {
   const snapshot::Process& process = snapshots.front().process;
   const Settings settings = Settings::from_environment().relative_to(process.directory);
   if (settings.has(options::Id::record_only) && settings.has(options::Id::snapshot_dir) &&
-      process.event != snapshot::Event::check) {
+      process.event != snapshot::Event::check && process.event != snapshot::Event::started) {
     SnapshotKeeper(settings).keep(snapshots);
     return status::clean;
   }
   // A process that outlived this one could become a child of the program.
   const Reporter reporter(settings, Caching::off);
+  if (process.event == snapshot::Event::started) {
+    // The program has yet to run, and only wants to know that its files are in order.
+    const SnapshotKeeper keeper(settings);
+    const ReportFiles files(settings, ReportFiles::Which::all);
+    return status::clean;
+  }
   const report::Report report = reporter.build(snapshots);
 
   if (process.event == snapshot::Event::check) {

@@ -30,23 +30,13 @@ CheckedRun check_command(const std::vector<std::string>& command, const snapshot
   return {ending, run::collect(directory, announcement, ending, selection)};
 }
 
-/// LeakSanitizer's rules were written for stacks of 30 frames. A baseline has to see past the frames that unoptimised
-/// templates take up.
-void deepen_for_matching(Settings& settings, const report::LsanKeys& lsan) {
-  using options::Id;
-  const bool matches_stacks = settings.has(Id::suppressions) || settings.has(Id::baseline) ||
-                              settings.has(Id::write_baseline) || settings.has(Id::record_only) ||
-                              !lsan.suppressions.empty();
-  if (matches_stacks && !settings.has(Id::depth) && !lsan.sets_depth) settings.add(Id::depth, "32");
-}
-
 int execute_run(const Invocation& invocation) {
   if (invocation.operands.empty()) throw UsageError("the command to run is missing");
   Settings settings = Settings::from_environment();
   settings.add(invocation.settings);
   const snapshot::Process announcement = run::announce(invocation.operands);
   const report::LsanKeys lsan = checked_lsan_keys(announcement);
-  deepen_for_matching(settings, lsan);
+
   const RunOutputs outputs(settings, lsan, announcement);
 
   CheckedRun checked;

@@ -65,7 +65,7 @@ class Vector {
  private:
   static constexpr std::size_t item_size = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
 
-  void swap(Vector& other) {
+  void swap(Vector& other) noexcept {
     std::swap(items_, other.items_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);

@@ -23,7 +23,7 @@ class Tracer {
   Tracer(const BlockFinder& finder, const os::RangeSet& touched, const track::Backing& backing)
       : finder_(finder), touched_(touched), backing_(backing) {}
 
-  void read(os::Range memory, Forest::Node node, auto&& claim) {
+  [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& claim) {
     constexpr std::size_t word = sizeof(os::Address);
     for (os::Address where = os::align_up(memory.begin, word); where + word <= memory.end; where += word) {
       const track::Block block = finder_.target_of(os::cpu::peek(where));

@@ -27,8 +27,9 @@ bool BlockMap::insert_slowly(Address address, std::size_t size, Entry entry) {
   return true;
 }
 
-Block BlockMap::find_live_wide(Address address) const {
+Block BlockMap::find_live(Address address) const {
   const auto is_it = [&](const Block& block) { return block.entry.is_live() && block.address == address; };
+  if (const Block block = block_in(small_, address); is_it(block)) return block;
   if (const Block block = block_in(medium_, address); is_it(block)) return block;
   const Block block = block_in(large_, address);
   return is_it(block) ? block : Block{};

@@ -73,12 +73,10 @@ class BlockMap {
   }
 
   /// The live block that starts at `address`.
-  [[gnu::always_inline]] Block find_live(Address address) const {
-    const Block block = block_in(small_, address);
-    if (block.entry.is_live() && block.address == address) [[likely]]
-      return block;
-    return find_live_wide(address);
-  }
+  Block find_live(Address address) const;
+
+  /// Whatever small block starts in the same granule as `address`, live or not. It calls nothing.
+  [[gnu::always_inline]] Block small_block_at(Address address) const { return block_in(small_, address); }
 
   /// The block that started at `address` when it was last freed, unless the map has since had a use for its entry.
   Block find_freed(Address address) const;
@@ -148,7 +146,7 @@ class BlockMap {
   static Block last_live_from(const auto& tier, Address address, std::size_t reach);
   auto* make_cell(auto& tier, Address address);
   bool insert_slowly(Address address, std::size_t size, Entry entry);
-  Block find_live_wide(Address address) const;
+
   Block search_modest_near(Address address) const;
 
   os::Mutex mutex_;

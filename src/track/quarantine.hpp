@@ -60,8 +60,6 @@ class Quarantine {
   /// What each block is charged on top of its size. It also bounds their number.
   static constexpr std::size_t overhead = 64;
 
-  static constexpr std::size_t prefetch_distance = 8;
-
   struct Held {
     os::Address block;
     std::size_t charge;
@@ -89,9 +87,6 @@ class Quarantine {
 
   void release_oldest(Lane& lane) {
     const Held held = lane.ring[lane.oldest++ & ring_mask_];
-    // The backing allocator reads a block's header and writes its first words, which have gone cold by now.
-    __builtin_prefetch(
-        os::pointer_to(lane.ring[(lane.oldest + prefetch_distance) & ring_mask_].block - sizeof(std::size_t)), 1);
     lane.bytes -= held.charge;
     release_(os::pointer_to(held.block));
   }

@@ -49,7 +49,9 @@ Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) 
 }
 
 void Tracker::release_carefully(Address address, const Claim& claim, const CallSite& site) {
-  if (const Block block = seize(address, claim, site)) {
+  if (const Block wide = map_.find_live(address); release_if_plainly_right(wide, claim, site)) {
+    quarantine_.hold(address, wide.size);
+  } else if (const Block block = seize(address, claim, site)) {
     block.cell->store(as_freed(block.entry, site), std::memory_order_release);
     quarantine_.hold(address, block.size);
   } else if (this_thread.in_backing || forget_untracked_block(address)) {

@@ -72,16 +72,16 @@ class Tracker {
 
   /// `pointer` is not null.
   [[gnu::always_inline]] void release(void* pointer, const Claim& claim, const CallSite& site) {
-    const Block block = map_.find_live(os::address_of(pointer));
-    const bool plainly_right =
-        block.entry[Entry::state] == State::live && block.entry[Entry::family] == info(claim.deallocator).family &&
-        !block.entry[Entry::needs_alignment] && !claim.alignment && claim.size.value_or(block.size) == block.size;
-    if (!plainly_right || !block.replace(as_freed(block.entry, site))) [[unlikely]] {
-      return release_carefully(os::address_of(pointer), Claim{claim}, CallSite{site});
+    const Address address = os::address_of(pointer);
+    // The backing allocator will want the block's header. If that has gone cold, so has the entry: fetch both at once.
+    __builtin_prefetch(os::pointer_to(address - sizeof(std::size_t)), 1);
+    const Block block = map_.small_block_at(address);
+    if (block.address != address || !release_if_plainly_right(block, claim, site)) [[unlikely]] {
+      return release_carefully(address, Claim{claim}, CallSite{site});
     }
     // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
     asm volatile("" : : "g"(pointer));
-    quarantine_.hold(block.address, block.size);
+    quarantine_.hold(address, block.size);
   }
 
   /// realloc, for a `pointer` that is not null.
@@ -152,6 +152,13 @@ class Tracker {
         settings_.free_depth == 0 ? nullptr : recorder_.record(site, settings_.free_depth, free_tag);
     return entry.with(Entry::state, State::freed)
         .with(Entry::freed_by, stack != nullptr ? stack->id : capture::StackId::none);
+  }
+
+  /// Marks `block` as freed, if there is nothing to say about it.
+  [[gnu::always_inline]] bool release_if_plainly_right(const Block& block, const Claim& claim, const CallSite& site) {
+    return block.entry[Entry::state] == State::live && block.entry[Entry::family] == info(claim.deallocator).family &&
+           !block.entry[Entry::needs_alignment] && !claim.alignment && claim.size.value_or(block.size) == block.size &&
+           block.replace(as_freed(block.entry, site));
   }
 
   void release_carefully(Address address, const Claim& claim, const CallSite& site);

@@ -35,6 +35,20 @@ TEST_CASE("a snapshot that a program takes of itself gives a report") {
   CHECK(contains(report.out, "lose(33)"));
 }
 
+TEST_CASE("without run too, bad options and files stop the program before it starts") {
+  const TempDir directory;
+  write_file(directory / "rules", "leak:fine\n<<<<<<< HEAD\n");
+  for (const auto& [options, cause] :
+       {std::pair{"--dept 3", "--dept"}, {"--suppressions rules", "rules:2"}, {"--json no/r.json", "no/r.json"}}) {
+    const Outcome outcome = run({{asks},
+                                 {"LD_PRELOAD=" + preload_path().string(), std::string("BACKTRACK_OPTIONS=") + options},
+                                 directory.path()});
+    CHECK(outcome.status == 2);
+    CHECK(outcome.out.empty());
+    CHECK(contains(outcome.err, std::string(cause)));
+  }
+}
+
 TEST_CASE("with no reporter beside it, the preload prints raw frames and still counts") {
   const TempDir directory;
   const std::filesystem::path alone = directory / preload_path().filename().string();

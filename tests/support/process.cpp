@@ -33,7 +33,7 @@ int memory_file(std::string_view contents = {}) {
 }
 
 void change_environment(const std::vector<std::string>& changes) {
-  for (const char* name : {"DEBUGINFOD_URLS", "NO_COLOR", "BACKTRACK_OPTIONS"}) ::unsetenv(name);
+  for (const char* name : {"DEBUGINFOD_URLS", "NO_COLOR", "BACKTRACK_OPTIONS", "LSAN_OPTIONS"}) ::unsetenv(name);
   for (const std::string& change : changes) {
     if (contains(change, "=")) {
       ::putenv(const_cast<char*>(change.c_str()));

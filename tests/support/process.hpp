@@ -14,8 +14,8 @@ namespace bt::test {
 
 struct Command {
   std::vector<std::string> arguments;  ///< The first is the program, which is looked for in PATH.
-  /// Changes to the test's own environment: `NAME=value` sets, and `NAME` unsets. DEBUGINFOD_URLS, NO_COLOR and
-  /// BACKTRACK_OPTIONS are unset first.
+  /// Changes to the test's own environment: `NAME=value` sets, and `NAME` unsets. DEBUGINFOD_URLS, NO_COLOR,
+  /// LSAN_OPTIONS and BACKTRACK_OPTIONS are unset first.
   std::vector<std::string> environment;
   std::filesystem::path directory;  ///< The test's own, if empty.
   std::string input;

@@ -14,7 +14,6 @@ LsanKeys LsanKeys::with(std::string_view text) const {
   keys.suppressions = options::lsan_value(text, "suppressions").value_or(suppressions);
   keys.log_path = options::lsan_value(text, "log_path").value_or(log_path);
   keys.print_suppressions = options::lsan_switch(text, "print_suppressions").value_or(print_suppressions);
-  keys.sets_depth |= options::lsan_value(text, "malloc_context_size").has_value();
   if (const std::optional<std::string_view> digits = options::lsan_value(text, "exitcode")) {
     int number = 0;
     const auto [end, failure] = std::from_chars(digits->begin(), digits->end(), number);

@@ -14,7 +14,6 @@ struct LsanKeys {
   std::string log_path;
   std::optional<int> exit_code;
   bool print_suppressions = true;
-  bool sets_depth = false;
   std::string problem;  ///< The first value that made no sense, and was passed over.
 
   /// Ours, overridden by the keys of `text`.
