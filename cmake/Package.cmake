@@ -41,6 +41,7 @@ endif()
 # bin/ and lib/ find each other by these very names, so they are not GNUInstallDirs'.
 install(TARGETS backtrack backtrack_instrumented backtrack_malloc EXPORT backtrack
         LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+install(TARGETS backtrack_network LIBRARY DESTINATION lib)
 install(DIRECTORY include/backtrack DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/backtrack)
 

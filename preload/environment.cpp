@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view preload_variable = "LD_PRELOAD";
 constexpr std::string_view preload_separators = ": ";
-constexpr std::array<std::string_view, 13> variables{preload_variable,
+constexpr std::array<std::string_view, 18> variables{preload_variable,
                                                      options::journal_variable,
                                                      options::options_variable,
                                                      "G_SLICE",
@@ -25,6 +25,11 @@ constexpr std::array<std::string_view, 13> variables{preload_variable,
                                                      "HOME",
                                                      "XDG_CACHE_HOME",
                                                      "DEBUGINFOD_URLS",
+                                                     "BACKTRACK_TOKEN",
+                                                     "BACKTRACK_TOKEN_FILE",
+                                                     "BACKTRACK_REDIS_PASSWORD",
+                                                     "BACKTRACK_REDIS_PASSWORD_FILE",
+                                                     "SSL_CERT_FILE",
                                                      "NO_COLOR",
                                                      "TERM",
                                                      "TMPDIR"};

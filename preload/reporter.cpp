@@ -37,9 +37,19 @@ int become_reporter(const char* path, std::array<int, 3> streams) {
   for (std::size_t number = 0; number < streams.size(); ++number) os::call(SYS_dup3, streams[number], number, 0);
   os::call(SYS_close_range, streams.size(), ~0U, 0);
 
-  constexpr std::array<std::string_view, 8> passed_on{
-      options::options_variable, "LSAN_OPTIONS", "HOME", "XDG_CACHE_HOME", "TMPDIR",
-      "DEBUGINFOD_URLS",         "NO_COLOR",     "TERM"};
+  constexpr std::array<std::string_view, 13> passed_on{options::options_variable,
+                                                       "LSAN_OPTIONS",
+                                                       "HOME",
+                                                       "XDG_CACHE_HOME",
+                                                       "TMPDIR",
+                                                       "DEBUGINFOD_URLS",
+                                                       "BACKTRACK_TOKEN",
+                                                       "BACKTRACK_TOKEN_FILE",
+                                                       "BACKTRACK_REDIS_PASSWORD",
+                                                       "BACKTRACK_REDIS_PASSWORD_FILE",
+                                                       "SSL_CERT_FILE",
+                                                       "NO_COLOR",
+                                                       "TERM"};
   std::array<const char*, passed_on.size() + 1> environment{};
   std::ranges::transform(passed_on, environment.begin(), entry_at_start);
   std::partition(environment.begin(), environment.end(), [](const char* entry) { return entry != nullptr; });

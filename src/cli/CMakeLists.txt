@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 
 # What commands are made of.
 backtrack_part(cli
-  SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp lsan_options.cpp output.cpp
+  SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp network.cpp lsan_options.cpp output.cpp
           process_report.cpp reporting.cpp run_outputs.cpp settings.cpp snapshot_files.cpp symbol_sources.cpp
   USES bt_options bt_report bt_run bt_store bt_symbolize fmt::fmt)
 
@@ -12,10 +12,12 @@ add_executable(backtrack_cli command_line.cpp main.cpp
   atos_command.cpp
   report_command.cpp
   run_command.cpp
+  serve_command.cpp
   symbolize_command.cpp
   symbols_command.cpp
 )
 backtrack_defaults(backtrack_cli)
+add_dependencies(backtrack_cli backtrack_network)
 set_target_properties(backtrack_cli PROPERTIES OUTPUT_NAME backtrack RUNTIME_OUTPUT_DIRECTORY ${BACKTRACK_BIN_DIR})
 target_compile_definitions(backtrack_cli PRIVATE BACKTRACK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(backtrack_cli PRIVATE bt_cli CLI11::CLI11)

@@ -12,6 +12,7 @@ Command symbolize_command();
 Command addr2line_command();
 Command atos_command();
 Command symbols_command();
+Command serve_command();  ///< Below `symbols`.
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {

@@ -13,6 +13,7 @@
 
 #include "report/printable.hpp"
 #include "run/run_directory.hpp"
+#include "store/credentials.hpp"
 
 namespace bt::cli {
 namespace {
@@ -91,7 +92,8 @@ run::Descriptor duplicate_to_write(int descriptor, const std::string& name) {
 
 void show_error(std::string_view message) {
   // There is nowhere to say that this failed.
-  static_cast<void>(run::write_all(STDERR_FILENO, "backtrack: " + report::printable(message) + '\n'));
+  static_cast<void>(
+      run::write_all(STDERR_FILENO, "backtrack: " + report::printable(store::without_credentials(message)) + '\n'));
 }
 
 bool attempt(const std::function<void()>& step) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/background_indexer.hpp"
+#include "cli/network.hpp"
 #include "store/debuginfod.hpp"
 #include "store/layered_source.hpp"
 
@@ -34,10 +35,16 @@ std::shared_ptr<store::DirectoryStore> index_cache() {
   return directory ? std::make_shared<store::DirectoryStore>(*directory, index_cache_capacity) : nullptr;
 }
 
-std::shared_ptr<store::Store> chosen_store(const Settings& settings) {
-  if (const auto location = settings.text(options::Id::store)) return store::open_store(*location);
-  if (auto own = own_store()) return own;
+std::string store_location(const Settings& settings) {
+  if (const auto location = settings.text(options::Id::store)) return *location;
+  if (const auto own = in_cache_home("symbols")) return *own;
   throw std::runtime_error("neither XDG_CACHE_HOME nor HOME is an absolute path, so name a directory with --store");
+}
+
+std::shared_ptr<store::Store> chosen_store(const Settings& settings) {
+  const std::string location = store_location(settings);
+  if (settings.has(options::Id::store) && store::is_url(location)) return network().open_store(location);
+  return std::make_shared<store::DirectoryStore>(location);
 }
 
 symbols::Places places_of(const Settings& settings) {

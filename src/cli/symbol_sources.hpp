@@ -18,7 +18,8 @@ symbols::Resolver make_resolver(const Settings& settings, Caching caching = Cach
 
 symbols::Places places_of(const Settings& settings);
 
-/// The store that --store names, or else the user's own. Throws if there is neither.
+/// What --store names, or else the directory of the user's own store. Throws if there is neither.
+std::string store_location(const Settings& settings);
 std::shared_ptr<store::Store> chosen_store(const Settings& settings);
 
 /// The indexes that nobody asked for. Null if the user has no directory for caches.

@@ -158,6 +158,7 @@ Command symbols_command() {
                .operands = "ID_OR_PATH...",
                .options = {Id::store},
                .execute = execute_remove},
+              serve_command(),
           }};
 }
 

@@ -112,7 +112,8 @@ std::optional<Setting> Parser::next() {
   const bool has_value = name.size() < word->size();
   const auto* found = std::ranges::find(table, name, &Option::name);
   if (found == table.end()) {
-    error_ = Error{"unknown option '", os::prefix(name, 60), "'"};
+    // The rest of a URL may hold a password.
+    error_ = Error{"unknown option '", os::prefix(name, std::min<std::size_t>(60, name.find("://"))), "'"};
     return std::nullopt;
   }
 

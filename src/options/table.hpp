@@ -133,8 +133,8 @@ inline constexpr std::array table{
     Option{.id = Id::debug_dir, .scope = Scope::report, .name = "--debug-dir", .kind = Kind::input,
            .value_name = "DIR", .repeatable = true,
            .help = "Look for debug files there too"},
-    Option{.id = Id::store, .scope = Scope::report, .name = "--store", .kind = Kind::input, .value_name = "DIR",
-           .help = "A store of symbol indexes, which is asked before the one under XDG_CACHE_HOME"},
+    Option{.id = Id::store, .scope = Scope::report, .name = "--store", .kind = Kind::input, .value_name = "DIR|URL",
+           .help = "Ask this store of symbols first: a directory, redis://HOST:PORT or http://HOST:PORT"},
 };
 // clang-format on
 

@@ -99,9 +99,7 @@ std::optional<Entry> DirectoryStore::inspect(const std::string& build_id) const 
 }
 
 Added DirectoryStore::add(const symbols::Module& module, const symbols::Places& places) {
-  if (module.build_id.empty()) throw symbols::Error(module.path + " has no build id. Link it with -Wl,--build-id");
-  if (!symbols::is_build_id(module.build_id))
-    throw symbols::Error(module.path + ": a build id must have 2 to 64 bytes");
+  require_build_id(module);
   if (auto old = inspect(module.build_id); old && old->build.detail == symbols::Detail::lines) return {std::move(*old)};
 
   using symbols::index::IfBroken;

@@ -27,12 +27,15 @@ class DirectoryStore final : public Store {
   /// Null if there is none. Throws index::Damaged.
   std::shared_ptr<const symbols::index::Index> find(const std::string& build_id) const;
 
+  /// Reads all of the index. Nothing if there is none.
+  std::optional<Entry> inspect(const std::string& build_id) const;
+  /// Like `add`, for an index that is already made.
+  Added put(const Entry& entry, std::string_view bytes);
+
   const std::filesystem::path& directory() const { return directory_; }
+  std::filesystem::path path_of(const std::string& build_id) const;
 
  private:
-  std::filesystem::path path_of(const std::string& build_id) const;
-  std::optional<Entry> inspect(const std::string& build_id) const;
-  Added put(const Entry& entry, std::string_view bytes);
   void remove_abandoned_drafts() const;
   void evict_all_but(const std::filesystem::path& newest) const;
 

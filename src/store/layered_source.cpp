@@ -142,6 +142,10 @@ class LayeredSource final : public symbols::Source {
  public:
   explicit LayeredSource(Layers layers) : layers_(std::move(layers)) {}
 
+  void expect(std::span<const symbols::Query> queries) override {
+    for (const std::shared_ptr<Store>& store : layers_.stores) store->expect(queries);
+  }
+
   std::unique_ptr<symbols::ModuleSymbols> open(const Module& module, Problems& problems) override {
     auto symbols = std::make_unique<LayeredSymbols>(layers_, identified(module), problems);
     return symbols->found() ? std::move(symbols) : nullptr;

@@ -1,15 +1,11 @@
 #include "store/store.hpp"
 
-#include "store/directory_store.hpp"
-
 namespace bt::store {
 
-std::shared_ptr<Store> open_store(const std::string& location) {
-  // The rest of an address may hold a password.
-  if (const std::size_t end = location.find("://"); end != std::string::npos) {
-    throw symbols::Error("a store must be a directory, and not an address of the kind " + location.substr(0, end));
-  }
-  return std::make_shared<DirectoryStore>(location);
+void require_build_id(const symbols::Module& module) {
+  if (module.build_id.empty()) throw symbols::Error(module.path + " has no build id. Link it with -Wl,--build-id");
+  if (!symbols::is_build_id(module.build_id))
+    throw symbols::Error(module.path + ": a build id must have 2 to 64 bytes");
 }
 
 }  // namespace bt::store

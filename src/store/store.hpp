@@ -38,7 +38,10 @@ class Store : public symbols::Source {
   virtual bool remove(const std::string& build_id) = 0;
 };
 
-/// The store that `--store` names. Nothing is created until something is added.
-std::shared_ptr<Store> open_store(const std::string& location);
+/// Throws Error unless the module has an id that a store can keep it by.
+void require_build_id(const symbols::Module& module);
+
+/// Whether what `--store` names is a server, and not a directory.
+inline bool is_url(std::string_view location) { return location.find("://") != std::string_view::npos; }
 
 }  // namespace bt::store

@@ -25,7 +25,9 @@ DebugInfo::DebugInfo(ModuleFiles files, bool incomplete, Problems& problems) : f
   if (best.has_dwarf()) {
     if (incomplete) build_.detail = Detail::some_lines;
     try {
-      dwarf_.emplace(best.dwarf_image(), files_.supplement ? files_.supplement->dwarf_image() : nullptr,
+      std::unique_ptr<dwarf::Image> image = best.dwarf_image();
+      if (files_.alone) image->confine();
+      dwarf_.emplace(std::move(image), files_.supplement ? files_.supplement->dwarf_image() : nullptr,
                      best.code_ranges());
       dwarf_size_ = best.dwarf_size();
     } catch (const Error& error) {

@@ -24,6 +24,7 @@ struct ModuleFiles {
   std::unique_ptr<ObjectFile> binary;
   std::unique_ptr<ObjectFile> debug;       ///< Looked for only if the binary has no DWARF. May have just symbols.
   std::unique_ptr<ObjectFile> supplement;  ///< What dwz moved out of the file with the DWARF.
+  bool alone = false;                      ///< No other file may be opened, whatever these name.
 };
 
 // These look in the order that docs/symbols.md and docs/apple.md give. Files that were passed over become problems

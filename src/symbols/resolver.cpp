@@ -27,6 +27,11 @@ std::unique_ptr<ModuleSymbols> Resolver::search(const Module& module, Problems& 
 }
 
 Answer Resolver::resolve(const Query& query) {
+  for (const auto& source : sources_) source->expect({&query, 1});
+  return answer_expected(query);
+}
+
+Answer Resolver::answer_expected(const Query& query) {
   OpenModule& entry = entry_for(query.module);
   const std::scoped_lock lock(entry.mutex);
   if (!entry.searched) {
@@ -49,8 +54,9 @@ Answer Resolver::resolve(const Query& query) {
 }
 
 std::vector<Answer> Resolver::resolve_all(std::span<const Query> queries) {
+  for (const auto& source : sources_) source->expect(queries);
   std::vector<Answer> answers(queries.size());
-  in_parallel(queries.size(), [&](std::size_t index) { answers[index] = resolve(queries[index]); });
+  in_parallel(queries.size(), [&](std::size_t index) { answers[index] = answer_expected(queries[index]); });
   return answers;
 }
 

@@ -12,13 +12,6 @@
 
 namespace bt::symbols {
 
-/// What is asked of one module.
-struct Query {
-  Module module;
-  std::vector<Address> code;
-  std::vector<Address> data;
-};
-
 /// `code` and `data` are always as long as the query's, and in its order.
 struct Answer {
   std::vector<InlineChain> code;
@@ -51,6 +44,7 @@ class Resolver {
     Problems problems;
   };
 
+  Answer answer_expected(const Query& query);
   OpenModule& entry_for(const Module& module);
   std::unique_ptr<ModuleSymbols> search(const Module& module, Problems& problems);
 

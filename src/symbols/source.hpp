@@ -113,10 +113,20 @@ class ModuleSymbols {
   virtual std::vector<std::optional<Variable>> find_data(std::span<const Address> addresses, Problems& problems) = 0;
 };
 
+/// What is asked of one module.
+struct Query {
+  Module module;
+  std::vector<Address> code;
+  std::vector<Address> data;
+};
+
 /// A place where the symbols of modules may be found.
 class Source {
  public:
   virtual ~Source() = default;
+
+  /// Says what is about to be asked, so that a remote store needs one round trip for all the modules.
+  virtual void expect(std::span<const Query> /*queries*/) {}
 
   /// The module's symbols, or null if they are not here. Called from several threads at once. May throw Error.
   virtual std::unique_ptr<ModuleSymbols> open(const Module& module, Problems& problems) = 0;

@@ -49,6 +49,10 @@ class Image {
 
   Dwarf* handle();
 
+  /// Keeps libdw from the .dwo files that the DWARF names.
+  void confine() { confined_ = true; }
+  bool is_confined() const { return confined_; }
+
  private:
   struct Contents {
     StoredSection stored;
@@ -70,6 +74,7 @@ class Image {
   std::array<Contents, section_names.size()> sections_;
   std::unique_ptr<Elf, End> elf_;
   std::unique_ptr<Dwarf, End> dwarf_;
+  bool confined_ = false;
 };
 
 }  // namespace bt::symbols::dwarf

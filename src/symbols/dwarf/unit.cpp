@@ -40,7 +40,8 @@ Unit::Unit(Image& image, std::uint64_t offset, const CodeRanges& code) : code_(c
   // With split DWARF, the unit here is a skeleton. libdw opens the .dwo file, and checks its id.
   std::uint8_t type = 0;
   Dwarf_Die split{};
-  if (dwarf_cu_info(root.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) != 0) throw_libdw_error();
+  Dwarf_Die* const wanted = image.is_confined() ? nullptr : &split;
+  if (dwarf_cu_info(root.cu, nullptr, &type, nullptr, wanted, nullptr, nullptr, nullptr) != 0) throw_libdw_error();
   if (type == DW_UT_skeleton && split.addr) {
     root = split;
   } else if (type == DW_UT_skeleton) {

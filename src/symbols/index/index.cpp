@@ -86,7 +86,7 @@ std::shared_ptr<const Index> Index::of_bytes(std::string bytes, std::string labe
 }
 
 Index::Index(std::shared_ptr<const void> owner, Bytes bytes, std::string label)
-    : owner_(std::move(owner)), label_(std::move(label)) {
+    : owner_(std::move(owner)), bytes_(bytes), label_(std::move(label)) {
   guarded([&] {
     pages_.emplace(bytes);
     Cursor about(pages_->read(Part::about, 0, pages_->size_of(Part::about)));

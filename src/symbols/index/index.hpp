@@ -35,6 +35,8 @@ class Index {
   Index(std::shared_ptr<const void> owner, Bytes bytes, std::string label);
 
   const Build& build() const { return build_; }
+  /// All of it, as a file holds it.
+  Bytes bytes() const { return bytes_; }
   /// What the debug files lacked, or empty.
   const std::string& warning() const { return warning_; }
 
@@ -44,8 +46,9 @@ class Index {
   /// Reads all of it.
   void check() const;
 
+  static constexpr std::size_t most_buckets = 1 << 22;
   /// The numbers (address / `bucket_size`) of the buckets that hold any code or variable, in order. Throws Error if
-  /// there are over 2^22.
+  /// there are over `most_buckets`.
   std::vector<std::uint64_t> buckets(std::uint64_t bucket_size) const;
   /// A whole index of its own, which answers as this one does inside `range` and knows nothing outside it.
   std::string slice(Range range) const;
@@ -67,6 +70,7 @@ class Index {
   std::string_view file(FileRef ref) const;
 
   std::shared_ptr<const void> owner_;
+  Bytes bytes_;
   std::string label_;
   std::optional<Pages> pages_;
   Build build_;

@@ -8,7 +8,9 @@
 #include <unordered_map>
 
 #include "symbols/debug_info.hpp"
+#include "symbols/elf_file.hpp"
 #include "symbols/index/writer.hpp"
+#include "symbols/macho_file.hpp"
 
 namespace bt::symbols::index {
 namespace {
@@ -21,7 +23,8 @@ class Indexer {
         origin_(info.build().origin()),
         functions_(info.symbols(SymbolKind::function, problems)) {}
 
-  std::string run() {
+  /// The index calls the file `name`.
+  std::string run(const std::string& name) {
     Address next = origin_;
     for (const Range covered : add_units()) {
       add_symbols(SymbolKind::function, {next, covered.low});
@@ -31,7 +34,7 @@ class Indexer {
     add_symbols(SymbolKind::variable, {origin_, no_address});
 
     Build build = info_.build();
-    build.path = std::filesystem::absolute(build.path).lexically_normal();
+    build.path = name;
     if (!problems_.empty()) build.detail = std::min(build.detail, Detail::some_lines);
     return writer_.finish(build, one_line(problems_));
   }
@@ -167,10 +170,40 @@ std::string make_index(const Module& module, const Places& places, IfBroken if_b
   std::error_code ignored;
   const auto written_at = [&] { return std::filesystem::last_write_time(info->build().path, ignored); };
   const auto before = written_at();
-  std::string bytes = Indexer(*info, problems).run();
+  std::string bytes = Indexer(*info, problems).run(std::filesystem::absolute(info->build().path).lexically_normal());
   if (written_at() != before) throw Error(info->build().path + " changed while it was being read");
   if (info->is_broken() && if_broken == IfBroken::refuse) throw Error(one_line(problems));
   return bytes;
+}
+
+std::string make_index_alone(const Build& build, const std::string& name) try {
+  Problems problems;
+  ModuleFiles files{.alone = true};
+  if (build.format == Format::elf) {
+    auto file = std::make_unique<ElfFile>(build.path);
+    if (file->has_dwarf() && (file->supplement_link() || file->has_section(".debug_sup"))) {
+      note(problems, name + " lacks the names that dwz moved to a shared file");
+    }
+    files.binary = std::move(file);
+  } else {
+    for (auto& slice : MachOFile::open_slices(build.path)) {
+      if (slice->build_id() == build.id) files.binary = std::move(slice);
+    }
+  }
+  if (!files.binary) throw Error(name + " changed while it was being read");
+  DebugInfo info(std::move(files), !problems.empty(), problems);
+  std::string bytes = Indexer(info, problems).run(name);
+  if (info.is_broken()) throw Error(one_line(problems));
+  return bytes;
+} catch (const Error& error) {
+  throw Error(with_name(error.what(), build.path, name));
+}
+
+std::string with_name(std::string message, const std::string& path, const std::string& name) {
+  for (std::size_t at = 0; (at = message.find(path, at)) != std::string::npos; at += name.size()) {
+    message.replace(at, path.size(), name);
+  }
+  return message;
 }
 
 }  // namespace bt::symbols::index

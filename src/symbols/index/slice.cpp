@@ -58,7 +58,6 @@ std::string Index::slice(Range range) const {
 }
 
 std::vector<std::uint64_t> Index::buckets(std::uint64_t bucket_size) const {
-  constexpr std::size_t most_buckets = 1 << 22;
   std::vector<std::uint64_t> numbers;
   const auto add = [&](const Row& row) {
     std::uint64_t number = row.range.low / bucket_size;

@@ -1,0 +1,83 @@
+#include "service/catalogue.hpp"
+
+#include "service/log.hpp"
+
+namespace bt::service {
+
+Catalogue::Catalogue(const Places& places) {
+  if (places.shelf) shelf_.emplace(*places.shelf);
+  if (places.redis) redis_.emplace(*places.redis, places.cache_bytes);
+  if (shelf_ && redis_) refiller_.emplace(*redis_);
+}
+
+std::vector<store::Reply> Catalogue::look_up(std::span<const symbols::Query> queries) {
+  std::vector<store::Reply> replies;
+  if (redis_) replies = redis_->look_up(queries);
+  if (!redis_) std::ranges::transform(queries, std::back_inserter(replies), store::Reply::nothing_for);
+
+  for (std::size_t number = 0; shelf_ && number < queries.size(); ++number) {
+    store::Reply& reply = replies[number];
+    if (reply.build && reply.build->detail == symbols::Detail::lines && reply.lost.empty()) continue;
+    try {
+      improve_from_shelf(queries[number], reply);
+    } catch (const symbols::Error& error) {
+      if (reply.warning.empty()) reply.warning = error.what();
+    }
+  }
+  return replies;
+}
+
+void Catalogue::improve_from_shelf(const symbols::Query& query, store::Reply& reply) {
+  SharedIndex index = shelf_->index_of(query.module.build_id);
+  if (!index || (reply.build && reply.lost.empty() && reply.build->detail >= index->build().detail)) return;
+
+  store::Reply better;
+  try {
+    better = store::Reply::from_index(query, *index);
+  } catch (const symbols::index::Damaged&) {
+    index = shelf_->remake_index(query.module.build_id);
+    if (!index) return;
+    better = store::Reply::from_index(query, *index);
+  }
+  if (refiller_ && !reply.unreachable) refiller_->request(index, std::move(reply.lost));
+  reply = std::move(better);
+}
+
+std::vector<store::Added> Catalogue::keep(const Upload& upload, const std::string& name) {
+  std::vector<store::Added> added = shelf_->keep(upload, name);
+  for (const store::Added& one : added) {
+    try {
+      if (const SharedIndex index = redis_ ? shelf_->index_of(one.entry.build.id) : nullptr) redis_->put(*index);
+    } catch (const net::Unavailable& error) {
+      log_line("backtrack: build " + one.entry.build.id + " is kept, but is not yet in Redis: " + error.what());
+    }
+  }
+  return added;
+}
+
+std::vector<store::Entry> Catalogue::list() {
+  std::map<std::string, store::Entry> by_id;
+  try {
+    if (redis_) {
+      for (store::Entry& entry : redis_->list()) by_id[entry.build.id] = entry;
+    }
+  } catch (const net::Unavailable&) {
+    if (!shelf_) throw;
+  }
+  for (const std::string& id : shelf_ ? shelf_->ids() : std::set<std::string>()) {
+    const std::optional<store::Entry> entry = shelf_->describe(id);
+    if (entry && (!by_id.contains(id) || by_id[id].build.detail <= entry->build.detail)) by_id[id] = *entry;
+  }
+  std::vector<store::Entry> entries;
+  entries.reserve(by_id.size());
+  for (auto& [id, entry] : by_id) entries.push_back(std::move(entry));
+  return entries;
+}
+
+bool Catalogue::remove(const std::string& build_id) {
+  // The shelf first, or a miss would put the build back.
+  const bool from_shelf = shelf_ && shelf_->remove(build_id);
+  return (redis_ && redis_->remove(build_id)) || from_shelf;
+}
+
+}  // namespace bt::service
