@@ -42,7 +42,8 @@ class ArrivingRequest final : public HttpRequest {
     if (turn.expects_continue) static_cast<httplib::Stream&>(turn.connection).write("HTTP/1.1 100 Continue\r\n\r\n");
     std::uint64_t size = 0;
     const bool whole = (*reader_)([&](const char* bytes, std::size_t count) {
-      if ((size += count) <= limit) take({bytes, count});
+      size += count;
+      if (size <= limit) take({bytes, count});
       return size <= limit;
     });
     if (size > limit) throw too_large();

@@ -13,7 +13,7 @@
 
 #include "net/url.hpp"
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming): hiredis's own name.
 
 namespace bt::net {
 
