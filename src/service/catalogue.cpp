@@ -39,7 +39,7 @@ void Catalogue::improve_from_shelf(const symbols::Query& query, store::Reply& re
     if (!index) return;
     better = store::Reply::from_index(query, *index);
   }
-  if (refiller_ && !reply.unreachable) refiller_->request(index, std::move(reply.lost));
+  if (refiller_ && !reply.unreachable) refiller_->request(index, reply.lost);
   reply = std::move(better);
 }
 

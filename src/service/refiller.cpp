@@ -4,7 +4,7 @@
 
 namespace bt::service {
 
-void Refiller::request(SharedIndex index, std::set<symbols::Address> lost) {
+void Refiller::request(SharedIndex index, const std::set<symbols::Address>& lost) {
   constexpr std::size_t most_jobs = 256;
   const std::scoped_lock lock(mutex_);
   if (jobs_.size() == most_jobs) return;

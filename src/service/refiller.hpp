@@ -16,7 +16,7 @@ class Refiller {
   explicit Refiller(store::RedisStore& redis) : redis_(redis) {}
 
   /// With no `lost` addresses, the whole build is meant. A request may be dropped: the next miss makes it again.
-  void request(SharedIndex index, std::set<symbols::Address> lost);
+  void request(SharedIndex index, const std::set<symbols::Address>& lost);
 
   std::uint64_t refills() const { return refills_; }
 

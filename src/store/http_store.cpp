@@ -129,7 +129,7 @@ Added HttpStore::add(const symbols::Module& module, const symbols::Places& place
   if (!info) throw symbols::Error(problems.empty() ? module.path + " cannot be read" : symbols::one_line(problems));
 
   const symbols::Build& build = info->build();
-  const Added of_file = upload(symbols::MappedFile(build.path).bytes(), build);
+  Added of_file = upload(symbols::MappedFile(build.path).bytes(), build);
   if (of_file.entry.build.detail == symbols::Detail::lines) return of_file;
   const auto index = symbols::index::Index::of_bytes(symbols::index::make_index(module, places), module.path);
   return index->build().detail > of_file.entry.build.detail ? upload(index->bytes(), build) : of_file;

@@ -13,7 +13,7 @@ constexpr const char* password = "s3cret-password";
 /// A machine that holds no debug files, and both kinds of store.
 struct Team {
   Outcome run_with(const Words& words, const Words& environment) const {
-    const Outcome outcome = run({words, environment + Words{"XDG_CACHE_HOME=/dev/null"}, home.path()});
+    Outcome outcome = run({words, environment + Words{"XDG_CACHE_HOME=/dev/null"}, home.path()});
     CHECK_FALSE_MESSAGE(contains(outcome.out + outcome.err, "s3cret"), outcome.out, outcome.err);
     return outcome;
   }
