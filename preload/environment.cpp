@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "capture/module_list.hpp"
+#include "options/lsan.hpp"
 #include "options/table.hpp"
 #include "os/proc.hpp"
 #include "preload/exports.hpp"
@@ -15,29 +16,28 @@ namespace {
 
 constexpr std::string_view preload_variable = "LD_PRELOAD";
 constexpr std::string_view preload_separators = ": ";
-constexpr std::array<std::string_view, 18> variables{preload_variable,
-                                                     options::journal_variable,
-                                                     options::options_variable,
-                                                     "G_SLICE",
-                                                     "ASAN_OPTIONS",
-                                                     "LSAN_OPTIONS",
-                                                     "PYTHONMALLOC",
-                                                     "HOME",
-                                                     "XDG_CACHE_HOME",
-                                                     "DEBUGINFOD_URLS",
-                                                     "BACKTRACK_TOKEN",
-                                                     "BACKTRACK_TOKEN_FILE",
-                                                     "BACKTRACK_REDIS_PASSWORD",
-                                                     "BACKTRACK_REDIS_PASSWORD_FILE",
-                                                     "SSL_CERT_FILE",
-                                                     "NO_COLOR",
-                                                     "TERM",
-                                                     "TMPDIR"};
+/// The reporter gets these and no others.
+constexpr auto reporter_variables = std::to_array<std::string_view>(
+    {options::options_variable, options::lsan_variable, "HOME", "XDG_CACHE_HOME", "TMPDIR", "NO_COLOR", "TERM",
+     "DEBUGINFOD_URLS", "SSL_CERT_FILE", "BACKTRACK_TOKEN", "BACKTRACK_TOKEN_FILE", "BACKTRACK_REDIS_PASSWORD",
+     "BACKTRACK_REDIS_PASSWORD_FILE"});
+constexpr auto own_variables =
+    std::to_array<std::string_view>({preload_variable, options::journal_variable, "G_SLICE", "PYTHONMALLOC"});
+constexpr auto variables = [] {
+  std::array<std::string_view, reporter_variables.size() + own_variables.size()> all;
+  std::ranges::copy(own_variables, std::ranges::copy(reporter_variables, all.begin()).out);
+  return all;
+}();
 
 constinit std::array<std::string_view, variables.size()> entries_at_start{};
 constinit std::string_view own_path;
 constinit bool preloaded = false;
 constinit bool inherited = false;
+
+/// `NAME=value`, or null.
+const char* entry_at_start(std::string_view name) {
+  return entries_at_start[static_cast<std::size_t>(std::ranges::find(variables, name) - variables.begin())].data();
+}
 
 std::optional<std::string_view> value_of(std::string_view entry, std::string_view name) {
   return entry.starts_with(name) && os::take_until(entry, "=") == name ? std::optional(entry) : std::nullopt;
@@ -83,8 +83,13 @@ void remember_environment() {
   inherited = preloaded && variable_at_start(options::journal_variable).empty() && parent_was_preloaded();
 }
 
-const char* entry_at_start(std::string_view name) {
-  return entries_at_start[static_cast<std::size_t>(std::ranges::find(variables, name) - variables.begin())].data();
+os::Vector<const char*> reporter_environment() {
+  os::Vector<const char*> entries;
+  for (const std::string_view name : reporter_variables) {
+    if (const char* entry = entry_at_start(name)) entries.push_back(entry);
+  }
+  entries.push_back(nullptr);
+  return entries;
 }
 
 std::string_view variable_at_start(std::string_view name) {

@@ -16,8 +16,8 @@ void remember_environment();
 
 /// One of the few variables that concern us, as it was at the start. Empty if it was not set; followed by a NUL.
 std::string_view variable_at_start(std::string_view name);
-/// Its whole entry, `NAME=value`, or null.
-const char* entry_at_start(std::string_view name);
+/// Those that the reporter needs, ending in a null.
+os::Vector<const char*> reporter_environment();
 
 /// This library's path, absolute.
 const char* preload_path();

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstdio>
 
-#include "options/table.hpp"
 #include "os/file.hpp"
 #include "os/side_thread.hpp"
 #include "preload/environment.hpp"
@@ -31,30 +30,14 @@ os::Text reporter_path() {
   return {os::prefix(path, path.rfind('/')), "/../bin/backtrack"};
 }
 
-int become_reporter(const char* path, std::array<int, 3> streams) {
+int become_reporter(const char* path, const char* const* environment, std::array<int, 3> streams) {
   // The three may have any numbers, so move them out of each other's way first.
   for (int& stream : streams) stream = static_cast<int>(os::call(SYS_fcntl, stream, F_DUPFD_CLOEXEC, streams.size()));
   for (std::size_t number = 0; number < streams.size(); ++number) os::call(SYS_dup3, streams[number], number, 0);
   os::call(SYS_close_range, streams.size(), ~0U, 0);
 
-  constexpr std::array<std::string_view, 13> passed_on{options::options_variable,
-                                                       "LSAN_OPTIONS",
-                                                       "HOME",
-                                                       "XDG_CACHE_HOME",
-                                                       "TMPDIR",
-                                                       "DEBUGINFOD_URLS",
-                                                       "BACKTRACK_TOKEN",
-                                                       "BACKTRACK_TOKEN_FILE",
-                                                       "BACKTRACK_REDIS_PASSWORD",
-                                                       "BACKTRACK_REDIS_PASSWORD_FILE",
-                                                       "SSL_CERT_FILE",
-                                                       "NO_COLOR",
-                                                       "TERM"};
-  std::array<const char*, passed_on.size() + 1> environment{};
-  std::ranges::transform(passed_on, environment.begin(), entry_at_start);
-  std::partition(environment.begin(), environment.end(), [](const char* entry) { return entry != nullptr; });
   const std::array<const char*, 4> arguments{path, "report", "--for-process", nullptr};
-  os::call(SYS_execve, path, arguments.data(), environment.data());
+  os::call(SYS_execve, path, arguments.data(), environment);
   return cannot_run;
 }
 
@@ -67,13 +50,14 @@ int wait_for(long child) {
 /// A clone with no exit signal is invisible to its parent's wait, but exec would give it one. Hence a process in
 /// between.
 int run_reporter(const char* path, const std::array<int, 3>& streams) {
+  const os::Vector<const char*> environment = reporter_environment();
   return wait_for(os::run_in_clone(0, [&] {
     os::set_signal_action(SIGCHLD, {});
     for (int descriptor = 0, closed = 0; closed < 4 && !os::has_spare_descriptors(); ++descriptor) {
       if (std::ranges::find(streams, descriptor) == streams.end())
         closed += os::call(SYS_close, descriptor) <= 0 ? 1 : 0;
     }
-    return wait_for(os::run_in_clone(SIGCHLD, [&] { return become_reporter(path, streams); }));
+    return wait_for(os::run_in_clone(SIGCHLD, [&] { return become_reporter(path, environment.data(), streams); }));
   }));
 }
 

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "check.h"
 #include "scrub.h"
 
 __attribute__((noinline)) static void lose_block(size_t size) {
   void* volatile block = malloc(size);
+  CHECK(block);
   block = NULL;
 }
 

@@ -11,7 +11,7 @@
 #include <new>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 constexpr size_t kMiB = 1 << 20, kLimit = 1024 * kMiB;
 struct Link {
@@ -20,12 +20,6 @@ struct Link {
 static Link* volatile chain;
 static void* volatile result;
 static int handler_calls;
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static size_t exhaust() {
   size_t total = 0;
@@ -69,7 +63,7 @@ __attribute__((noinline)) static void run_out_of_memory() {
 
 int main() {
   const rlimit limit = {kLimit, kLimit};
-  leak(304);
+  lose_block(304);
   CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
   run_out_of_memory();
   scrub();

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 enum { THREADS = 6 };
 static const uintptr_t DISGUISE = 0x5a5a5a5a5a5a5a5a;
@@ -22,12 +22,6 @@ static atomic_int ready;
 static __thread void* volatile in_tls;
 static pthread_key_t key;
 static sigset_t all_signals;
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static void park(void) {
   scrub();
@@ -102,7 +96,7 @@ int main(void) {
   }
   while (ready < THREADS) usleep(1000);
   usleep(20000);
-  leak(192);
+  lose_block(192);
   scrub();
   puts("ok");
 }

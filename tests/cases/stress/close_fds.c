@@ -12,16 +12,10 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 enum { FIRST = 3, LAST = 1000 };
 static const char CONTENT[] = "0123456789abcdef";
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static void churn(size_t size) {
   void* volatile block = malloc(size);
@@ -45,7 +39,7 @@ static void* allocate(void* arg) {
 int main(void) {
   static ino_t inodes[LAST + 1];
   struct stat info;
-  leak(256);
+  lose_block(256);
   closefrom(FIRST);
   for (int fd = FIRST; fd <= LAST; fd++) {
     CHECK(memfd_create("file", 0) == fd);
@@ -65,7 +59,7 @@ int main(void) {
     CHECK(lseek(fd, 0, SEEK_CUR) == 0);
     CHECK(pread(fd, text, sizeof text, 0) == sizeof CONTENT && strcmp(text, CONTENT) == 0);
   }
-  leak(288);
+  lose_block(288);
   scrub();
   puts("ok");
 }

@@ -9,16 +9,10 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
+#include "../lose.h"
 
 __attribute__((noinline)) static void finish(void) {
-  leak(224);
+  lose_block(224);
   scrub();
   puts("ok");
   exit(0);

@@ -13,15 +13,9 @@
 #include <string>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 static std::atomic<int> destroyed, rethrown, passed_malloc;
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static void churn(size_t size) {
   void* volatile block = malloc(size);
@@ -103,7 +97,7 @@ int main() {
     }
   }
   CHECK(destroyed == kRounds * 4 * 5 && rethrown == kRounds * 3 && passed_malloc == kRounds);
-  leak(240);
+  lose_block(240);
   scrub();
   puts("ok");
 }

@@ -14,17 +14,11 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 enum { FORKS = 200, SLOTS = 512 };
 static atomic_int stop;
 static void* _Atomic slots[SLOTS];
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static void churn(size_t size) {
   void* volatile block = malloc(size);
@@ -58,7 +52,7 @@ static void fork_handler(void) { churn(100); }
 
 static void child(int round) {
   swap_blocks(NULL);
-  leak(80);
+  lose_block(80);
   if (round % 10 == 5) {
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, swap_blocks, NULL) == 0);
@@ -94,7 +88,7 @@ int main(void) {
   stop = 1;
   for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
   for (int i = 0; i < SLOTS; i++) free(atomic_exchange(&slots[i], NULL));
-  leak(112);
+  lose_block(112);
   scrub();
   puts("ok");
 }

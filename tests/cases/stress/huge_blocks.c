@@ -11,17 +11,11 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 static const size_t HUGE_SIZE = (size_t)5 << 30;
 static void* volatile* volatile kept;
 static void* volatile result;
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 __attribute__((noinline)) static void keep_huge_block(void) {
   kept = calloc(1, HUGE_SIZE);
@@ -38,7 +32,7 @@ int main(void) {
   CHECK(!(result = reallocarray(NULL, half, 2)));
 
   keep_huge_block();
-  leak(HUGE_SIZE);
+  lose_block(HUGE_SIZE);
   scrub();
   puts("ok");
 }

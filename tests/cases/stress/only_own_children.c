@@ -13,16 +13,10 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 enum { CHILDREN = 3 };
 static volatile pid_t children[CHILDREN];
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static int is_own(pid_t pid) {
   for (int i = 0; i < CHILDREN; i++)
@@ -76,6 +70,6 @@ int main(void) {
 
   FILE* last = fopencookie(NULL, "w", (cookie_io_functions_t){.write = at_last_flush});
   CHECK(last && fputc('.', last) == '.' && atexit(at_exit) == 0);
-  leak(272);
+  lose_block(272);
   scrub();
 }

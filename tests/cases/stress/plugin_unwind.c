@@ -12,13 +12,7 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
+#include "../lose.h"
 
 int main(int argc, char** argv) {
   CHECK(argc == 2);
@@ -34,7 +28,7 @@ int main(int argc, char** argv) {
   }
   CHECK(cleanups == 10);
   CHECK(dlclose(plugin) == 0);
-  leak(256);
+  lose_block(256);
   scrub();
   puts("ok");
 }

@@ -13,17 +13,11 @@
 #include <unistd.h>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 enum { ROUNDS = 60 };
 static void* volatile blocks[ROUNDS];
 static atomic_int arrivals, finished;
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static void meet(int round) {
   arrivals++;
@@ -43,7 +37,7 @@ static void* free_all(void* arg) {
 }
 
 int main(void) {
-  leak(368);
+  lose_block(368);
   for (int round = 0; round < ROUNDS; round++) CHECK((blocks[round] = malloc(32 + 16 * round)));
   for (int i = 0; i < 2; i++) {
     pthread_t thread;

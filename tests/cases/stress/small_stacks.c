@@ -15,15 +15,9 @@
 
 #include "../check.h"
 #define SCRUB_BYTES 6144  // There is not much stack to clear.
-#include "../scrub.h"
+#include "../lose.h"
 
 enum { PAGE = 4096 };
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 static void churn(size_t size) {
   void* volatile block = malloc(size);
@@ -36,7 +30,7 @@ static void* allocate(void* arg) {
   in_use[0] = 1;
   churn(100);
   churn(1 << 20);
-  leak(64);
+  lose_block(64);
   scrub();
   return in_use[0] ? arg : NULL;
 }
@@ -44,7 +38,7 @@ static void* allocate(void* arg) {
 static void on_signal(int number) {
   (void)number;
   churn(200);
-  leak(96);
+  lose_block(96);
 }
 
 static void allocate_on_signal_stack(void) {

@@ -13,17 +13,11 @@
 #include <string>
 
 #include "../check.h"
-#include "../scrub.h"
+#include "../lose.h"
 
 constexpr int kThreads = 2000, kBatch = 8, kKeys = 40;
 static pthread_key_t keys[kKeys];
 static std::atomic<int> destructor_calls;
-
-__attribute__((noinline)) static void leak(size_t size) {
-  void* volatile block = malloc(size);
-  CHECK(block);
-  block = NULL;
-}
 
 struct Farewell {
   std::string text = std::string(100, 'a');
@@ -45,7 +39,7 @@ static void destroy_round(void* value) {
   if (round.number < PTHREAD_DESTRUCTOR_ITERATIONS) {
     pthread_setspecific(keys[kKeys - 1], new Round{round.number + 1, round.leaks});
   } else if (round.leaks) {
-    leak(32);
+    lose_block(32);
     scrub();
   }
 }
