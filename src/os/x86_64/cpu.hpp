@@ -114,13 +114,11 @@ using SystemCallArguments = std::array<Address, 6>;
 
 /// Returns the result, or minus the error number. It leaves errno alone, and is no cancellation point.
 inline long system_call(long number, const SystemCallArguments& arguments) {
-  register Address fourth asm("r10") = arguments[3];
-  register Address fifth asm("r8") = arguments[4];
-  register Address sixth asm("r9") = arguments[5];
-  asm volatile("syscall"
+  // Register variables would not do: unoptimised or instrumented code makes calls between setting and using them.
+  asm volatile("movq 24(%1), %%r10\n movq 32(%1), %%r8\n movq 40(%1), %%r9\n syscall"
                : "+a"(number)
-               : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth), "r"(fifth), "r"(sixth)
-               : "rcx", "r11", "memory");
+               : "r"(arguments.data()), "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2])
+               : "rcx", "r8", "r9", "r10", "r11", "memory");
   return number;
 }
 
