@@ -1,6 +1,6 @@
 #include "os/resume_call.hpp"
 
-#include <sys/resource.h>
+#include <sys/socket.h>
 
 #include <cstring>
 
@@ -16,59 +16,120 @@ bool has_kernel_deadline(long number, const cpu::SystemCallArguments& arguments)
          (number == SYS_futex && arguments[3] != 0);
 }
 
-/// epoll_wait has no way to go on with the rest of its timeout, and starts afresh. Under a steady run of snapshots it
-/// would never end, so it is ended here once a whole timeout has passed since it was first interrupted.
-bool epoll_timeout_is_over(int timeout) {
-  struct Wait {
-    long sleeps_when_resumed;
-    Nanoseconds first_interrupted;
-  };
-  [[gnu::tls_model("initial-exec")]] static constinit thread_local Wait wait{};
-  rusage usage{};
-  call(SYS_getrusage, RUSAGE_THREAD, &usage);
-  // The same call has put the thread to sleep once since, and being stopped once more.
-  if (wait.first_interrupted == 0 || usage.ru_nvcsw > wait.sleeps_when_resumed + 2) wait.first_interrupted = now();
-  wait.sleeps_when_resumed = usage.ru_nvcsw;
-  if (timeout < 0 || now() - wait.first_interrupted < static_cast<Nanoseconds>(timeout) * millisecond) return false;
-  wait = {};
-  return true;
+bool can_keep_kernel_deadline(const ucontext_t& context) {
+  constexpr unsigned disarmed_until_sigreturn = 1U << 31;  // SS_AUTODISARM
+  return cpu::can_leave_without_sigreturn(context) &&
+         (static_cast<unsigned>(context.uc_stack.ss_flags) & disarmed_until_sigreturn) == 0 &&
+         sandbox_allows(SYS_restart_syscall, {}) && sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK});
+}
+
+/// Of a call that has no way to go on with the rest of its time, and so starts afresh when it is repeated.
+struct Timeout {
+  Nanoseconds length;
+  long result;  ///< When it is over.
+};
+
+std::optional<Timeout> timeout_at(Address address, long result) {
+  if (address == 0) return std::nullopt;
+  const timespec& time = *pointer_to<const timespec>(address);
+  constexpr time_t never = time_t{1} << 32;
+  if (time.tv_sec >= never) return std::nullopt;
+  return Timeout{static_cast<Nanoseconds>(time.tv_sec) * second + static_cast<Nanoseconds>(time.tv_nsec), result};
+}
+
+std::optional<Timeout> timeout_of_socket(Address descriptor, int option, long result) {
+  timeval time{};
+  socklen_t size = sizeof time;
+  call(SYS_getsockopt, descriptor, SOL_SOCKET, option, &time, &size);
+  const timespec exact{time.tv_sec, time.tv_usec * 1000};
+  return time.tv_sec == 0 && time.tv_usec == 0 ? std::nullopt : timeout_at(address_of(&exact), result);
+}
+
+std::optional<Timeout> restarting_timeout(long number, const cpu::SystemCallArguments& arguments) {
+  switch (number) {
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait: {
+      const auto milliseconds = static_cast<int>(arguments[3]);
+      if (milliseconds < 0) return std::nullopt;
+      return Timeout{static_cast<Nanoseconds>(milliseconds) * millisecond, 0};
+    }
+    case SYS_epoll_pwait2:
+      return timeout_at(arguments[3], 0);
+    case SYS_rt_sigtimedwait:
+      return timeout_at(arguments[2], -EAGAIN);
+    case SYS_semtimedop:
+      return timeout_at(arguments[3], -EAGAIN);
+    case SYS_io_getevents:
+      return timeout_at(arguments[4], 0);
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_recvmmsg:
+      return timeout_of_socket(arguments[0], SO_RCVTIMEO, -EAGAIN);
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_sendmmsg:
+      return timeout_of_socket(arguments[0], SO_SNDTIMEO, -EAGAIN);
+    case SYS_connect:
+      return timeout_of_socket(arguments[0], SO_SNDTIMEO, -EINPROGRESS);
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Under a steady run of snapshots such a call would never end, so it is ended once a whole timeout has passed since
+/// it was first interrupted.
+bool is_over(const Timeout& timeout, const cpu::CutCall& cut) {
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local Nanoseconds first_interrupted = 0;
+  if (!cut.is_repetition()) first_interrupted = now();
+  return now() - first_interrupted >= timeout.length;
+}
+
+/// Whether one of the program's own signals has come meanwhile, and would have cut the call short anyway.
+bool program_has_signal_coming(const ucontext_t& context) {
+  SignalSet mask = 0;
+  SignalSet pending = 0;
+  std::memcpy(&mask, &context.uc_sigmask, sizeof mask);
+  call(SYS_rt_sigpending, &pending, sizeof pending);
+  constexpr int our_signal = 33;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (signal != our_signal && (pending & ~mask & signal_bit(signal)) != 0 &&
+        address_of(signal_action(signal).handler) > 1) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCall>& before) {
+  if (const ucontext_t* restart = cpu::unfinished_restart(context); restart && can_keep_kernel_deadline(*restart)) {
+    cpu::leave_without_sigreturn(*restart);
+  }
+
   std::optional<cpu::CutCall> cut = cpu::CutCall::in(context);
   if (!cut) return;
   const bool seen_before =
       before && before->pc == cut->pc() && before->sp == cut->sp() && before->arguments == cut->arguments();
   const std::optional<long> number = seen_before ? before->number : cut->number();
-  if (!number || *number == SYS_close) return;
+  if (!number || *number == SYS_close || program_has_signal_coming(context)) return;
 
-  // One of the program's own signals has come meanwhile, and would have cut the call short anyway.
-  SignalSet mask = 0;
-  SignalSet pending = 0;
-  std::memcpy(&mask, &context.uc_sigmask, sizeof mask);
-  call(SYS_rt_sigpending, &pending, sizeof pending);
-  for (int signal = 1; signal < 32; ++signal) {
-    const bool caught = (pending & ~mask & signal_bit(signal)) != 0 && address_of(signal_action(signal).handler) > 1;
-    if (caught) return;
+  if (has_kernel_deadline(*number, cut->arguments()) && can_keep_kernel_deadline(context)) {
+    cut->repeat_as(SYS_restart_syscall);
+    cpu::leave_without_sigreturn(context);
   }
-
-  if ((*number == SYS_epoll_wait || *number == SYS_epoll_pwait) &&
-      epoll_timeout_is_over(static_cast<int>(cut->arguments()[3]))) {
-    return cut->set_result(0);
+  if (const std::optional<Timeout> timeout = restarting_timeout(*number, cut->arguments());
+      timeout && is_over(*timeout, *cut)) {
+    cut->set_result(timeout->result);
+  } else if (*number != SYS_restart_syscall) {
+    cut->repeat_as(*number);
   }
-  constexpr unsigned disarmed_until_sigreturn = 1U << 31;  // SS_AUTODISARM
-  const bool keeps_deadline = has_kernel_deadline(*number, cut->arguments()) && cut->can_leave_without_sigreturn() &&
-                              (static_cast<unsigned>(context.uc_stack.ss_flags) & disarmed_until_sigreturn) == 0 &&
-                              sandbox_allows(SYS_restart_syscall, cut->arguments());
-  if (!keeps_deadline) {
-    if (*number != SYS_restart_syscall) cut->repeat_as(*number);
-    return;
-  }
-  cut->repeat_as(SYS_restart_syscall);
-  call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
-  cut->leave_without_sigreturn();
 }
 
 }  // namespace bt::os

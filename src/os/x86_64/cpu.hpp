@@ -15,7 +15,8 @@
 extern "C" {
 void bt_call_on_stack(void* argument, void (*function)(void*), bt::os::Address top);
 void bt_return_from_signal();
-[[noreturn]] void bt_resume_system_call(const mcontext_t* context, std::uint64_t vector_components);
+[[noreturn]] void bt_resume_system_call(const ucontext_t* context, std::uint64_t vector_components);
+extern const char bt_resume_unblocked[], bt_resume_jump[];
 long bt_clone(unsigned long flags, bt::os::Address top, int (*function)(void*), void* argument);
 }
 

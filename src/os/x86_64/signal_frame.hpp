@@ -1,6 +1,7 @@
 // What a signal handler can learn about, and do to, the code that it interrupted.
 #pragma once
 
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include <array>
@@ -66,13 +67,19 @@ class CutCall {
     return {value(REG_RDI), value(REG_RSI), value(REG_RDX), value(REG_R10), value(REG_R8), value(REG_R9)};
   }
 
-  /// The result has overwritten the number. But most code loads it just before: `mov $NUMBER, %eax; syscall`.
+  /// The result has overwritten the number. But most code loads it just before: `mov $NUMBER, %eax; syscall`, or
+  /// `xor %eax, %eax; syscall` for read.
   std::optional<long> number() const {
     constexpr std::size_t sequence_size = 5 + instruction_size;
     const auto* code = pointer_to<const std::uint8_t>(pc() - sequence_size);
-    if (pc() % page_size < sequence_size || code[0] != 0xb8 || code[3] != 0 || code[4] != 0) return std::nullopt;
+    if (pc() % page_size < sequence_size) return std::nullopt;
+    if (code[3] == 0x31 && code[4] == 0xc0) return SYS_read;
+    if (code[0] != 0xb8 || code[3] != 0 || code[4] != 0) return std::nullopt;
     return code[1] | code[2] << 8;
   }
+
+  /// Whether this is the very call that an earlier handler had repeated, and not a later one from the same place.
+  bool is_repetition() const { return (value(REG_EFL) & status_flags) == repetition_flags; }
 
   void set_result(long result) { context_->uc_mcontext.gregs[REG_RAX] = result; }
 
@@ -80,27 +87,47 @@ class CutCall {
   void repeat_as(long number) {
     set_result(number);
     context_->uc_mcontext.gregs[REG_RIP] -= greg_t{instruction_size};
-  }
-
-  /// Leaving needs XSAVE, and would upset a shadow stack.
-  bool can_leave_without_sigreturn() const {
-    Address shadow_stack = 0;
-    asm volatile("rdsspq %0" : "+r"(shadow_stack));  // Does nothing where there is none.
-    return saved_components(*context_) != 0 && shadow_stack == 0;
-  }
-
-  /// After `repeat_as`. The signal mask is the caller's to restore.
-  [[noreturn]] void leave_without_sigreturn() const {
-    bt_resume_system_call(&context_->uc_mcontext, saved_components(*context_));
+    context_->uc_mcontext.gregs[REG_EFL] = static_cast<greg_t>((value(REG_EFL) & ~status_flags) | repetition_flags);
   }
 
  private:
   static constexpr std::size_t instruction_size = 2;
+  /// No arithmetic has a result that is zero, negative and of odd parity. A system call keeps the status flags, but
+  /// compilers take them for lost, and the test of its result overwrites them.
+  static constexpr Address status_flags = 0x8d5;
+  static constexpr Address repetition_flags = 0x8c1;
 
   explicit CutCall(ucontext_t& context) : context_(&context) {}
   Address value(std::size_t slot) const { return static_cast<Address>(context_->uc_mcontext.gregs[slot]); }
 
   ucontext_t* context_;
 };
+
+/// Leaving needs XSAVE, and would upset a shadow stack.
+inline bool can_leave_without_sigreturn(const ucontext_t& context) {
+  Address shadow_stack = 0;
+  asm volatile("rdsspq %0" : "+r"(shadow_stack));  // Does nothing where there is none.
+  return saved_components(context) != 0 && shadow_stack == 0;
+}
+
+/// Restores the registers and the signal mask of `context`, which is about to make a system call.
+[[noreturn]] inline void leave_without_sigreturn(const ucontext_t& context) {
+  bt_resume_system_call(&context, saved_components(context));
+}
+
+/// If the signal caught the thread on its way to restart_syscall, the context that is to make that call.
+inline const ucontext_t* unfinished_restart(ucontext_t& context) {
+  greg_t* registers = context.uc_mcontext.gregs;
+  const auto pc = static_cast<Address>(registers[REG_RIP]);
+  if (Range{address_of(bt_resume_unblocked), address_of(bt_resume_jump)}.contains(pc)) {
+    return pointer_to<const ucontext_t>(align_up(static_cast<Address>(registers[REG_RSP]), 16));
+  }
+  if (pc == address_of(bt_resume_jump)) registers[REG_RIP] = registers[REG_RCX];
+  // The kernel sets up such a call too, after SIGCONT. It leaves rcx past the instruction.
+  const greg_t distance = registers[REG_RCX] - registers[REG_RIP];
+  const bool at_call = registers[REG_RAX] == SYS_restart_syscall && (distance == 0 || distance == 2) &&
+                       std::memcmp(pointer_to(static_cast<Address>(registers[REG_RIP])), "\x0f\x05", 2) == 0;
+  return at_call ? &context : nullptr;
+}
 
 }  // namespace bt::os::cpu

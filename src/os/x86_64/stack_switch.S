@@ -56,34 +56,46 @@ bt_return_from_signal:
   syscall
   .size bt_return_from_signal, . - bt_return_from_signal
 
-// [[noreturn]] void bt_resume_system_call(const mcontext_t* context, uint64_t vector_components)
+// [[noreturn]] void bt_resume_system_call(const ucontext_t* context, uint64_t vector_components)
 // Goes back to the syscall instruction that a signal interrupted, without sigreturn. That instruction overwrites rcx
-// and r11, so they are ours to use.
+// and r11, so they are ours to use. From bt_resume_unblocked on, another signal can come. Until bt_resume_jump, its
+// handler finds `context` by rounding the stack pointer up to 16.
+#define GREG(index) (40 + 8 * index)(%rsp)
 function bt_resume_system_call
+  .globl bt_resume_unblocked, bt_resume_jump
+  .hidden bt_resume_unblocked, bt_resume_jump
 bt_resume_system_call:
-  movq %rdi, %r11
-  movq 184(%r11), %rcx
+  movq %rdi, %rsp
+  movq GREG(23), %rcx
   movl %esi, %eax
   shrq $32, %rsi
   movl %esi, %edx
   xrstor64 (%rcx)
-  pushq 136(%r11)
+  movl $2, %edi  // SIG_SETMASK
+  leaq 296(%rsp), %rsi
+  xorl %edx, %edx
+  movl $8, %r10d
+  movl $SYS_rt_sigprocmask, %eax
+  syscall
+bt_resume_unblocked:
+  pushq GREG(17)
   popfq
-  movq 0(%r11), %r8
-  movq 8(%r11), %r9
-  movq 16(%r11), %r10
-  movq 32(%r11), %r12
-  movq 40(%r11), %r13
-  movq 48(%r11), %r14
-  movq 56(%r11), %r15
-  movq 64(%r11), %rdi
-  movq 72(%r11), %rsi
-  movq 80(%r11), %rbp
-  movq 88(%r11), %rbx
-  movq 96(%r11), %rdx
-  movq 104(%r11), %rax
-  movq 128(%r11), %rcx
-  movq 120(%r11), %rsp
+  movq GREG(0), %r8
+  movq GREG(1), %r9
+  movq GREG(2), %r10
+  movq GREG(4), %r12
+  movq GREG(5), %r13
+  movq GREG(6), %r14
+  movq GREG(7), %r15
+  movq GREG(8), %rdi
+  movq GREG(9), %rsi
+  movq GREG(10), %rbp
+  movq GREG(11), %rbx
+  movq GREG(12), %rdx
+  movq GREG(13), %rax
+  movq GREG(16), %rcx
+  movq GREG(15), %rsp
+bt_resume_jump:
   jmp *%rcx
   .size bt_resume_system_call, . - bt_resume_system_call
 
