@@ -1,5 +1,6 @@
 #include "preload/live.hpp"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -20,46 +21,64 @@ static_assert(snapshot::request_signal == scan::stop_signal);
 /// `wait` does not see it, and our handler comes to reap it.
 constinit std::atomic<long> answering_copy = 0;
 constinit std::uint32_t last_token = 0;
+constinit std::atomic<bool> about_to_exec = false;
+constinit std::atomic<bool> has_unforkable_memory = false;
 
-/// `deliver(snapshot)` says whether it succeeded.
-bool scan_and_deliver(Examination& examination, const scan::ProcessRecord& record, auto&& deliver) {
-  examination.scan(true);
-  examination.add_bad_frees();
-  const std::optional<std::string_view> snapshot = examination.finish(record);
-  return snapshot && deliver(*snapshot);
+/// Anybody can listen on an abstract socket, so this hangs up on all but our own user and root.
+class AskerSocket {
+ public:
+  explicit AskerSocket(std::uint32_t token) : socket_(os::call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const os::Text name{snapshot::request_socket_prefix, os::Digits(token, 16)};
+    std::ranges::copy(name.view(), &address.sun_path[1]);
+    const timeval patience{.tv_sec = 10};
+    os::call(SYS_setsockopt, socket_.descriptor(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+
+    ucred asker{};
+    socklen_t size = sizeof asker;
+    trusted_ = os::call(SYS_connect, socket_.descriptor(), &address,
+                        offsetof(sockaddr_un, sun_path) + 1 + name.view().size()) == 0 &&
+               os::call(SYS_getsockopt, socket_.descriptor(), SOL_SOCKET, SO_PEERCRED, &asker, &size) == 0 &&
+               (asker.uid == 0 || asker.uid == os::call(SYS_geteuid));
+  }
+
+  explicit operator bool() const { return trusted_; }
+  bool deliver(std::string_view snapshot) const { return os::write_all(socket_.descriptor(), snapshot); }
+
+ private:
+  os::File socket_;
+  bool trusted_ = false;
+};
+
+void become_scanning_copy() {
+  // The program's sockets and pipes must close when it closes them.
+  os::close_all_but_proc();
+  os::call(SYS_prctl, PR_SET_NAME, "backtrack-scan");
+  // If memory runs out, the kernel is to kill the copy and not the program.
+  os::write_all(os::open_in_proc("self/oom_score_adj", O_WRONLY).descriptor(), "1000");
 }
 
 /// Returns the copy's pid. If there can be no copy, it does the work here, and returns 0 for success or -1.
+/// `deliver(scan)` calls `scan()` for the snapshot, if there is anybody to take it, and says whether that succeeded.
 long snapshot_in_copy(const scan::Thread& caller, int exit_signal, auto&& deliver) {
-  const scan::ProcessRecord record = process.record(snapshot::Event::live);
+  scan::ProcessRecord record = process.record(snapshot::Event::live);
+  record.descendant = false;  // It is the process that was asked about, and so never a system helper.
   Examination examination;
+  const auto scan = [&] {
+    examination.scan(true);
+    examination.add_bad_frees();
+    examination.resume_threads();
+    return examination.finish(record);
+  };
+
   examination.stop_threads(caller);
-  examination.check_standstill();
-  const long copy = os::call(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
+  if (!has_unforkable_memory) examination.check_standstill();
+  const long copy = has_unforkable_memory ? -1 : os::call(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
   if (copy == 0) {
-    os::call(SYS_prctl, PR_SET_NAME, "backtrack-scan");
-    // The program's sockets and pipes must close when it closes them.
-    os::close_all_but_proc();
-    os::call(SYS_exit_group, scan_and_deliver(examination, record, deliver) ? 0 : 1);
+    become_scanning_copy();
+    os::call(SYS_exit_group, deliver(scan) ? 0 : 1);
   }
-  return copy > 0 ? copy : scan_and_deliver(examination, record, deliver) ? 0 : -1;
-}
-
-/// Anybody can listen on an abstract socket.
-bool send_to_asker(std::uint32_t token, std::string_view snapshot) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  const os::Text name{snapshot::request_socket_prefix, os::Digits(token, 16)};
-  std::ranges::copy(name.view(), &address.sun_path[1]);
-  const os::File socket(os::call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const timeval patience{.tv_sec = 10};
-  os::call(SYS_setsockopt, socket.descriptor(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-
-  ucred asker{};
-  socklen_t size = sizeof asker;
-  return os::call(SYS_connect, socket.descriptor(), &address,
-                  offsetof(sockaddr_un, sun_path) + 1 + name.view().size()) == 0 &&
-         os::call(SYS_getsockopt, socket.descriptor(), SOL_SOCKET, SO_PEERCRED, &asker, &size) == 0 &&
-         (asker.uid == 0 || asker.uid == os::call(SYS_geteuid)) && os::write_all(socket.descriptor(), snapshot);
+  return copy > 0 ? copy : deliver(scan) ? 0 : -1;
 }
 
 void reap_copy() {
@@ -71,11 +90,14 @@ void reap_copy() {
 void answer_request(std::uint32_t token, const ucontext_t& context) {
   if (gate.load() == Mode::unready || process.is_borrowed() || track::this_thread.resizing) return;
   const Turn turn(Turn::Patience::give_up);
-  if (!turn || answering_copy > 0 || std::exchange(last_token, token) == token) return;
+  if (!turn || about_to_exec || answering_copy > 0 || std::exchange(last_token, token) == token) return;
   const scan::Thread caller = scan::Thread::interrupted(context);
   turn.run([&] {
-    answering_copy = snapshot_in_copy(caller, scan::stop_signal,
-                                      [&](std::string_view snapshot) { return send_to_asker(token, snapshot); });
+    answering_copy = snapshot_in_copy(caller, scan::stop_signal, [&](auto&& scan) {
+      const AskerSocket asker(token);
+      const std::optional<std::string_view> snapshot = asker ? scan() : std::nullopt;
+      return snapshot && asker.deliver(*snapshot);
+    });
   });
   reap_copy();
 }
@@ -99,9 +121,34 @@ bool write_whole_file(const char* path, std::string_view bytes) {
   return false;
 }
 
+void mask_requests(int how) {
+  const os::SignalSet signal = os::signal_bit(snapshot::request_signal);
+  os::call(SYS_rt_sigprocmask, how, &signal, nullptr, sizeof signal);
+}
+
 }  // namespace
 
-void listen_for_requests() { scan::listen_for_stop_signal(on_request); }
+constinit bool threads_noticed = false;
+
+void listen_for_requests() {
+  scan::listen_for_stop_signal(on_request);
+  about_to_exec = false;
+  mask_requests(SIG_UNBLOCK);
+}
+
+void hold_requests_through_exec() {
+  {
+    const Turn turn;
+    about_to_exec = true;
+    end_live_snapshot();
+  }
+  // With other threads, glibc may need the signal until the very end.
+  __libc_single_threaded != 0 ? ignore_requests() : mask_requests(SIG_BLOCK);
+}
+
+void note_advice(int advice) {
+  if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK) has_unforkable_memory = true;
+}
 
 void ignore_requests() {
   os::set_signal_action(scan::stop_signal, {.handler = os::pointer_to<std::remove_pointer_t<os::SignalHandler>>(1)});
@@ -112,7 +159,10 @@ bool write_live_snapshot(const scan::Thread& caller, const char* path) {
   {
     const Turn turn;
     turn.run([&] {
-      copy = snapshot_in_copy(caller, 0, [&](std::string_view snapshot) { return write_whole_file(path, snapshot); });
+      copy = snapshot_in_copy(caller, 0, [&](auto&& scan) {
+        const std::optional<std::string_view> snapshot = scan();
+        return snapshot && write_whole_file(path, *snapshot);
+      });
     });
   }
   if (copy <= 0) return copy == 0;

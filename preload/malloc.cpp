@@ -8,6 +8,7 @@
 #include "capture/libunwind.hpp"
 #include "preload/backing.hpp"
 #include "preload/exports.hpp"
+#include "preload/live.hpp"
 #include "preload/runtime.hpp"
 
 namespace bt::preload {
@@ -66,6 +67,7 @@ BT_EXPORT void free(void* block) noexcept {
 }
 
 BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
+  notice_first_thread();
   if (!is_tracking()) return next_allocator.calloc(count, size);
   std::size_t total = 0;
   if (__builtin_mul_overflow(count, size, &total)) return too_large();

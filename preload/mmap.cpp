@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "preload/exports.hpp"
+#include "preload/live.hpp"
 #include "preload/runtime.hpp"
 
 namespace bt::preload {
@@ -10,6 +11,7 @@ namespace {
 
 constinit Next<void*(void*, std::size_t, int, int, int, off_t)> next_mmap("mmap");
 constinit Next<int(void*, std::size_t)> next_munmap("munmap");
+constinit Next<int(void*, std::size_t, int)> next_madvise("madvise");
 constinit Next<void*(std::intptr_t)> next_sbrk("sbrk");
 constinit Next<int(void*)> next_brk("brk");
 
@@ -47,6 +49,11 @@ BT_EXPORT [[gnu::alias("mmap")]] void* mmap64(void*, std::size_t, int, int, int,
 BT_EXPORT int munmap(void* pages, std::size_t size) noexcept {
   surroundings->allocator.mapped.remove(pages_at(pages, size));
   return next_munmap(pages, size);
+}
+
+BT_EXPORT int madvise(void* pages, std::size_t size, int advice) noexcept {
+  note_advice(advice);
+  return next_madvise(pages, size, advice);
 }
 
 BT_EXPORT void* sbrk(std::intptr_t increment) noexcept {

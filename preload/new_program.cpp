@@ -1,7 +1,6 @@
 #include "preload/new_program.hpp"
 
 #include <elf.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -79,8 +78,7 @@ void NewProgram::announce_exec() const {
   if (!exists_) return;
   if (!is_under_run() && !process.is_borrowed() && !tracker->bad_frees().empty()) report_bad_frees_now();
   announce(snapshot::Event::executing);
-  // A request that was on its way would find no handler in the new image, and kill it.
-  if (__libc_single_threaded != 0 && !process.is_borrowed()) ignore_requests();
+  if (!process.is_borrowed()) hold_requests_through_exec();
 }
 
 void NewProgram::announce_failure() const {
