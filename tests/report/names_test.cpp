@@ -38,6 +38,7 @@ TEST_CASE("names lose what does not help to read them") {
       {"f()::'lambda0'(int)::operator()(int) const", "f::{lambda}", "f::{lambda}"},
       {"DOCTEST_ANON_FUNC_13()", "DOCTEST_ANON_FUNC_13", "DOCTEST_ANON_FUNC_"},
       {"app::load::h0123456789abcdef", "app::load", "app::load"},
+      {"</script>", "</script>", "</script>"},
       {"<alloc::vec::Vec<T> as core::clone::Clone>::clone", "alloc::vec::Vec<T>::clone", "alloc::vec::Vec::clone"},
       {"app::main::{closure#1}", "app::main::{closure}", "app::main::{closure}"},
       {"broken<(", "broken<(>", "broken"},
