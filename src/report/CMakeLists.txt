@@ -11,7 +11,8 @@ backtrack_part(report
     # Baselines.
     gate/baseline.cpp gate/known.cpp gate/likeness.cpp gate/trails.cpp
     # What the writers share.
-    bad_free_words.cpp digests.cpp folding.cpp names.cpp origin.cpp printable.cpp source_lines.cpp words.cpp
+    bad_free_words.cpp digests.cpp folding.cpp holders.cpp names.cpp origin.cpp printable.cpp source_lines.cpp
+    words.cpp
     # The writers.
     json.cpp junit.cpp memcheck_log.cpp sarif.cpp
     page.cpp text.cpp text_findings.cpp text_gate.cpp text_processes.cpp text_stacks.cpp

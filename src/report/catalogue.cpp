@@ -38,7 +38,8 @@ std::optional<Note> note_on_names(const symbols::Query& query, const symbols::An
                   path)};
 }
 
-/// Equal for sites that a reader could not tell apart.
+}  // namespace
+
 std::string identity(const Site& site, const Stacks& stacks) {
   if (!site.module) return {};  // Generated code lies somewhere else in each process.
   const snapshot::Module& module = stacks[*site.module];
@@ -49,8 +50,6 @@ std::string identity(const Site& site, const Stacks& stacks) {
   }
   return text;
 }
-
-}  // namespace
 
 void Catalogue::enter(const snapshot::Snapshot& snapshot) {
   snapshot_ = &snapshot;

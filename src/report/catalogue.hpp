@@ -18,6 +18,9 @@ class Resolver;
 
 namespace bt::report {
 
+/// Equal for sites that a reader could not tell apart, in this report or another.
+std::string identity(const Site& site, const Stacks& stacks);
+
 /// Tickets for what has no name yet.
 enum class PendingStack : std::uint32_t {};
 enum class PendingVariable : std::uint32_t {};

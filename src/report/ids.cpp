@@ -154,7 +154,7 @@ std::size_t unique_id_length(const Report& report) {
   };
   collect(report.leaks);
   collect(report.bad_frees);
-  if (report.reachable) collect(*report.reachable);
+  collect(all_reachable(report));
   std::ranges::sort(ids);
 
   int length = 6;

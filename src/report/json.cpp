@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "report/change.hpp"
+#include "report/holders.hpp"
 #include "report/ids.hpp"
 
 namespace bt::report {
@@ -22,7 +24,7 @@ std::string json_number(const std::optional<Number>& number) {
   return number ? std::to_string(*number) : "null";
 }
 
-std::string json_amount(const Amount& amount) {
+std::string json_amount(const auto& amount) {
   return fmt::format(R"({{"bytes":{},"blocks":{}}})", amount.bytes, amount.blocks);
 }
 
@@ -35,7 +37,7 @@ std::string_view verdict_name(Verdict verdict) {
 class JsonWriter {
  public:
   JsonWriter(std::ostream& out, const Report& report)
-      : out_(out), report_(report), site_texts_(report.stacks.sites.size()) {}
+      : out_(out), report_(report), calls_(report.stacks), site_texts_(report.stacks.sites.size()) {}
 
   void write() {
     put(R"({{"schema":1,"verdict":"{}",)"
@@ -50,6 +52,18 @@ class JsonWriter {
     if (report_.reachable) section("reachable", *report_.reachable);
     if (!report_.rules.empty()) section("suppressions", report_.rules);
     if (report_.baseline) add(*report_.baseline);
+    section("notes", report_.notes);
+    buffer_ += "}\n";
+    flush();
+  }
+
+  void write(const Change& change) {
+    put(R"({{"schema":1,)"
+        "\n"
+        R"("totals":{{"growth":{},"leaked":{},"net":{}}})",
+        json_amount(change.grown), json_amount(change.leaked), json_amount(change.net));
+    section("growth", change.reachable);
+    section("leaks", change.leaks);
     section("notes", report_.notes);
     buffer_ += "}\n";
     flush();
@@ -92,8 +106,28 @@ class JsonWriter {
   void add(const std::string& text) { buffer_ += json_text(text); }
   void add(ProcessIndex index) { buffer_ += std::to_string(static_cast<std::uint32_t>(index)); }
   void add(const Note& note) { put(R"({{"kind":{},"text":{}}})", json_text(note.kind), json_text(note.text)); }
-  void add(const Holder& holder) {
-    put(R"({{"kind":"{}","name":{}}})", name(holder.kind), json_text_or_null(holder.name));
+  void add(const Holder& holder) { add(holder, holder.amount); }
+  void add(const HolderGrowth& by) { add(by.holder, by.growth); }
+
+  void add(const Holder& holder, const auto& amount) {
+    put(R"({{"kind":"{}","name":{},"bytes":{},"blocks":{},)", name(holder.kind), json_text_or_null(holder.name),
+        amount.bytes, amount.blocks);
+    list("chain", holder.chains.front().links);
+    buffer_ += '}';
+  }
+
+  /// A link of a chain is one frame.
+  void add(StackId link) {
+    const std::optional<Call> call = landmark_of(calls_, link).call;
+    buffer_ += call ? frames_text({call->site->module, call->site->offset, {*call->frame}}) : "null";
+  }
+
+  void add(const Growth& site) {
+    put(R"({{"id":"{}",)", to_string(site.id));
+    members(site.blocks, site.growth);
+    put(R"(,"now":{},)", json_amount(site.blocks.amount));
+    list("holders", site.holders);
+    buffer_ += '}';
   }
 
   void add(const RuleUse& use) {
@@ -171,9 +205,11 @@ class JsonWriter {
     buffer_ += ',';
   }
 
-  void members(const Blocks& blocks) {
-    put(R"("bytes":{},"blocks":{},"alignment":{},"allocator":"{}")", blocks.amount.bytes, blocks.amount.blocks,
-        blocks.alignment, info(blocks.allocator).name);
+  void members(const Blocks& blocks) { members(blocks, blocks.amount); }
+
+  void members(const Blocks& blocks, const auto& amount) {
+    put(R"("bytes":{},"blocks":{},"alignment":{},"allocator":"{}")", amount.bytes, amount.blocks, blocks.alignment,
+        info(blocks.allocator).name);
     stack("stack", blocks.stack);
   }
 
@@ -200,12 +236,16 @@ class JsonWriter {
 
   std::ostream& out_;
   const Report& report_;
+  Calls calls_;
   std::vector<std::string> site_texts_;
   std::string buffer_;
 };
 
 }  // namespace
 
-void write_json(std::ostream& out, const Report& report) { JsonWriter(out, report).write(); }
+void write_json(std::ostream& out, const Report& report) {
+  JsonWriter writer(out, report);
+  is_diff(report) ? writer.write(*report.change) : writer.write();
+}
 
 }  // namespace bt::report

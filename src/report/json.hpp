@@ -7,7 +7,7 @@
 
 namespace bt::report {
 
-/// Streams the report, record by record. The caller checks `out` for errors.
+/// Streams the report, or the change of a diff, record by record. The caller checks `out` for errors.
 void write_json(std::ostream& out, const Report& report);
 
 }  // namespace bt::report

@@ -1,6 +1,7 @@
 #include "report/merge.hpp"
 
 #include <algorithm>
+#include <map>
 #include <string_view>
 #include <unordered_map>
 
@@ -22,6 +23,15 @@ void sort_owned(Leak& leak) {
     link.owned = moved_to[link.owned];
     if (link.owner) link.owner = moved_to[*link.owner];
   }
+}
+
+std::vector<StackId> links_to(const ReachableSighting& sighting, std::span<const ReachableSighting> sightings,
+                              const Catalogue& catalogue) {
+  std::vector<StackId> links;
+  for (auto owner = sighting.owner; owner && links.size() < Chain::most_links; owner = sightings[*owner].owner) {
+    links.insert(links.begin(), catalogue[sightings[*owner].stack]);
+  }
+  return links;
 }
 
 BadFree first_of_its_kind(const BadFreeSighting& sighting, const Process& process) {
@@ -122,6 +132,8 @@ std::vector<Reachable> merge_reachable(std::span<const ReachableSighting> sighti
   std::vector<Reachable> records;
   Numbering<3> record_numbers;
   Numbering<3> holder_numbers;
+  Numbering<3> chain_numbers;
+  std::map<std::vector<StackId>, std::size_t> path_numbers;
   std::unordered_map<std::string_view, std::size_t> name_numbers;
   for (const ReachableSighting& sighting : sightings) {
     const snapshot::Group& group = *sighting.group;
@@ -138,8 +150,18 @@ std::vector<Reachable> merge_reachable(std::span<const ReachableSighting> sighti
     const auto holder = holder_numbers.find_or_add(record.holders.size(), number, sighting.root->kind, name_number);
     if (holder.fresh) record.holders.push_back({sighting.root->kind, name});
     record.holders[holder.number].amount += group.amount;
+
+    std::vector<Chain>& chains = record.holders[holder.number].chains;
+    const auto& [links, path] =
+        *path_numbers.try_emplace(links_to(sighting, sightings, catalogue), path_numbers.size()).first;
+    const auto chain = chain_numbers.find_or_add(chains.size(), number, holder.number, path);
+    if (chain.fresh) chains.push_back({links});
+    chains[chain.number].amount += group.amount;
   }
-  for (Reachable& record : records) sort_largest_first(record.holders, &Holder::amount);
+  for (Reachable& record : records) {
+    for (Holder& holder : record.holders) sort_largest_first(holder.chains, &Chain::amount);
+    sort_largest_first(record.holders, &Holder::amount);
+  }
   sort_largest_first(records, [](const Reachable& record) { return record.blocks.amount; });
   return records;
 }

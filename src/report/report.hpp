@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -87,11 +88,21 @@ struct BadFree : Record {
   bool on_main_thread = true;
 };
 
+/// One way from a root to some blocks.
+struct Chain {
+  /// A scan keeps chains shorter than this. Of a longer one, the links nearest to the blocks count.
+  static constexpr std::size_t most_links = 16;
+
+  std::vector<StackId> links;  ///< Where the blocks between were made, from the root down.
+  Amount amount;
+};
+
 /// A root that keeps blocks alive, directly or through other blocks.
 struct Holder {
   snapshot::RootKind kind = snapshot::RootKind::global;
   std::string name;  ///< A global's symbol, a thread's name or a mapping's path. Empty if unknown.
   Amount amount;
+  std::vector<Chain> chains;  ///< Largest first, and never empty.
 };
 
 struct Reachable : Record {
@@ -155,6 +166,8 @@ enum class Verdict : std::uint8_t { clean, findings, incomplete };
 
 using Note = snapshot::Note;
 
+struct Change;
+
 struct Report {
   Verdict verdict = Verdict::clean;
   Totals totals;
@@ -167,11 +180,17 @@ struct Report {
   std::optional<BaselineUse> baseline;
   std::optional<std::vector<BaselineEntry>> new_baseline;  ///< If one was asked for.
   std::optional<std::vector<Reachable>> reachable;         ///< Largest first, if they were asked for.
+  std::vector<Reachable> unlisted_reachable;               ///< The same, if they were named only for a viewer.
+  std::shared_ptr<const Change> change;  ///< Since earlier snapshots of the one process, if there are any.
   std::vector<Note> notes;
   Stacks stacks;
 
   const Process& operator[](ProcessIndex index) const { return processes[static_cast<std::size_t>(index)]; }
 };
+
+inline const std::vector<Reachable>& all_reachable(const Report& report) {
+  return report.reachable ? *report.reachable : report.unlisted_reachable;
+}
 
 /// Whether the process was not checked, and has no excuse.
 inline bool fails_unchecked(const Process& process) { return process.unchecked && process.excuse == Excuse::none; }

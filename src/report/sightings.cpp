@@ -74,14 +74,17 @@ class Gatherer {
 
   void add_reachable() {
     std::vector<const snapshot::Root*> roots(snapshot_.groups.size());
+    std::vector<std::optional<std::size_t>> numbers(snapshot_.groups.size());
     for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
       const snapshot::Group& group = snapshot_.groups[i];
       if (group.verdict != snapshot::Verdict::reachable) continue;
       const snapshot::Root*& root = roots[i];
       if (group.owner) root = roots[static_cast<std::size_t>(*group.owner)];
       if (group.root) root = &snapshot_[*group.root];
+      numbers[i] = sightings_.reachable.size();
       ReachableSighting& sighting =
           sightings_.reachable.emplace_back(ReachableSighting{index_, &group, catalogue_.add(group.stack), root});
+      if (group.owner) sighting.owner = numbers[static_cast<std::size_t>(*group.owner)];
       if (root != nullptr && root->kind == snapshot::RootKind::global && root->place.module) {
         sighting.variable = catalogue_.add_variable(*root->place.module, root->place.offset);
       }

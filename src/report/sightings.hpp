@@ -40,6 +40,7 @@ struct ReachableSighting {
   PendingStack stack{};
   const snapshot::Root* root = nullptr;  ///< At the top of its chain of owners, if there is one.
   std::optional<PendingVariable> variable;
+  std::optional<std::size_t> owner;  ///< An earlier sighting.
 };
 
 /// Each list is in the order of the processes, and points into their snapshots.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "report/bad_free_words.hpp"
+#include "report/holders.hpp"
 #include "report/ids.hpp"
 #include "report/largest_first.hpp"
 #include "report/signals.hpp"
@@ -48,30 +49,6 @@ std::string describe_leak(const Leak& leak, const Provenance& made) {
   return fmt::format("{}. {}{}{}, which {} {} more", in_bytes(leak.total.bytes), counted(own.blocks, "block"),
                      one_size ? size : " (" + in_bytes(own.bytes) + ")", from, own.blocks == 1 ? "owns" : "own",
                      grouped(leak.total.blocks - own.blocks));
-}
-
-std::string describe_holder(const Holder& holder) {
-  const auto of_thread = [&](std::string_view what) {
-    return holder.name.empty() ? fmt::format("a thread's {}", what)
-                               : fmt::format("the {} of thread \"{}\"", what, holder.name);
-  };
-  using enum snapshot::RootKind;
-  switch (holder.kind) {
-    case global:
-      if (holder.name.empty()) return "a global";
-      return (holder.name.find("+0x") == std::string::npos ? "the global " : "a global at ") + holder.name;
-    case stack:
-      return of_thread("stack");
-    case tls:
-      return of_thread("thread-local storage");
-    case mapping:
-      return holder.name.empty() ? "memory that the program mapped" : "the mapping " + holder.name;
-    case loader:
-      return "the dynamic loader";
-    case inherited:
-      return "a block from before the fork or the mark";
-  }
-  return {};
 }
 
 /// A row that starts with an amount, whose sizes line up under the largest.
@@ -220,17 +197,16 @@ void FindingsWriter::write(const Reachable& record) {
 
   const std::vector<Holder>& holders = record.holders;
   const std::size_t shown = limit(holders.size(), most_rows);
-  std::vector<Row> rows;
   for (const Holder& holder : std::span(holders).first(shown)) {
-    rows.push_back({{describe_holder(holder)}, {holders.size() > 1 ? in_words(holder.amount) : ""}});
+    page_->table(label_indent,
+                 {{{"held by"}, {describe_holder(holder)}, {holders.size() > 1 ? in_words(holder.amount) : ""}}});
+    page_->table(label_indent, chain_rows(stacks_.calls(), holder.chains.front()));
   }
   if (shown < holders.size()) {
-    rows.push_back({{counted(holders.size() - shown, "more holder"), Tone::faint},
-                    {in_words(sum_of(holders, shown, &Holder::amount))}});
+    page_->table(label_indent, {{{"held by"},
+                                 {counted(holders.size() - shown, "more holder"), Tone::faint},
+                                 {in_words(sum_of(holders, shown, &Holder::amount))}}});
   }
-  std::vector<Row> table;
-  add_labelled(table, "held by", std::move(rows));
-  page_->table(label_indent, table);
   write_processes(record.processes);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/folding.hpp"
+#include "report/holders.hpp"
 #include "report/names.hpp"
 #include "report/words.hpp"
 
@@ -25,11 +26,10 @@ Row folded_row(std::span<const Call> calls) {
 }  // namespace
 
 std::string StackRows::place_of(const Call& call) const {
+  if (!full_ || !call.site->module) return short_place(call);
   const Frame& frame = *call.frame;
-  if (frame.line != 0) return fmt::format("{}:{}", full_ ? frame.file : file_name(frame.file), frame.line);
-  if (!call.site->module) return fmt::format("{:#x}", call.site->offset);
-  return full_ ? fmt::format("{}+{:#x}", call.module, call.site->offset)
-               : module_and_offset(call.module, call.site->offset);
+  return frame.line != 0 ? fmt::format("{}:{}", frame.file, frame.line)
+                         : fmt::format("{}+{:#x}", call.module, call.site->offset);
 }
 
 std::string StackRows::source_of(const Call& call) {

@@ -35,6 +35,7 @@ class StackRows {
   std::vector<Row> of(StackId id, StackUse use);
 
   Provenance provenance(StackId id);
+  Calls& calls() { return calls_; }
 
  private:
   Row row_of(const Call& call, Tone tone);

@@ -77,7 +77,10 @@ TEST_CASE("JSON has bad frees, crashes, reasons, holders and what was suppressed
   CHECK(json["processes"][1]["checked"] == false);
   CHECK(json["processes"][1]["reason"] == "own-malloc");
   CHECK(json["suppressed"][0]["by"] == "program");
-  CHECK(json["reachable"][0]["holders"] == Json::parse(R"([{"kind": "global", "name": "cache"}])"));
+  const Json& held = json["reachable"][0];
+  Json holder = Json::parse(R"({"kind": "global", "name": "cache", "chain": []})");
+  holder.update({{"bytes", held["bytes"]}, {"blocks", held["blocks"]}});
+  CHECK(held["holders"] == Json::array({holder}));
 
   Json bad = json["bad_frees"][0];
   CHECK(bad.erase("id") + bad.erase("stack") == 2);
