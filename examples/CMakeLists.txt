@@ -18,3 +18,8 @@ backtrack_example(trace "#0 greet at trace.cpp:[0-9]+\n  #1 main at trace.cpp" b
 backtrack_example(tracker "1 leak .64 B in 1 block., 1 bad free" backtrack::backtrack)
 backtrack_example(errors "Caused by backtrack::TracedError: no such file\n *#0 read_file" backtrack::backtrack)
 backtrack_example(find_leaks "tidy: clean\nsloppy: Leak [0-9a-f]+: 40 B" backtrack::malloc)
+
+add_executable(shop shop.cpp)
+set_target_properties(shop PROPERTIES UNITY_BUILD OFF)
+target_compile_options(shop PRIVATE -O0 -g -w)
+target_include_directories(shop PRIVATE ${PROJECT_SOURCE_DIR}/include)

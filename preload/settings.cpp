@@ -81,6 +81,8 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
         break;
       // A snapshot that is kept may be asked for its reachable blocks later.
       case Id::snapshot_dir:
+      case Id::html:
+      case Id::pprof:
       case Id::reachable:
         read.list_reachable = true;
         break;

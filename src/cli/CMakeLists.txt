@@ -3,18 +3,22 @@ find_package(fmt REQUIRED)
 
 # What commands are made of.
 backtrack_part(cli
-  SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp network.cpp lsan_options.cpp output.cpp
-          process_report.cpp reporting.cpp run_outputs.cpp settings.cpp snapshot_files.cpp symbol_sources.cpp
-  USES bt_options bt_report bt_run bt_store bt_symbolize fmt::fmt)
+  SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp live_target.cpp lsan_options.cpp
+          network.cpp output.cpp process_report.cpp reporting.cpp run_outputs.cpp settings.cpp snapshot_files.cpp
+          symbol_sources.cpp
+  USES bt_growth bt_options bt_report bt_run bt_store bt_symbolize bt_viewers fmt::fmt)
 
 add_executable(backtrack_cli command_line.cpp main.cpp
   addr2line_command.cpp
   atos_command.cpp
+  diff_command.cpp
   report_command.cpp
   run_command.cpp
   serve_command.cpp
+  snapshot_command.cpp
   symbolize_command.cpp
   symbols_command.cpp
+  watch_command.cpp
 )
 backtrack_defaults(backtrack_cli)
 add_dependencies(backtrack_cli backtrack_network)

@@ -8,11 +8,13 @@
 #include <sstream>
 
 #include "cli/failure.hpp"
+#include "growth/series.hpp"
 #include "report/gate/lines.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
 #include "report/sarif.hpp"
 #include "report/text.hpp"
+#include "viewers/viewers.hpp"
 
 namespace bt::cli {
 namespace {
@@ -26,9 +28,9 @@ struct Format {
 };
 
 constexpr std::array formats{
-    Format{Id::json, report::write_json},
-    Format{Id::junit, report::write_junit},
-    Format{Id::sarif, report::write_sarif},
+    Format{Id::json, report::write_json},    Format{Id::junit, report::write_junit},
+    Format{Id::sarif, report::write_sarif},  Format{Id::html, viewers::write_html},
+    Format{Id::pprof, viewers::write_pprof}, Format{Id::folded, viewers::write_folded},
 };
 
 std::vector<Unchecked> reasons_named(const std::string& word) {
@@ -80,7 +82,7 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
 
 report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
   symbols::Resolver resolver = make_resolver(settings_, caching_);
-  return report::build(snapshots, resolver, rules_);
+  return growth::build_latest(snapshots, resolver, rules_, settings_.has(Id::html) || settings_.has(Id::pprof));
 }
 
 std::string Reporter::text(const report::Report& report, bool colour) const {

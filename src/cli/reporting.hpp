@@ -27,6 +27,7 @@ class Reporter {
   /// `lsan` holds for every process, under its own LSAN_OPTIONS.
   explicit Reporter(const Settings& settings, Caching caching = Caching::in_background, report::LsanKeys lsan = {});
 
+  const report::Settings& rules() const { return rules_; }
   report::Report build(std::span<const snapshot::Snapshot> snapshots) const;
   std::string text(const report::Report& report, bool colour) const;
 

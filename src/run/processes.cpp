@@ -54,6 +54,8 @@ std::uint64_t zero_if_ours(std::uint64_t pid_namespace) {
 
 }  // namespace
 
+std::string read_proc_file(pid_t pid, const std::string& name) { return read_proc(proc_path(pid, name.c_str())); }
+
 std::uint64_t current_time() { return read_clock(CLOCK_REALTIME); }
 
 Identity identity_of(const snapshot::Process& process) { return {zero_if_ours(process.pid_namespace), process.pid}; }

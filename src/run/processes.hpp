@@ -6,12 +6,16 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "snapshot/snapshot.hpp"
 
 namespace bt::run {
+
+/// A file of /proc/PID. Empty if the process has gone, or is not ours to look at.
+std::string read_proc_file(pid_t pid, const std::string& name);
 
 /// A process as it knows itself.
 struct Identity {

@@ -1,0 +1,116 @@
+#include "growth/diff_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "growth/wording.hpp"
+#include "report/holders.hpp"
+#include "report/ids.hpp"
+#include "report/text_stacks.hpp"
+#include "report/words.hpp"
+
+namespace bt::growth {
+namespace {
+
+using report::Growth;
+using report::Tone;
+
+class DiffWriter {
+ public:
+  DiffWriter(std::ostream& out, const report::Report& report, const report::TextStyle& style)
+      : page_(out, style.colour),
+        report_(report),
+        change_(*report.change),
+        stacks_(report.stacks, style.full),
+        id_length_(report::unique_id_length(report)),
+        full_(style.full) {}
+
+  void write() {
+    write_sites(change_.reachable, "Growth", Tone::warning, "more growing site");
+    write_sites(change_.leaks, "Leak", Tone::bad, "more leak");
+    page_.paragraph();
+    for (const report::Note& note : report_.notes) page_.line({{"Note: ", Tone::warning}, {note.text}});
+    write_summary();
+  }
+
+ private:
+  std::size_t limit(std::size_t count, std::size_t most) const { return full_ ? count : std::min(count, most); }
+
+  void write_sites(std::span<const Growth> sites, const std::string& title, Tone tone, std::string_view noun) {
+    constexpr std::size_t most_sites = 10;
+    const std::size_t shown = limit(sites.size(), most_sites);
+    for (const Growth& site : sites.first(shown)) {
+      const std::string label = stacks_.provenance(site.blocks.stack).label;
+      page_.paragraph();
+      page_.line(
+          {{title, tone},
+           {" " + to_string(site.id).substr(0, id_length_) + ": "},
+           {in_words(site.growth), Tone::strong},
+           {fmt::format("{}, now {}", label.empty() ? "" : " from " + label, report::in_words(site.blocks.amount))}});
+      page_.table(4, stacks_.of(site.blocks.stack, report::StackUse::call));
+      write_holders(site.holders);
+    }
+    if (shown == sites.size()) return;
+    report::Difference rest;
+    for (const Growth& site : sites.subspan(shown)) rest += site.growth;
+    page_.paragraph();
+    page_.line({{"Left out: ", Tone::warning},
+                {fmt::format("{}, with {}. --full or --json lists all.", report::counted(sites.size() - shown, noun),
+                             in_words(rest))}});
+  }
+
+  void write_holders(std::span<const report::HolderGrowth> holders) {
+    constexpr std::size_t most_holders = 3;
+    const std::size_t shown = limit(holders.size(), most_holders);
+    for (const auto& [holder, growth] : holders.first(shown)) {
+      page_.table(2, {{{"held by"}, {describe_holder(holder)}, {holders.size() > 1 ? in_words(growth) : ""}}});
+      page_.table(2, chain_rows(stacks_.calls(), holder.chains.front()));
+    }
+    if (shown < holders.size()) {
+      page_.line({{"  and by " + report::counted(holders.size() - shown, "more holder"), Tone::faint}});
+    }
+  }
+
+  void write_summary() {
+    const bool grew = !change_.reachable.empty();
+    const bool leaked = !change_.leaks.empty();
+    page_.paragraph();
+    page_.line({{"backtrack: ", Tone::strong},
+                {grew ? fmt::format("{} grew by {} B", report::counted(change_.reachable.size(), "site"),
+                                    report::grouped(static_cast<std::uint64_t>(change_.grown.bytes)))
+                      : "nothing reachable grew",
+                 grew ? Tone::warning : Tone::good},
+                {", "},
+                {leaked ? report::in_bytes(static_cast<std::uint64_t>(change_.leaked.bytes)) + " more are leaked"
+                        : "no new leaks",
+                 leaked ? Tone::bad : Tone::good},
+                {"."}});
+    report::Amount heap = report_.totals.reachable;
+    heap += report_.totals.leaked;
+    page_.line({{fmt::format("The heap changed by {} B in {}, and is now {}.", with_sign(change_.net.bytes),
+                             rounded_time(seconds_spanned(change_)), report::in_words(heap)),
+                 Tone::faint}});
+    if (!report_.bad_frees.empty()) {
+      page_.line({{report::counted(report_.bad_frees.size(), "bad free"), Tone::bad},
+                  {" so far: `backtrack report` on the last snapshot shows where."}});
+    }
+  }
+
+  report::Page page_;
+  const report::Report& report_;
+  const report::Change& change_;
+  report::StackRows stacks_;
+  std::size_t id_length_;
+  bool full_;
+};
+
+}  // namespace
+
+void write_diff_text(std::ostream& out, const report::Report& report, const report::TextStyle& style) {
+  DiffWriter(out, report, style).write();
+}
+
+}  // namespace bt::growth

@@ -1,0 +1,141 @@
+#include "growth/history.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "report/catalogue.hpp"
+
+namespace bt::growth {
+
+using report::Difference;
+using report::Growth;
+
+/// The lasting numbers of one report's things. A site, a holder of that site and a chain from that holder each have
+/// one.
+class History::Keys {
+ public:
+  Keys(History& history, const report::Stacks& stacks) : history_(history) {
+    std::u32string sites;
+    for (const report::Site& site : stacks.sites) sites += of_name(report::identity(site, stacks));
+    for (const report::Stack& stack : stacks.stacks) {
+      std::u32string parts(1, stack.truncated ? U'c' : U's');
+      for (const report::SiteId site : stack.sites) parts += sites[static_cast<std::size_t>(site)];
+      stacks_ += of_parts(std::move(parts));
+    }
+  }
+
+  Key of(const report::Leak& leak) { return of_blocks(U'l', leak.blocks); }
+  Key of(const report::Reachable& record) { return of_blocks(U'r', record.blocks); }
+  Key of(Key site, const report::Holder& holder) {
+    return of_parts({U'h', site, static_cast<Key>(holder.kind), of_name(holder.name)});
+  }
+  Key of(Key holder, const report::Chain& chain) {
+    std::u32string parts{U't', holder};
+    for (const report::StackId link : chain.links) parts += stacks_[static_cast<std::size_t>(link)];
+    return of_parts(std::move(parts));
+  }
+
+ private:
+  Key of_blocks(Key verdict, const report::Blocks& blocks) {
+    return of_parts({verdict, stacks_[static_cast<std::size_t>(blocks.stack)], static_cast<Key>(blocks.allocator),
+                     static_cast<Key>(blocks.alignment), static_cast<Key>(blocks.alignment >> 32)});
+  }
+  Key of_name(const std::string& name) {
+    return history_.names_.try_emplace(name, static_cast<Key>(history_.names_.size())).first->second;
+  }
+  Key of_parts(std::u32string parts) {
+    const auto next = static_cast<Key>(history_.combinations_.size());
+    return history_.combinations_.try_emplace(std::move(parts), next).first->second;
+  }
+
+  History& history_;
+  std::u32string stacks_;
+};
+
+namespace {
+
+void sort_by_growth(auto& items) {
+  std::ranges::stable_sort(items, std::greater(), [](const auto& item) { return item.growth.bytes; });
+}
+
+report::Amount whole_heap(const report::Moment& moment) {
+  report::Amount heap = moment.reachable;
+  return heap += moment.leaked;
+}
+
+}  // namespace
+
+void History::remember(const report::Report& report, std::uint64_t time) {
+  Keys keys(*this, report.stacks);
+  remember(report, time, keys);
+}
+
+void History::remember(const report::Report& report, std::uint64_t time, Keys& keys) {
+  if (tallies_.size() == most_moments_) tallies_.pop_front();
+  Tally& tally = tallies_.emplace_back(Tally{{time, report.totals.leaked, report.totals.reachable}});
+  const auto count = [&](Key key, const report::Amount& amount) {
+    if (key >= tally.amounts.size()) tally.amounts.resize(combinations_.size());
+    tally.amounts[key] += amount;
+    return key;
+  };
+  for (const report::Leak& leak : report.leaks) count(keys.of(leak), leak.total);
+  for (const report::Reachable& record : report::all_reachable(report)) {
+    const Key site = count(keys.of(record), record.blocks.amount);
+    for (const report::Holder& holder : record.holders) {
+      const Key held = count(keys.of(site, holder), holder.amount);
+      for (const report::Chain& chain : holder.chains) count(keys.of(held, chain), chain.amount);
+    }
+  }
+}
+
+Difference History::growth_of(Key key) const {
+  return Difference::between(tallies_.front()[key], tallies_.back()[key]);
+}
+
+Growth History::site_growth(const report::Record& record, const report::Blocks& blocks, Key site) const {
+  Growth growth{.id = record.id, .blocks = blocks, .growth = growth_of(site)};
+  growth.blocks.amount = tallies_.back()[site];
+  for (const Tally& tally : tallies_) growth.sizes.push_back(tally[site].bytes);
+  return growth;
+}
+
+std::vector<report::HolderGrowth> History::holders_growth(const report::Reachable& record, Key site, Keys& keys) const {
+  std::vector<report::HolderGrowth> holders;
+  for (const report::Holder& holder : record.holders) {
+    const Key held = keys.of(site, holder);
+    if (growth_of(held).bytes <= 0) continue;
+    const report::Chain& chain = *std::ranges::max_element(
+        holder.chains, {}, [&](const report::Chain& one) { return growth_of(keys.of(held, one)).bytes; });
+    holders.push_back({{holder.kind, holder.name, holder.amount, {chain}}, growth_of(held)});
+  }
+  sort_by_growth(holders);
+  return holders;
+}
+
+report::Change History::add(const report::Report& report, std::uint64_t time) {
+  Keys keys(*this, report.stacks);
+  remember(report, time, keys);
+
+  report::Change change;
+  for (const Tally& tally : tallies_) change.moments.push_back(tally.moment);
+  change.net = Difference::between(whole_heap(change.moments.front()), whole_heap(change.moments.back()));
+  // It is the site that must grow. A block with two pointers to it may pass from one holder to the other.
+  for (const report::Reachable& record : report::all_reachable(report)) {
+    const Key site = keys.of(record);
+    if (growth_of(site).bytes <= 0) continue;
+    change.reachable.push_back(site_growth(record, record.blocks, site));
+    change.reachable.back().holders = holders_growth(record, site, keys);
+    change.grown += growth_of(site);
+  }
+  for (const report::Leak& leak : report.leaks) {
+    const Key site = keys.of(leak);
+    if (growth_of(site).bytes <= 0) continue;
+    change.leaks.push_back(site_growth(leak, leak.blocks, site));
+    change.leaked += growth_of(site);
+  }
+  sort_by_growth(change.reachable);
+  sort_by_growth(change.leaks);
+  return change;
+}
+
+}  // namespace bt::growth

@@ -1,0 +1,188 @@
+#include "run/live_process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <optional>
+#include <sstream>
+#include <thread>
+#include <vector>
+
+#include "run/processes.hpp"
+#include "snapshot/request.hpp"
+
+namespace bt::run {
+namespace {
+
+/// Between its exec and its first instruction, a program that is under backtrack does not look it.
+constexpr std::chrono::milliseconds patience_with_strangers{500};
+constexpr std::chrono::milliseconds patience_with_starters{3000};
+constexpr std::chrono::milliseconds between_looks{5};
+
+/// What follows `key:` in /proc/PID/status.
+std::string status_field(const std::string& status, const std::string& key) {
+  const std::size_t line = ('\n' + status).find('\n' + key + ":\t");
+  if (line == std::string::npos) return {};
+  const std::size_t start = line + key.size() + 2;
+  return status.substr(start, status.find('\n', start) - start);
+}
+
+bool has_request_signal(const std::string& status, const std::string& set) {
+  return (std::strtoull(status_field(status, set).c_str(), nullptr, 16) >> (snapshot::request_signal - 1) & 1) != 0;
+}
+
+std::vector<pid_t> numbers_in(const std::string& directory) {
+  std::vector<pid_t> numbers;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(directory, failure); !failure && entry != end(entry);
+       entry.increment(failure)) {
+    if (const long number = std::strtol(entry->path().filename().c_str(), nullptr, 10)) {
+      numbers.push_back(static_cast<pid_t>(number));
+    }
+  }
+  return numbers;
+}
+
+/// Once the main thread has left, only the others' directories in /proc show what they share.
+std::vector<std::string> task_files(pid_t pid, const std::string& name) {
+  const std::filesystem::path tasks = "/proc/" + std::to_string(pid) + "/task";
+  std::vector<std::string> files;
+  for (const pid_t task : numbers_in(tasks)) files.push_back(tasks / std::to_string(task) / name);
+  return files;
+}
+
+/// Nothing if they are not ours to read.
+std::optional<std::string> mappings_of(pid_t pid) {
+  std::string mappings;
+  for (const std::string& path : task_files(pid, "maps")) {
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file && (errno == EACCES || errno == EPERM)) return std::nullopt;
+    if (file && read_all(file.get(), mappings) && !mappings.empty()) break;
+  }
+  return mappings;
+}
+
+bool is_backtrack_run(pid_t pid) {
+  const snapshot::Process process = describe_process(pid);
+  const std::string program = std::filesystem::path(process.executable).filename();
+  return (program == "backtrack" || program == "backtrack (deleted)") && std::ranges::count(process.command, "run") > 0;
+}
+
+/// Its other children are copies of itself, and so is this one until its exec.
+std::optional<pid_t> command_of(pid_t run) {
+  const std::string own_words = read_proc_file(run, "cmdline");
+  for (const pid_t pid : numbers_in("/proc")) {
+    if (status_field(read_proc_file(pid, "status"), "PPid") != std::to_string(run)) continue;
+    if (const std::string words = read_proc_file(pid, "cmdline"); words != own_words) return pid;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+LiveProcess::LiveProcess(pid_t pid) : pid_(pid), handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))) {
+  const int cause = errno;
+  const std::string number = std::to_string(pid);
+  const std::string status = read_proc_file(pid, "status");
+  name_ = "process " + number + (status.empty() ? "" : " (" + status_field(status, "Name") + ")");
+  if (handle_) return;
+  if (const std::string leader = status_field(status, "Tgid"); !leader.empty() && leader != number) {
+    throw std::runtime_error(number + " is a thread, and its process is " + leader);
+  }
+  if (cause == ESRCH) throw std::runtime_error("there is no process " + number);
+  throw std::system_error(cause, std::generic_category(), "cannot get hold of " + name_);
+}
+
+LiveProcess LiveProcess::find(pid_t pid) {
+  const auto start = std::chrono::steady_clock::now();
+  LiveProcess process(pid);
+  for (;;) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (!is_backtrack_run(process.pid())) {
+      // A shell's `&` gives out the pid before its exec, so this may yet turn into `backtrack run`.
+      if (process.readiness() != Readiness::foreign || waited > patience_with_strangers) return process;
+    } else if (const std::optional<pid_t> command = command_of(process.pid())) {
+      process = LiveProcess(*command);
+      continue;
+    } else if (waited > patience_with_starters) {
+      throw std::runtime_error(process.name() + " is `backtrack run`, but its command is not running");
+    }
+    std::this_thread::sleep_for(between_looks);
+  }
+}
+
+uid_t LiveProcess::user() const {
+  uid_t real = 0;
+  uid_t effective = 0;
+  std::istringstream(status_field(read_proc_file(pid_, "status"), "Uid")) >> real >> effective;
+  return effective;
+}
+
+Descriptor LiveProcess::network_namespace() const {
+  for (const std::string& path : task_files(pid_, "ns/net")) {
+    if (Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); file) return file;
+  }
+  return Descriptor();
+}
+
+bool LiveProcess::ends_within(std::chrono::milliseconds time) const {
+  pollfd end{.fd = handle_.get(), .events = POLLIN};
+  return ::poll(&end, 1, static_cast<int>(time.count())) > 0;
+}
+
+LiveProcess::Readiness LiveProcess::readiness() const {
+  const std::optional<std::string> mappings = mappings_of(pid_);
+  const std::string status = read_proc_file(pid_, "status");
+  // Only if it has not ended yet was all of that about our process.
+  if (ends_within({})) return Readiness::ended;
+  if (!mappings || status.empty() || (::geteuid() != 0 && ::geteuid() != user())) return Readiness::forbidden;
+  if (mappings->empty() && status_field(status, "Kthread") != "1") return Readiness::deaf;  // It is on its way out.
+  if (mappings->find("/libbacktrack_preload.so") == std::string::npos) return Readiness::foreign;
+  if (status_field(status, "State").starts_with('T')) return Readiness::stopped;
+  return has_request_signal(status, "SigCgt") ? Readiness::ready : Readiness::deaf;
+}
+
+void LiveProcess::await_readiness() const {
+  for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(between_looks)) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    switch (readiness()) {
+      case Readiness::ready:
+        return;
+      case Readiness::ended:
+        throw ProcessEnded(name_ + " has ended");
+      case Readiness::forbidden:
+        throw std::runtime_error(name_ + " is another user's, or has changed its privileges: ask as root");
+      case Readiness::stopped:
+        throw std::runtime_error(name_ + " is stopped: continue it first");
+      case Readiness::foreign:
+        if (waited < patience_with_strangers) break;
+        throw std::runtime_error(name_ +
+                                 " is not under backtrack: start it with `backtrack run`. A static or setuid program "
+                                 "cannot be checked");
+      case Readiness::deaf:
+        if (waited < patience_with_starters) break;
+        throw std::runtime_error(name_ + " takes no requests: it does not catch signal 33, as in a strict sandbox");
+    }
+  }
+}
+
+void LiveProcess::request(std::uint32_t token) const {
+  if (has_request_signal(read_proc_file(pid_, "status"), "ShdPnd")) return;
+  siginfo_t info{};
+  info.si_signo = snapshot::request_signal;
+  info.si_code = SI_QUEUE;
+  info.si_pid = ::getpid();
+  info.si_uid = ::getuid();
+  info.si_value.sival_int = static_cast<int>(token);
+  if (::syscall(SYS_pidfd_send_signal, handle_.get(), info.si_signo, &info, 0) == 0 || errno == EAGAIN) return;
+  if (errno == ESRCH) throw ProcessEnded(name_ + " has ended");
+  throw_errno("cannot signal " + name_);
+}
+
+}  // namespace bt::run

@@ -1,0 +1,55 @@
+// Somebody else's running process, and whether it is safe to ask it for a snapshot.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "run/descriptor.hpp"
+
+namespace bt::run {
+
+/// The process ended before it could answer.
+struct ProcessEnded : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// It is held by a pidfd, so another process that gets its pid later is never taken for it.
+class LiveProcess {
+ public:
+  /// The process with this pid, or its command if that is `backtrack run`. Throws if there is none.
+  static LiveProcess find(pid_t pid);
+
+  pid_t pid() const { return pid_; }
+  /// Becomes readable when the process ends.
+  int descriptor() const { return handle_.get(); }
+  /// `process 4711 (redis-server)`.
+  const std::string& name() const { return name_; }
+  uid_t user() const;
+  /// None if it has ended.
+  Descriptor network_namespace() const;
+
+  bool ends_within(std::chrono::milliseconds time) const;
+
+  /// Returns once /proc shows that the process will take a request. One that is starting or making an exec is given a
+  /// moment. Otherwise this throws, with the reason.
+  void await_readiness() const;
+  /// Sends a request, unless an earlier one is still pending. Call `await_readiness` first: the signal kills a process
+  /// that does not catch it.
+  void request(std::uint32_t token) const;
+
+ private:
+  explicit LiveProcess(pid_t pid);
+
+  enum class Readiness : std::uint8_t { ready, ended, forbidden, foreign, stopped, deaf };
+  Readiness readiness() const;
+
+  pid_t pid_;
+  Descriptor handle_;
+  std::string name_;
+};
+
+}  // namespace bt::run

@@ -1,0 +1,47 @@
+#include <algorithm>
+#include <map>
+#include <ostream>
+#include <unordered_map>
+
+#include "report/holders.hpp"
+#include "report/printable.hpp"
+#include "viewers/samples.hpp"
+#include "viewers/viewers.hpp"
+
+namespace bt::viewers {
+namespace {
+
+bool is_folded(Measure measure, const report::Report& report) {
+  if (is_diff(report)) return measure == Measure::growth;
+  return measure == Measure::leaked || (measure == Measure::reachable && report.reachable);
+}
+
+/// The format has no escapes.
+std::string folded_name(const report::Call& call) {
+  std::string name = report::printable(short_function(call));
+  std::ranges::replace(name, ';', ':');
+  return name;
+}
+
+}  // namespace
+
+void write_folded(std::ostream& out, const report::Report& report) {
+  report::Calls calls(report.stacks);
+  std::unordered_map<const report::Frame*, std::string> names;
+  std::map<std::string, std::int64_t> lines;
+  for (const Sample& sample : samples_of(report)) {
+    if (!is_folded(sample.measure, report)) continue;
+    std::string line(name(sample.measure));
+    const std::vector<report::Call> stack = sample.stack ? calls.of(*sample.stack) : std::vector<report::Call>();
+    if (!sample.stack) line.append(";").append(unlisted_name);
+    for (auto call = stack.rbegin(); call != stack.rend(); ++call) {
+      const auto [entry, fresh] = names.try_emplace(call->frame);
+      if (fresh) entry->second = folded_name(*call);
+      line.append(";").append(entry->second);
+    }
+    lines[std::move(line)] += sample.weight.bytes;
+  }
+  for (const auto& [line, bytes] : lines) out << line << ' ' << std::to_string(bytes) << '\n';
+}
+
+}  // namespace bt::viewers
