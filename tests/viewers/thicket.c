@@ -1,0 +1,39 @@
+// Leaks a block from each of 32,768 stacks, and from a function whose name is markup.
+#include <stdlib.h>
+
+void* volatile lost;
+
+static void left(unsigned path, int depth);
+static void right(unsigned path, int depth);
+
+#define DESCEND \
+  (depth == 0 ? (void)(lost = malloc(16 + path % 7)) : (path >> (depth - 1) & 1 ? right : left)(path, depth - 1))
+static void left(unsigned path, int depth) { DESCEND; }
+static void right(unsigned path, int depth) { DESCEND; }
+
+static void needle(void) { lost = malloc(3); }
+
+void hostile(void) { lost = malloc(1000000); /* </script><!-- <script> {{script}} */ }
+
+void markup(void) __asm__("\"</script>\"");
+__asm__(
+    ".pushsection .text.markup, \"ax\"\n"
+    ".type \"</script>\", @function\n"
+    "\"</script>\":\n"
+    ".cfi_startproc\n"
+    "push %rax\n"
+    ".cfi_adjust_cfa_offset 8\n"
+    "call hostile\n"
+    "pop %rax\n"
+    ".cfi_adjust_cfa_offset -8\n"
+    "ret\n"
+    ".cfi_endproc\n"
+    ".size \"</script>\", . - \"</script>\"\n"
+    ".popsection");
+
+int main(void) {
+  markup();
+  needle();
+  for (unsigned path = 0; path < 1 << 15; ++path) left(path, 15);
+  lost = NULL;
+}
