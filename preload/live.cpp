@@ -1,7 +1,6 @@
 #include "preload/live.hpp"
 
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -10,6 +9,7 @@
 #include "os/resume_call.hpp"
 #include "preload/examination.hpp"
 #include "preload/process.hpp"
+#include "preload/scanning_copy.hpp"
 #include "snapshot/request.hpp"
 
 namespace bt::preload {
@@ -17,10 +17,9 @@ namespace {
 
 static_assert(snapshot::request_signal == scan::stop_signal);
 
-/// The copy that answers a request. Its exit signal is the request signal, so the program gets no SIGCHLD and its
-/// `wait` does not see it, and our handler comes to reap it.
+/// The copy that answers a request. Its exit signal is not SIGCHLD, so the program's `wait` does not see it.
 constinit std::atomic<long> answering_copy = 0;
-constinit std::uint32_t last_token = 0;
+constinit std::atomic<std::uint32_t> last_token = 0;
 constinit std::atomic<bool> about_to_exec = false;
 constinit std::atomic<bool> has_unforkable_memory = false;
 
@@ -50,17 +49,9 @@ class AskerSocket {
   bool trusted_ = false;
 };
 
-void become_scanning_copy() {
-  // The program's sockets and pipes must close when it closes them.
-  os::close_all_but_proc();
-  os::call(SYS_prctl, PR_SET_NAME, "backtrack-scan");
-  // If memory runs out, the kernel is to kill the copy and not the program.
-  os::write_all(os::open_in_proc("self/oom_score_adj", O_WRONLY).descriptor(), "1000");
-}
-
 /// Returns the copy's pid. If there can be no copy, it does the work here, and returns 0 for success or -1.
 /// `deliver(scan)` calls `scan()` for the snapshot, if there is anybody to take it, and says whether that succeeded.
-long snapshot_in_copy(const scan::Thread& caller, int exit_signal, auto&& deliver) {
+long snapshot_in_copy(const scan::Thread& caller, const Farewell& farewell, auto&& deliver) {
   scan::ProcessRecord record = process.record(snapshot::Event::live);
   record.descendant = false;  // It is the process that was asked about, and so never a system helper.
   Examination examination;
@@ -72,28 +63,31 @@ long snapshot_in_copy(const scan::Thread& caller, int exit_signal, auto&& delive
   };
 
   examination.stop_threads(caller);
-  if (!has_unforkable_memory) examination.check_standstill();
-  const long copy = has_unforkable_memory ? -1 : os::call(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
-  if (copy == 0) {
-    become_scanning_copy();
-    os::call(SYS_exit_group, deliver(scan) ? 0 : 1);
-  }
+  const bool in_copy = !has_unforkable_memory && children_share_our_pid_namespace();
+  if (in_copy) examination.check_standstill();
+  const long copy = in_copy ? start_scanning_copy(farewell) : -1;
+  if (copy == 0) end_scanning_copy(farewell, deliver(scan));
   return copy > 0 ? copy : deliver(scan) ? 0 : -1;
 }
 
-void reap_copy() {
+/// Neither a token nor the number of a thread's mailbox.
+std::uint32_t farewell_of(std::uint32_t token) {
+  return (token | snapshot::request_token_bit >> 1) & ~snapshot::request_token_bit;
+}
+
+void reap_copy(unsigned patience = WNOHANG) {
   long copy = answering_copy;
-  if (copy > 0 && os::call(SYS_wait4, copy, nullptr, __WCLONE | WNOHANG, nullptr) != 0)
+  if (copy > 0 && os::call(SYS_wait4, copy, nullptr, __WCLONE | patience, nullptr) != 0)
     answering_copy.compare_exchange_strong(copy, 0);
 }
 
 void answer_request(std::uint32_t token, const ucontext_t& context) {
   if (gate.load() == Mode::unready || process.is_borrowed() || track::this_thread.resizing) return;
   const Turn turn(Turn::Patience::give_up);
-  if (!turn || about_to_exec || answering_copy > 0 || std::exchange(last_token, token) == token) return;
+  if (!turn || about_to_exec || answering_copy > 0 || last_token.exchange(token) == token) return;
   const scan::Thread caller = scan::Thread::interrupted(context);
   turn.run([&] {
-    answering_copy = snapshot_in_copy(caller, scan::stop_signal, [&](auto&& scan) {
+    answering_copy = snapshot_in_copy(caller, {process.pid, caller.id, farewell_of(token)}, [&](auto&& scan) {
       const AskerSocket asker(token);
       const std::optional<std::string_view> snapshot = asker ? scan() : std::nullopt;
       return snapshot && asker.deliver(*snapshot);
@@ -105,7 +99,7 @@ void answer_request(std::uint32_t token, const ucontext_t& context) {
 void on_request(int /*number*/, siginfo_t* info, void* erased_context) {
   auto& context = *static_cast<ucontext_t*>(erased_context);
   const auto token = static_cast<std::uint32_t>(info->si_value.sival_int);
-  reap_copy();
+  reap_copy(info->si_code == SI_QUEUE && token == farewell_of(last_token) ? 0U : WNOHANG);
   if (info->si_code == SI_QUEUE && (token & snapshot::request_token_bit) != 0) answer_request(token, context);
   os::resume_interrupted_call(context, std::nullopt);
 }
@@ -159,7 +153,7 @@ bool write_live_snapshot(const scan::Thread& caller, const char* path) {
   {
     const Turn turn;
     turn.run([&] {
-      copy = snapshot_in_copy(caller, 0, [&](auto&& scan) {
+      copy = snapshot_in_copy(caller, {}, [&](auto&& scan) {
         const std::optional<std::string_view> snapshot = scan();
         return snapshot && write_whole_file(path, *snapshot);
       });

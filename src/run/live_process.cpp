@@ -172,15 +172,23 @@ void LiveProcess::await_readiness() const {
   }
 }
 
-void LiveProcess::request(std::uint32_t token) const {
-  if (has_request_signal(read_proc_file(pid_, "status"), "ShdPnd")) return;
+void LiveProcess::request(std::uint32_t token, bool to_any_thread) const {
+  const std::string status = read_proc_file(pid_, "status");
+  const bool to_main_thread = !to_any_thread && !status_field(status, "State").starts_with('Z');
+  if (has_request_signal(status, "ShdPnd") || (to_main_thread && has_request_signal(status, "SigPnd"))) return;
   siginfo_t info{};
   info.si_signo = snapshot::request_signal;
   info.si_code = SI_QUEUE;
   info.si_pid = ::getpid();
   info.si_uid = ::getuid();
   info.si_value.sival_int = static_cast<int>(token);
-  if (::syscall(SYS_pidfd_send_signal, handle_.get(), info.si_signo, &info, 0) == 0 || errno == EAGAIN) return;
+  const auto send = [&](unsigned flags) {
+    return ::syscall(SYS_pidfd_send_signal, handle_.get(), info.si_signo, &info, flags) == 0 || errno == EAGAIN;
+  };
+  // A signal to the whole process can wake one thread from epoll_wait and be taken by another, and then nobody resumes
+  // that call. Linux has this flag since 6.9.
+  constexpr unsigned pidfd_signal_thread = 1;
+  if ((to_main_thread && send(pidfd_signal_thread)) || send(0)) return;
   if (errno == ESRCH) throw ProcessEnded(name_ + " has ended");
   throw_errno("cannot signal " + name_);
 }

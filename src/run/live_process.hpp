@@ -38,8 +38,8 @@ class LiveProcess {
   /// moment. Otherwise this throws, with the reason.
   void await_readiness() const;
   /// Sends a request, unless an earlier one is still pending. Call `await_readiness` first: the signal kills a process
-  /// that does not catch it.
-  void request(std::uint32_t token) const;
+  /// that does not catch it. The main thread is asked, if it is there, unless `to_any_thread` is set.
+  void request(std::uint32_t token, bool to_any_thread) const;
 
  private:
   explicit LiveProcess(pid_t pid);

@@ -21,6 +21,8 @@ namespace {
 
 /// Longer than the runtime waits for a thread to stop.
 constexpr std::chrono::seconds patience_for_answer{30};
+/// It may have blocked even the request signal.
+constexpr std::chrono::seconds patience_for_main_thread{3};
 constexpr std::chrono::milliseconds first_repeat{10};
 constexpr std::chrono::milliseconds slowest_repeat{100};
 
@@ -79,11 +81,10 @@ Descriptor await_answer(const LiveProcess& process) {
   process.await_readiness();
   const std::uint32_t token = std::random_device()() | snapshot::request_token_bit;
   const Descriptor listener = listen_for(process, token);
-  const auto deadline = std::chrono::steady_clock::now() + patience_for_answer;
-  for (auto wait = first_repeat; std::chrono::steady_clock::now() < deadline;
-       wait = std::min(2 * wait, slowest_repeat)) {
+  const auto waited = [start = std::chrono::steady_clock::now()] { return std::chrono::steady_clock::now() - start; };
+  for (auto wait = first_repeat; waited() < patience_for_answer; wait = std::min(2 * wait, slowest_repeat)) {
     process.await_readiness();
-    process.request(token);
+    process.request(token, waited() > patience_for_main_thread);
     if (Descriptor connection = accept_within(listener, process, wait)) return connection;
   }
   throw std::runtime_error(process.name() + " did not answer in " + std::to_string(patience_for_answer.count()) +

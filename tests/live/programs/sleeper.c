@@ -75,6 +75,12 @@ static int in_two_epoll_waits(void) {
   return results == 1;
 }
 
+static int in_many_epoll_waits(void) {
+  int right = 1;
+  for (int i = 0; i < 10 && right; ++i) right = in_epoll_wait();
+  return right;
+}
+
 static int in_pause(void) {
   set_alarm(SIGUSR1);
   return pause() == -1 && rang;
@@ -193,14 +199,17 @@ static void* check(void* erased) {
   return NULL;
 }
 
-int main(void) {
+// With an argument, it only waits in epoll_wait, on many threads at once.
+int main(int argc, char** argv) {
   signal(SIGUSR1, ring);
   signal(SIGRTMIN, ring);
   signal(SIGCHLD, count_child);
-  for (int i = 0; i < wait_count; ++i) check((void*)&waits[i]);
+  static const struct wait crowd_wait = WAIT(in_many_epoll_waits, 0);
+  for (int i = 0; argc == 1 && i < wait_count; ++i) check((void*)&waits[i]);
 
   pthread_t threads[wait_count];
-  for (int i = 0; i < wait_count; ++i) pthread_create(&threads[i], NULL, check, (void*)&waits[i]);
+  for (int i = 0; i < wait_count; ++i)
+    pthread_create(&threads[i], NULL, check, (void*)(argc == 1 ? &waits[i] : &crowd_wait));
   int children_seen = 0;
   for (int i = 0; i < wait_count; ++i) {
     while (pthread_tryjoin_np(threads[i], NULL) != 0) children_seen += waitpid(-1, NULL, WNOHANG) != -1, usleep(1000);
