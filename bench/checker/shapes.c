@@ -22,7 +22,10 @@ static struct node* join(struct node* left, struct node* right) {
   return node;
 }
 
-static struct node* tree(long count) { return count == 0 ? NULL : join(tree(count / 2), tree((count - 1) / 2)); }
+// Inlined into itself, it would give every block a stack of its own.
+__attribute__((noipa)) static struct node* tree(long count) {
+  return count == 0 ? NULL : join(tree(count / 2), tree((count - 1) / 2));
+}
 
 // Each pair of bits in `path` chooses one of four call sites. The sums keep the compiler from merging them.
 __attribute__((noipa)) static void* allocate_down(long path, int levels) {

@@ -29,14 +29,15 @@ void place(std::atomic<std::uint64_t>* entries, std::size_t mask, std::uint64_t 
 const Stack* StackTable::intern(const Trace& trace, std::size_t budget) {
   const std::uint32_t hash = hash_of(trace);
   if (const Stack* known = find(trace, hash)) return known;
-  {
+  const bool is_short = trace.frames.size() <= 1;
+  if (is_short || !full_) {
     const os::Lock lock(mutex_);
     if (const Stack* known = find(trace, hash)) return known;
-    const bool full = arena_.reserved() >= budget || stacks_.size() >= id_limit - id_reserve;
-    if (const Stack* added = full && trace.frames.size() > 1 ? nullptr : add(trace, hash)) return added;
+    full_ = arena_.reserved() >= budget || stacks_.size() >= id_limit - id_reserve;
+    if (const Stack* added = is_short || !full_ ? add(trace, hash) : nullptr) return added;
   }
-  overflowed_ = true;
-  if (trace.frames.size() <= 1) return nullptr;
+  if (!overflowed_) overflowed_ = true;
+  if (is_short) return nullptr;
   return intern({.frames = trace.frames.first(1), .truncated = true, .tag = trace.tag}, budget);
 }
 

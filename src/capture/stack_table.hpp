@@ -55,6 +55,7 @@ class StackTable {
   os::Arena arena_;
   os::StableList<Stack*> stacks_;
   std::atomic<const Index*> index_ = nullptr;
+  std::atomic<bool> full_ = false;
   std::atomic<bool> overflowed_ = false;
 };
 
