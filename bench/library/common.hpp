@@ -18,7 +18,7 @@ template <unsigned Depth>
   } else {
     descend<Depth - 1>(work, context);
   }
-  room[0] = room[0];
+  room[0] = room[0] == 0 ? 1 : 0;
 }
 
 /// The CPU time of all threads.

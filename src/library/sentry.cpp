@@ -54,9 +54,10 @@ Json images_of(std::span<const Placed> frames) {
 /// Sentry has the outermost frame first, and by default takes the innermost for no return address.
 Json stacktrace_of(std::span<const Placed> frames) {
   Json list = Json::array();
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    Json& entry = list.emplace_back(Json{{"instruction_addr", in_hex(frame->address)}});
-    if (frame->module != nullptr) entry["package"] = frame->module->path;
+  for (std::size_t index = frames.size(); index-- > 0;) {
+    const Placed& frame = frames[index];
+    Json& entry = list.emplace_back(Json{{"instruction_addr", in_hex(frame.address)}});
+    if (frame.module != nullptr) entry["package"] = frame.module->path;
   }
   return {{"frames", list}, {"instruction_addr_adjustment", "all"}};
 }

@@ -138,10 +138,11 @@ capture::Walked walk_shadow_stack(os::cpu::CallSite site, std::span<Address> fra
     frames[count++] = frame;
     return true;
   };
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    if (!call->live) continue;
-    if (calls_past_hooks(*call, frames[count - 1]) && !add(call->last_call())) return {count, true};
-    if (!add(call->returns_to)) return {count, true};
+  for (std::size_t index = calls.size(); index-- > 0;) {
+    const Activation& call = calls[index];
+    if (!call.live) continue;
+    if (calls_past_hooks(call, frames[count - 1]) && !add(call.last_call())) return {count, true};
+    if (!add(call.returns_to)) return {count, true};
   }
   return {count, false};
 }

@@ -133,7 +133,9 @@ TEST_CASE("threads share a tracker whose resources are not thread-safe") {
   const auto churn = [&] {
     for (std::size_t i = 0; i < 2000; ++i) tracker.deallocate(tracker.resize(tracker.allocate(i), i, 2 * i), 2 * i);
   };
-  std::array<std::jthread, 4>{std::jthread(churn), std::jthread(churn), std::jthread(churn), std::jthread(churn)};
+  std::array<std::thread, 4> threads;
+  for (std::thread& thread : threads) thread = std::thread(churn);
+  for (std::thread& thread : threads) thread.join();
   CHECK(tracker.stats().free_count == 16'000);
   CHECK((tracker.stats().current_bytes == 0 && backing.blocks == 0 && tracker.bad_frees().empty()));
 }
