@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "report/catalogue.hpp"
+#include "report/largest_first.hpp"
 
 namespace bt::growth {
 
@@ -55,7 +56,7 @@ class History::Keys {
 namespace {
 
 void sort_by_growth(auto& items) {
-  std::ranges::stable_sort(items, std::greater(), [](const auto& item) { return item.growth.bytes; });
+  report::sort_stably(items, [](const auto& item) { return ~item.growth.bytes; });
 }
 
 report::Amount whole_heap(const report::Moment& moment) {

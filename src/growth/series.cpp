@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "growth/history.hpp"
+#include "report/largest_first.hpp"
 #include "report/words.hpp"
 
 namespace bt::growth {
@@ -108,7 +109,7 @@ report::Report build_latest(std::span<const Snapshot> snapshots, symbols::Resolv
   report::Report report;
   if (for_viewers && latest.size() == 1 && comparable) {
     std::vector<Snapshot> series(snapshots.begin(), snapshots.end());
-    std::ranges::stable_sort(series, {}, [](const Snapshot& snapshot) { return snapshot.process.time; });
+    report::sort_stably(series, [](const Snapshot& snapshot) { return snapshot.process.time; });
     report = build_with_change(series, resolver, settings, false);
   } else {
     report = build(latest);

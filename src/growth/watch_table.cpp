@@ -9,6 +9,7 @@
 
 #include "growth/wording.hpp"
 #include "report/holders.hpp"
+#include "report/largest_first.hpp"
 #include "report/printable.hpp"
 #include "report/words.hpp"
 
@@ -24,9 +25,10 @@ struct Grower {
 
 std::vector<Grower> fastest(const report::Report& report, const report::Change& change, std::size_t most) {
   std::vector<Grower> growers;
+  growers.reserve(change.leaks.size() + change.reachable.size());
   for (const report::Growth& site : change.leaks) growers.push_back({&site, true});
   for (const report::Growth& site : change.reachable) growers.push_back({&site, false});
-  std::ranges::stable_sort(growers, std::greater(), [](const Grower& grower) { return grower.site->growth.bytes; });
+  report::sort_stably(growers, [](const Grower& grower) { return ~grower.site->growth.bytes; });
   if (growers.size() > most) growers.erase(growers.begin() + static_cast<std::ptrdiff_t>(most), growers.end());
 
   report::Calls calls(report.stacks);

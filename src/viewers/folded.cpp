@@ -32,11 +32,12 @@ void write_folded(std::ostream& out, const report::Report& report) {
   for (const Sample& sample : samples_of(report)) {
     if (!is_folded(sample.measure, report)) continue;
     std::string line(name(sample.measure));
-    const std::vector<report::Call> stack = sample.stack ? calls.of(*sample.stack) : std::vector<report::Call>();
+    std::vector<report::Call> stack = sample.stack ? calls.of(*sample.stack) : std::vector<report::Call>();
     if (!sample.stack) line.append(";").append(unlisted_name);
-    for (auto call = stack.rbegin(); call != stack.rend(); ++call) {
-      const auto [entry, fresh] = names.try_emplace(call->frame);
-      if (fresh) entry->second = folded_name(*call);
+    std::ranges::reverse(stack);
+    for (const report::Call& call : stack) {
+      const auto [entry, fresh] = names.try_emplace(call.frame);
+      if (fresh) entry->second = folded_name(call);
       line.append(";").append(entry->second);
     }
     lines[std::move(line)] += sample.weight.bytes;
