@@ -118,7 +118,15 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
   const bool seen_before =
       before && before->pc == cut->pc() && before->sp == cut->sp() && before->arguments == cut->arguments();
   const std::optional<long> number = seen_before ? before->number : cut->number();
-  if (!number || *number == SYS_close || program_has_signal_coming(context)) return;
+  if (!number || *number == SYS_close) return;
+
+  if ((*number == SYS_pause || *number == SYS_rt_sigsuspend) && sandbox_allows(SYS_rt_sigsuspend, {}) &&
+      sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK})) {
+    SignalSet mask = 0;
+    std::memcpy(&mask, *number == SYS_pause ? &context.uc_sigmask : pointer_to(cut->arguments()[0]), sizeof mask);
+    return cut->suspend_again(mask);
+  }
+  if (program_has_signal_coming(context)) return;
 
   if (has_kernel_deadline(*number, cut->arguments()) && can_keep_kernel_deadline(context)) {
     cut->repeat_as(SYS_restart_syscall);

@@ -10,6 +10,7 @@ foreach(target IN LISTS live_programs)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${target} PRIVATE Threads::Threads)
 endforeach()
+target_compile_options(live_sleeper PRIVATE -fexceptions)
 target_compile_options(live_keeper PRIVATE -O0)
 
 backtrack_test(live

@@ -46,7 +46,8 @@ TEST_CASE("waits end neither early nor never, registers survive, and no child is
   CHECK_MESSAGE(outcome.status == 0, outcome.err);
 }
 
-TEST_CASE("no thread is woken for a signal that another one takes" * doctest::skip(!can_signal_one_thread())) {
+TEST_CASE("in a crowd of threads, none is woken for nothing and none misses its signal" *
+          doctest::skip(!can_signal_one_thread())) {
   Child sleeper({backtrack({"run", BACKTRACK_BUILD_DIR "/tests/live/sleeper", "crowd"})});
   CHECK(snapshots_to_the_end(sleeper) > 1);
   CHECK(sleeper.wait().out == "ok\n");

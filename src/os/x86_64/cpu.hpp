@@ -16,7 +16,7 @@ extern "C" {
 void bt_call_on_stack(void* argument, void (*function)(void*), bt::os::Address top);
 void bt_return_from_signal();
 [[noreturn]] void bt_resume_system_call(const ucontext_t* context, std::uint64_t vector_components);
-extern const char bt_resume_unblocked[], bt_resume_jump[];
+extern const char bt_resume_unblocked[], bt_resume_jump[], bt_suspend_again[], bt_suspend_woken[];
 long bt_clone(unsigned long flags, bt::os::Address top, int (*function)(void*), void* argument);
 }
 

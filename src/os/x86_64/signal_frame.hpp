@@ -72,6 +72,7 @@ class CutCall {
   std::optional<long> number() const {
     constexpr std::size_t sequence_size = 5 + instruction_size;
     const auto* code = pointer_to<const std::uint8_t>(pc() - sequence_size);
+    if (pc() == address_of(bt_suspend_woken)) return SYS_rt_sigsuspend;
     if (pc() % page_size < sequence_size) return std::nullopt;
     if (code[3] == 0x31 && code[4] == 0xc0) return SYS_read;
     if (code[0] != 0xb8 || code[3] != 0 || code[4] != 0) return std::nullopt;
@@ -88,6 +89,17 @@ class CutCall {
     set_result(number);
     context_->uc_mcontext.gregs[REG_RIP] -= greg_t{instruction_size};
     context_->uc_mcontext.gregs[REG_EFL] = static_cast<greg_t>((value(REG_EFL) & ~status_flags) | repetition_flags);
+  }
+
+  /// Has a pause or sigsuspend go on waiting with the signals of `mask` blocked. All are blocked until it does, since
+  /// one that was handled on the way would leave it waiting for ever.
+  void suspend_again(std::uint64_t mask) {
+    if (pc() == address_of(bt_suspend_woken)) return repeat_as(SYS_rt_sigsuspend);
+    greg_t* registers = context_->uc_mcontext.gregs;
+    registers[REG_RAX] = static_cast<greg_t>(mask);
+    std::memcpy(&registers[REG_R11], &context_->uc_sigmask, sizeof mask);
+    std::memset(&context_->uc_sigmask, 0xff, sizeof mask);
+    registers[REG_RIP] = static_cast<greg_t>(address_of(bt_suspend_again));
   }
 
  private:

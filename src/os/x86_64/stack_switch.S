@@ -99,4 +99,43 @@ bt_resume_jump:
   jmp *%rcx
   .size bt_resume_system_call, . - bt_resume_system_call
 
+// Stands in for the syscall instruction of a pause or sigsuspend. It is entered with all signals blocked, the mask to
+// wait with in rax, the mask to go on with in r11, and the address after that instruction in rcx.
+function bt_suspend_again
+  .globl bt_suspend_woken
+  .hidden bt_suspend_woken
+bt_suspend_again:
+  .cfi_startproc
+  .cfi_def_cfa_offset 0
+  .cfi_register %rip, %rcx
+  leaq -128(%rsp), %rsp  // The red zone.
+  .cfi_adjust_cfa_offset 128
+  .irp saved, rcx, r10, rdx, rsi, rdi, r11, rax
+  pushq %\saved
+  .cfi_adjust_cfa_offset 8
+  .endr
+  .cfi_offset %rip, -136
+  movq %rsp, %rdi
+  movl $8, %esi
+  movl $SYS_rt_sigsuspend, %eax
+  syscall
+bt_suspend_woken:
+  movl $2, %edi  // SIG_SETMASK
+  leaq 8(%rsp), %rsi
+  xorl %edx, %edx
+  movl $8, %r10d
+  movl $SYS_rt_sigprocmask, %eax
+  syscall
+  .irp saved, rax, r11, rdi, rsi, rdx, r10, r11
+  popq %\saved
+  .cfi_adjust_cfa_offset -8
+  .endr
+  .cfi_register %rip, %r11
+  leaq 128(%rsp), %rsp
+  .cfi_adjust_cfa_offset -128
+  movq $-4, %rax  // EINTR. As rcx is not the address that this goes to, no handler will take it for a call to resume.
+  jmp *%r11
+  .cfi_endproc
+  .size bt_suspend_again, . - bt_suspend_again
+
 .section .note.GNU-stack, "", @progbits

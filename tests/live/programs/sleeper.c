@@ -75,15 +75,11 @@ static int in_two_epoll_waits(void) {
   return results == 1;
 }
 
-static int in_many_epoll_waits(void) {
-  int right = 1;
-  for (int i = 0; i < 10 && right; ++i) right = in_epoll_wait();
-  return right;
-}
-
 static int in_pause(void) {
   set_alarm(SIGUSR1);
-  return pause() == -1 && rang;
+  sigset_t mask = {0};
+  return pause() == -1 && errno == EINTR && rang && pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 &&
+         sigisemptyset(&mask);
 }
 
 static int in_sigsuspend(void) {
@@ -91,6 +87,30 @@ static int in_sigsuspend(void) {
   sigemptyset(&none);
   set_alarm(SIGRTMIN);
   return sigsuspend(&none) == -1 && rang;
+}
+
+static int in_many_waits(void) {
+  int right = 1;
+  for (int i = 0; i < 8 && right; ++i) right = in_epoll_wait() && in_pause() && in_sigsuspend();
+  return right;
+}
+
+static void note_cancellation(void* flag) { *(int*)flag = 1; }
+
+static void* pause_for_ever(void* cancelled) {
+  pthread_cleanup_push(note_cancellation, cancelled);
+  pause();
+  pthread_cleanup_pop(0);
+  return NULL;
+}
+
+// Cancelling unwinds the stack, from wherever the thread was left waiting.
+static int in_cancelled_pause(void) {
+  int cancelled = 0;
+  pthread_t thread;
+  pthread_create(&thread, NULL, pause_for_ever, &cancelled);
+  nanosleep(&wait_time, NULL);
+  return pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0 && cancelled;
 }
 
 static int in_sleep_until_signal(void) {
@@ -177,7 +197,8 @@ static const struct wait {
              WAIT(in_timed_read, wait_ms),
              WAIT(in_timed_accept, wait_ms),
              WAIT(with_vector_registers, wait_ms),
-             WAIT(in_accept, wait_ms)};
+             WAIT(in_accept, wait_ms),
+             WAIT(in_cancelled_pause, wait_ms)};
 enum { wait_count = sizeof waits / sizeof *waits };
 
 static double now_ms(void) {
@@ -199,12 +220,12 @@ static void* check(void* erased) {
   return NULL;
 }
 
-// With an argument, it only waits in epoll_wait, on many threads at once.
+// With an argument, many threads wait over and over, which is how the narrow races show.
 int main(int argc, char** argv) {
   signal(SIGUSR1, ring);
   signal(SIGRTMIN, ring);
   signal(SIGCHLD, count_child);
-  static const struct wait crowd_wait = WAIT(in_many_epoll_waits, 0);
+  static const struct wait crowd_wait = WAIT(in_many_waits, 0);
   for (int i = 0; argc == 1 && i < wait_count; ++i) check((void*)&waits[i]);
 
   pthread_t threads[wait_count];
