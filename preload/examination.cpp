@@ -105,8 +105,7 @@ void Examination::add_notes() {
 
 std::optional<std::string_view> Examination::finish(scan::ProcessRecord record, capture::StackId crash) {
   add_notes();
-  const bool has_findings = has_leaks() || !tracker->bad_frees().empty();
-  const LsanDefaults defaults = has_findings ? all_lsan_defaults() : exported_lsan_defaults();
+  const LsanDefaults defaults = has_findings() ? all_lsan_defaults() : exported_lsan_defaults();
   const os::Text lsan_options = lsan_options_over(defaults.options);
   record.suppressions = defaults.suppressions;
   record.lsan_options = lsan_options;

@@ -60,6 +60,7 @@ class Examination {
 
   std::optional<snapshot::Unchecked> failure() const { return scan_.failure; }
   bool has_leaks() const { return !scan_.failure && scan_.census.has_leaks; }
+  bool has_findings() const { return has_leaks() || !tracker->bad_frees().empty(); }
   const scan::Census& census() const { return scan_.census; }
 
  private:

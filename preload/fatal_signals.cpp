@@ -29,18 +29,9 @@ Action& belief_about(int number) { return believed[static_cast<std::size_t>(numb
 
 capture::StackId record_crash(const siginfo_t& info, const ucontext_t& context) {
   std::array<os::Address, 64> frames{};
-  os::cpu::Registers registers = os::cpu::Registers::interrupted(context);
-  capture::StackMemory memory;
-  std::size_t first = 0;
-  // A call through a bad pointer has left its return address on top of the stack, and no frame.
-  if (info.si_signo == SIGSEGV && os::address_of(info.si_addr) + 1 == registers.pc()) {
-    frames[first++] = registers.pc();
-    registers.set(os::cpu::program_counter, memory.read(registers.sp()).value_or(1));
-    registers.set(os::cpu::stack_pointer, registers.sp() + sizeof(os::Address));
-  }
-  const capture::Walked walked = capture::walk(capture::Cursor(registers, memory), std::span(frames).subspan(first));
+  const capture::Walked walked = capture::walk_interrupted(info, context, frames);
   const capture::Stack* stack =
-      tracker->recorder().record(std::span(frames).first(first + walked.count), walked.truncated, track::crash_tag);
+      tracker->recorder().record(std::span(frames).first(walked.count), walked.truncated, track::crash_tag);
   return stack != nullptr ? stack->id : capture::StackId::none;
 }
 

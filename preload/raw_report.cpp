@@ -1,17 +1,11 @@
 #include "preload/raw_report.hpp"
 
+#include "capture/raw_frame.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
 
 namespace bt::preload {
 namespace {
-
-void append_printable(os::Text& text, std::string_view name) {
-  for (const char& letter : name) {
-    const bool is_control = static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
-    text.append({is_control ? "?" : std::string_view(&letter, 1)});
-  }
-}
 
 void append_stack(os::Text& text, std::string_view title, capture::StackId id) {
   if (id == capture::StackId::none) return;
@@ -19,18 +13,12 @@ void append_stack(os::Text& text, std::string_view title, capture::StackId id) {
   const capture::Recorder& recorder = tracker->recorder();
   std::uint64_t number = 0;
   for (const capture::Slot frame : recorder.stacks()[id].frames()) {
-    const os::Address call = frame.value() - 1;
-    text.append({"    #", os::Digits(number++)});
-    const capture::Module* module = recorder.modules().find(call, id);
-    if (module == nullptr) {
-      text.append({" 0x", os::Digits(call, 16), "\n"});
-      continue;
+    capture::RawFrame raw{.return_address = frame.value()};
+    if (const capture::Module* module = recorder.modules().find(frame.value() - 1, id)) {
+      raw = {frame.value(), module->path, module->build_id, module->bias};
     }
-    text.append({" ("});
-    append_printable(text, module->path);
-    text.append({"+0x", os::Digits(call - module->bias, 16), ")"});
-    if (!module->build_id.empty()) text.append({" (BuildId: ", module->build_id, ")"});
-    text.append({"\n"});
+    text.append({"    "});
+    capture::append_raw_frame(text, number++, raw);
   }
 }
 

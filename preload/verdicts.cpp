@@ -17,14 +17,12 @@ using Bytes = std::optional<std::string_view>;
 constinit os::Immortal<std::optional<Examination>> early_examination;
 constinit int early_examiner = 0;
 
-bool has_findings(const Examination& examination) { return examination.has_leaks() || !tracker->bad_frees().empty(); }
-
 Judgement have_reported(const Bytes& snapshot, const Examination& examination) {
   const Judgement judgement = snapshot ? ask_reporter(*snapshot) : Judgement::unavailable;
   if (is_verdict(judgement)) return judgement;
   const os::Text text = raw_report(examination.census(), examination.failure());
   print_report(text);
-  return has_findings(examination) ? Judgement::findings : text.empty() ? Judgement::clean : Judgement::incomplete;
+  return examination.has_findings() ? Judgement::findings : text.empty() ? Judgement::clean : Judgement::incomplete;
 }
 
 void journal_end(const Bytes& snapshot) {
@@ -46,7 +44,7 @@ Judgement deliver_end(Examination& examination, const Ending& ending) {
   }
   // Starting the reporter costs more than many a descendant does.
   const bool has_news =
-      !record.descendant || examination.failure() || has_findings(examination) || settings.list_reachable;
+      !record.descendant || examination.failure() || examination.has_findings() || settings.list_reachable;
   return has_news && examination.failure() != Unchecked::skipped ? have_reported(snapshot, examination)
                                                                  : Judgement::clean;
 }

@@ -1,22 +1,11 @@
 // Debian's own builds: optimised, stripped, and with no frame pointers.
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <csignal>
 
 #include "live/served.hpp"
+#include "support/port.hpp"
 
 namespace bt::test {
 namespace {
-
-std::string free_port() {
-  const run::Descriptor socket(::socket(AF_INET, SOCK_STREAM, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  REQUIRE(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), size) == 0);
-  ::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
-  return std::to_string(ntohs(address.sin_port));
-}
 
 void take(const Child& child, const std::filesystem::path& file) {
   const Outcome outcome = run({backtrack({"snapshot", std::to_string(child.pid()), "-o", file})});
@@ -27,7 +16,7 @@ void take(const Child& child, const std::filesystem::path& file) {
 
 TEST_CASE("in Redis, a list that was filled comes first, held by the server") {
   const TempDir directory;
-  const std::string port = free_port();
+  const std::string port = std::to_string(free_port());
   Child server(
       {backtrack({"run", "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""}), {}, directory.path()});
   REQUIRE_MESSAGE(eventually([&] { return contains(server.out(), "Ready to accept"); }), server.out(), server.err());

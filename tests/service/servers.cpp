@@ -6,21 +6,12 @@
 
 #include <array>
 
+#include "support/port.hpp"
+
 namespace bt::test {
 namespace {
 
 sockaddr_in loopback(std::uint16_t port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}}; }
-
-std::uint16_t free_port() {
-  const run::Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address = loopback(0);
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(socket.get(), generic, size) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
-    run::throw_errno("cannot find a free port");
-  }
-  return ntohs(address.sin_port);
-}
 
 }  // namespace
 

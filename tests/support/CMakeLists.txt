@@ -1,4 +1,4 @@
-backtrack_part(test_support SOURCES files.cpp main.cpp process.cpp property.cpp terminal.cpp
+backtrack_part(test_support SOURCES files.cpp main.cpp port.cpp process.cpp property.cpp terminal.cpp
   USES doctest::doctest rapidcheck)
 set_target_properties(bt_test_support PROPERTIES UNITY_BUILD OFF)
 target_compile_options(bt_test_support PRIVATE -O0)
