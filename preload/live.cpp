@@ -21,6 +21,8 @@ static_assert(snapshot::request_signal == scan::stop_signal);
 constinit std::atomic<long> answering_copy = 0;
 constinit std::atomic<std::uint32_t> last_token = 0;
 constinit std::atomic<bool> about_to_exec = false;
+/// The process that has had its last scan. A child of it, as of daemon, answers again.
+constinit std::atomic<int> ended_process = 0;
 constinit std::atomic<bool> has_unforkable_memory = false;
 
 /// Anybody can listen on an abstract socket, so this hangs up on all but our own user and root.
@@ -81,10 +83,17 @@ void reap_copy(unsigned patience = WNOHANG) {
     answering_copy.compare_exchange_strong(copy, 0);
 }
 
+void end_copy() {
+  reap_copy();  // In a forked child, this finds that the copy is not its own.
+  const long copy = answering_copy.exchange(0);
+  if (copy > 0 && os::call(SYS_kill, copy, SIGKILL) == 0) os::call(SYS_wait4, copy, nullptr, __WCLONE, nullptr);
+}
+
 void answer_request(std::uint32_t token, const ucontext_t& context) {
   if (gate.load() == Mode::unready || process.is_borrowed() || track::this_thread.resizing) return;
   const Turn turn(Turn::Patience::give_up);
-  if (!turn || about_to_exec || answering_copy > 0 || last_token.exchange(token) == token) return;
+  if (!turn || about_to_exec || ended_process == process.pid) return;
+  if (answering_copy > 0 || last_token.exchange(token) == token) return;
   const scan::Thread caller = scan::Thread::interrupted(context);
   turn.run([&] {
     answering_copy = snapshot_in_copy(caller, {process.pid, caller.id, farewell_of(token)}, [&](auto&& scan) {
@@ -134,7 +143,7 @@ void hold_requests_through_exec() {
   {
     const Turn turn;
     about_to_exec = true;
-    end_live_snapshot();
+    end_copy();
   }
   // With other threads, glibc may need the signal until the very end.
   __libc_single_threaded != 0 ? ignore_requests() : mask_requests(SIG_BLOCK);
@@ -166,10 +175,9 @@ bool write_live_snapshot(const scan::Thread& caller, const char* path) {
   return status == 0;
 }
 
-void end_live_snapshot() {
-  reap_copy();  // In a forked child, this finds that the copy is not its own.
-  const long copy = answering_copy.exchange(0);
-  if (copy > 0 && os::call(SYS_kill, copy, SIGKILL) == 0) os::call(SYS_wait4, copy, nullptr, __WCLONE, nullptr);
+void end_live_snapshots() {
+  ended_process = process.pid;
+  end_copy();
 }
 
 }  // namespace bt::preload

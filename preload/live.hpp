@@ -30,7 +30,7 @@ void note_advice(int advice);
 /// Writes a snapshot to `path`, whole or not at all.
 bool write_live_snapshot(const scan::Thread& caller, const char* path);
 
-/// Ends a copy that is still at work, so that it does not outlive the process. The caller has the Turn.
-void end_live_snapshot();
+/// Ends a copy that is still at work and starts no other, so that none outlives the process. The caller has the Turn.
+void end_live_snapshots();
 
 }  // namespace bt::preload

@@ -80,7 +80,7 @@ Judgement judge_at_end(const scan::Thread& caller, const Ending& ending) {
   Judgement judgement = Judgement::unavailable;
   const Turn turn;
   turn.run([&] {
-    end_live_snapshot();
+    end_live_snapshots();
     if (std::exchange(early_examiner, 0) == process.pid) {
       judgement = deliver_end(**early_examination, ending);
       return;
