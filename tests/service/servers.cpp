@@ -1,5 +1,6 @@
 #include "service/servers.hpp"
 
+#include <doctest/doctest.h>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -71,6 +72,11 @@ Service::Service(const Words& arguments, Uploads uploads, const Words& environme
     throw std::runtime_error("the service did not start: " + child_->err());
   }
   port_ = static_cast<std::uint16_t>(std::stoi(child_->err().substr(banner.size())));
+}
+
+Service::~Service() {
+  const std::string log = child_->err();
+  CHECK_MESSAGE(!contains(log, "Sanitizer"), log);
 }
 
 Answer Service::ask(std::string_view method_and_path, std::string_view body, std::string_view headers) const {

@@ -64,6 +64,9 @@ class Service {
  public:
   enum class Uploads : std::uint8_t { on, off };
   explicit Service(const Words& arguments = {}, Uploads uploads = Uploads::on, const Words& environment = {});
+  Service(const Service&) = delete;
+  /// Fails the test if a sanitizer has complained, which the status of a killed server would not show.
+  ~Service();
 
   std::uint16_t port() const { return port_; }
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_); }
