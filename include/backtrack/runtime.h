@@ -13,6 +13,13 @@
 extern "C" {
 #endif
 
+/* Or gcc would warn that a block fresh from malloc is read. */
+#if defined(__GNUC__) && __GNUC__ >= 11
+#define BACKTRACK_ONLY_ADDRESS_ __attribute__((access(none, 1)))
+#else
+#define BACKTRACK_ONLY_ADDRESS_
+#endif
+
 /* NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C. */
 
 /** A moment in the life of the process. Zero is its start. */
@@ -39,7 +46,7 @@ struct backtrack_runtime {
   void (*on_bad_free)(backtrack_bad_free_callback callback, void* context);
   backtrack_epoch (*mark)(void);
   size_t (*check_leaks)(backtrack_epoch since, backtrack_report_callback receive, void* context);
-  void (*ignore)(const void* pointer);
+  BACKTRACK_ONLY_ADDRESS_ void (*ignore)(const void* pointer);
   int (*snapshot)(const char* path);
 };
 
@@ -99,7 +106,7 @@ static __inline__ size_t backtrack_check_leaks_since(backtrack_epoch mark) {
 static __inline__ size_t backtrack_check_leaks(void) { return backtrack_check_leaks_since(0); }
 
 /** The block that `pointer` points into, and what it owns, is leaked on purpose. */
-static __inline__ void backtrack_ignore(const void* pointer) {
+BACKTRACK_ONLY_ADDRESS_ static __inline__ void backtrack_ignore(const void* pointer) {
   if (backtrack_is_active()) backtrack_find_runtime()->ignore(pointer);
 }
 
@@ -109,6 +116,7 @@ static __inline__ int backtrack_snapshot(const char* path) {
   return backtrack_is_active() && backtrack_find_runtime()->snapshot(path);
 }
 
+#undef BACKTRACK_ONLY_ADDRESS_
 #undef BACKTRACK_NULL_
 #undef BACKTRACK_AS_RUNTIME_
 

@@ -29,7 +29,7 @@ TEST_CASE("keeps a block") { kept = std::malloc(105); }
 
 TEST_CASE("drops an earlier test's block") { kept = nullptr; }
 
-TEST_CASE("ignores a block") { backtrack_ignore(std::calloc(1, 106)); }
+TEST_CASE("ignores a block") { backtrack_ignore(std::malloc(106)); }
 
 __attribute__((noinline)) static void litter() { LEAK_AND_LITTER(107); }
 
