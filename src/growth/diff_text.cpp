@@ -24,7 +24,7 @@ class DiffWriter {
       : page_(out, style.colour),
         report_(report),
         change_(*report.change),
-        stacks_(report.stacks, style.full),
+        stacks_(report.stacks, style),
         id_length_(report::unique_id_length(report)),
         full_(style.full) {}
 

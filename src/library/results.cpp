@@ -100,7 +100,7 @@ std::string describe(const Findings& findings, backtrack::Style style) {
   symbols::Resolver resolver(symbols::file_source());
   std::ostringstream text;
   report::write_text(text, report::build({&snapshot.get(), 1}, resolver, {}),
-                     {.full = style == backtrack::Style::full});
+                     {.full = style == backtrack::Style::full, .hints = report::Hints::library});
   return std::move(text).str();
 }
 

@@ -25,6 +25,27 @@ std::string standard_entity(std::string_view function) {
   return "std::" + std::string(name.substr(0, name.find("::")));
 }
 
+bool is_in_test_runner(const Call& call) {
+  return starts_with_any(bare_name(call.frame->function),
+                         {"testing::internal::", "testing::Test::", "testing::TestInfo::", "testing::TestSuite::",
+                          "testing::UnitTest::", "RUN_ALL_TESTS", "doctest::Context::", "Catch::",
+                          "backtrack::DoctestListener::", "backtrack::find_leaks", "backtrack::detail::"});
+}
+
+/// The calls from a test inward, if a framework's runner is all that lies between it and `main`. Otherwise all.
+std::span<const Call> without_test_runner(std::span<const Call> calls, Origin nearest) {
+  bool met_runner = false;
+  for (std::size_t count = calls.size(); count > 0; --count) {
+    const Call& call = calls[count - 1];
+    if (is_in_test_runner(call)) {
+      met_runner = true;
+    } else if (call.origin == nearest && call.frame->function != "main") {
+      return met_runner ? calls.first(count) : calls;
+    }
+  }
+  return calls;
+}
+
 }  // namespace
 
 std::string_view without_glibc_decoration(std::string_view name) {
@@ -57,8 +78,11 @@ FoldedStack fold(std::span<const Call> calls) {
     while (is_loader(calls.back().module)) calls = calls.first(calls.size() - 1);
   }
 
+  const std::size_t with_runner = calls.size();
+  calls = without_test_runner(calls, nearest);
+
   auto next = std::ranges::find_if(calls, shown);
-  FoldedStack stack{.inner = {calls.begin(), next}};
+  FoldedStack stack{.inner = {calls.begin(), next}, .starts_in_test = calls.size() < with_runner};
   const auto add = [&](Run::Kind kind, auto end) { stack.runs.push_back({kind, {std::exchange(next, end), end}}); };
   while (next != calls.end()) {
     if (!shown(*next)) {

@@ -27,6 +27,8 @@ struct FoldedStack {
   std::span<const Call> inner;
   /// Starts with a call that is shown, unless the stack is empty. Start-up code is left out.
   std::vector<Run> runs;
+  /// Its outermost call is a test, and the framework that ran it is left out too.
+  bool starts_in_test = false;
 };
 
 /// Shows the calls that are nearest to being the user's own. The result points into `calls`.

@@ -119,6 +119,7 @@ struct Process {
   std::string executable;
   std::vector<std::string> command;
   bool running = false;  ///< It had not ended when it was scanned, or when the run ended.
+  bool asked = false;    ///< It was scanned because it asked for a verdict.
   std::optional<std::uint32_t> exit_code;
   std::optional<std::uint32_t> signal;
   std::optional<StackId> crash;

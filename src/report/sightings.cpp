@@ -32,6 +32,7 @@ class Gatherer {
         .command = process.command,
         .running = process.event == snapshot::Event::live || process.event == snapshot::Event::check ||
                    process.unchecked == snapshot::Unchecked::still_running,
+        .asked = process.event == snapshot::Event::check,
         .exit_code = process.exit_code,
         .signal = process.signal,
         .unchecked = process.unchecked,

@@ -14,9 +14,9 @@
 namespace bt::report {
 namespace {
 
-void write_notes(Page& page, const Report& report, bool full) {
+void write_notes(Page& page, const Report& report, const TextStyle& style) {
   constexpr std::size_t most_notes = 20;
-  const std::size_t shown = full ? report.notes.size() : std::min(report.notes.size(), most_notes);
+  const std::size_t shown = style.full ? report.notes.size() : std::min(report.notes.size(), most_notes);
   page.paragraph();
   for (const Note& note : std::span(report.notes).first(shown)) {
     page.line(
@@ -24,7 +24,7 @@ void write_notes(Page& page, const Report& report, bool full) {
   }
   if (shown < report.notes.size()) {
     page.line({{"Left out: ", Tone::warning},
-               {counted(report.notes.size() - shown, "more note") + ". --full or --json lists all."}});
+               {counted(report.notes.size() - shown, "more note") + ". " + style.how_to_list_all()}});
   }
 }
 
@@ -83,7 +83,7 @@ std::string summarise_ending(const Report& report) {
   const std::string subject = command != nullptr ? "The program" : fmt::format("Process {}", process.pid);
   if (process.signal) return fmt::format(" {} was ended by {}.", subject, signal_name(*process.signal));
   if (process.exit_code) return fmt::format(" {} exited {}.", subject, *process.exit_code);
-  return process.running ? fmt::format(" {} was still running.", subject) : "";
+  return process.running && !process.asked ? fmt::format(" {} was still running.", subject) : "";
 }
 
 void write_summary(Page& page, const Report& report) {
@@ -116,7 +116,7 @@ void write_text(std::ostream& out, const Report& report, const TextStyle& style)
   findings.write_bad_frees();
   findings.write_crashes();
   write_unchecked(page, report, style.full);
-  write_notes(page, report, style.full);
+  write_notes(page, report, style);
   write_summary(page, report);
 }
 

@@ -1,19 +1,29 @@
 // The report for people to read.
 #pragma once
 
+#include <cstdint>
 #include <iosfwd>
 #include <optional>
+#include <string>
 
 #include "report/gate/rule_writer.hpp"
 #include "report/report.hpp"
 
 namespace bt::report {
 
+/// How a reader gets what the text leaves out.
+enum class Hints : std::uint8_t { command_line, library };
+
 struct TextStyle {
   bool colour = false;
   bool full = false;                      ///< Fold no frames, shorten no names and leave out no records.
   bool unused_rules = false;              ///< List the suppressions that hid nothing.
   std::optional<RuleFormat> rule_format;  ///< Follow each finding with a rule that would hide it.
+  Hints hints = Hints::command_line;
+
+  std::string how_to_list_all() const {
+    return hints == Hints::library ? "Style::full lists all." : "--full or --json lists all.";
+  }
 };
 
 /// Reads the source files that frames name, to quote their lines. The caller checks `out` for errors.

@@ -63,10 +63,9 @@ Row amount_row(const Amount& amount, std::uint64_t largest, Row rest) {
 FindingsWriter::FindingsWriter(Page& page, const Report& report, const TextStyle& style)
     : page_(&page),
       report_(&report),
-      stacks_(report.stacks, style.full),
+      stacks_(report.stacks, style),
       id_length_(unique_id_length(report)),
-      full_(style.full),
-      rule_format_(style.rule_format),
+      style_(style),
       calls_(report.stacks) {}
 
 void FindingsWriter::write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text) {
@@ -86,7 +85,7 @@ void FindingsWriter::write_rule(const std::vector<std::string>& lines) {
 
 void FindingsWriter::write_left_out(const std::string& what) {
   page_->paragraph();
-  page_->line({{"Left out: ", Tone::warning}, {what + ". --full or --json lists all."}});
+  page_->line({{"Left out: ", Tone::warning}, {what + ". " + style_.how_to_list_all()}});
 }
 
 void FindingsWriter::write_leaks() {
@@ -100,13 +99,13 @@ void FindingsWriter::write_leaks() {
 void FindingsWriter::write(const Leak& leak) {
   write_heading("Leak", Tone::bad, leak, describe_leak(leak, stacks_.provenance(leak.blocks.stack)));
   page_->table(stack_indent, stacks_.of(leak.blocks.stack, StackUse::call));
-  if (full_) {
+  if (style_.full) {
     write_owned_in_full(leak);
   } else {
     write_owned(leak);
   }
   write_processes(leak.processes);
-  if (rule_format_) write_rule(rule_for(leak, calls_, *rule_format_));
+  if (style_.rule_format) write_rule(rule_for(leak, calls_, *style_.rule_format));
 }
 
 void FindingsWriter::write_owned(const Leak& leak) {
@@ -176,7 +175,7 @@ void FindingsWriter::write(const BadFree& bad) {
   if (bad.allocated) add_labelled(table, "allocated", stacks_.of(*bad.allocated, StackUse::call));
   page_->table(label_indent, table);
   write_processes(bad.processes);
-  if (rule_format_) write_rule(rule_for(bad, calls_));
+  if (style_.rule_format) write_rule(rule_for(bad, calls_));
 }
 
 void FindingsWriter::write_reachable() {

@@ -36,18 +36,17 @@ class FindingsWriter {
   void write_left_out(const std::string& what);
 
   /// How many of `count` things to show, where a short report shows `most`.
-  std::size_t limit(std::size_t count, std::size_t most) const { return full_ ? count : std::min(count, most); }
+  std::size_t limit(std::size_t count, std::size_t most) const { return style_.full ? count : std::min(count, most); }
   /// A rule is of use only if every finding has one.
   std::size_t limit_findings(std::size_t count, std::size_t most) const {
-    return rule_format_ ? count : limit(count, most);
+    return style_.rule_format ? count : limit(count, most);
   }
 
   Page* page_;
   const Report* report_;
   StackRows stacks_;
   std::size_t id_length_;
-  bool full_;
-  std::optional<RuleFormat> rule_format_;
+  TextStyle style_;
   Calls calls_;
 };
 

@@ -49,11 +49,13 @@ std::vector<Row> StackRows::of(StackId id, StackUse use) {
   if (calls.empty()) return {{{"(no stack was recorded)", Tone::faint}}};
 
   std::vector<Row> rows;
+  bool is_cut = (*stacks_)[id].truncated;
   if (full_) {
     for (const Call& call : calls)
       rows.push_back(row_of(call, call.origin == Origin::user ? Tone::strong : Tone::plain));
   } else {
     const FoldedStack folded = fold(calls);
+    is_cut = !folded.starts_in_test && is_cut_short((*stacks_)[id], calls);
     if (use == StackUse::crash && !folded.inner.empty()) rows.push_back(folded_row(folded.inner));
     for (const Run& run : folded.runs) {
       switch (run.kind) {
@@ -70,9 +72,9 @@ std::vector<Row> StackRows::of(StackId id, StackUse use) {
     }
   }
 
-  if (full_ ? (*stacks_)[id].truncated : is_cut_short((*stacks_)[id], calls)) {
-    rows.push_back(
-        remark(fmt::format("cut here ({} keeps more)", use == StackUse::first_free ? "--free-depth" : "--depth")));
+  if (is_cut) {
+    const std::string_view option = use == StackUse::first_free ? "--free-depth" : "--depth";
+    rows.push_back(remark(hints_ == Hints::library ? "cut here" : fmt::format("cut here ({} keeps more)", option)));
   }
   return rows;
 }

@@ -9,6 +9,7 @@
 #include "report/page.hpp"
 #include "report/report.hpp"
 #include "report/source_lines.hpp"
+#include "report/text.hpp"
 
 namespace bt::report {
 
@@ -29,7 +30,8 @@ struct Provenance {
 
 class StackRows {
  public:
-  StackRows(const Stacks& stacks, bool full) : stacks_(&stacks), calls_(stacks), full_(full) {}
+  StackRows(const Stacks& stacks, const TextStyle& style)
+      : stacks_(&stacks), calls_(stacks), full_(style.full), hints_(style.hints) {}
 
   /// Each row has a function, a place and a source line, or else a remark.
   std::vector<Row> of(StackId id, StackUse use);
@@ -46,6 +48,7 @@ class StackRows {
   Calls calls_;
   SourceLines sources_;
   bool full_;
+  Hints hints_;
 };
 
 }  // namespace bt::report

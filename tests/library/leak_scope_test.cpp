@@ -25,6 +25,7 @@ void check_doctest_verdicts(const std::string& out) {
   CHECK(contains(of_test("leaks in a subcase"), one_leak(104)));
   CHECK(contains(section(out, "scope: ", "====="), one_leak(107)));
   CHECK(contains(out, " 4 passed | 5 failed"));
+  CHECK_FALSE(contains(out, "doctest::Context::run"));
 }
 
 }  // namespace
@@ -49,6 +50,7 @@ TEST_CASE("GoogleTest's listener fails just the tests that leak, and death tests
     CHECK(contains(of_test("Fixture.LeaksAtItsEnd"), one_leak(104)));
     CHECK(contains(outcome.out, "[  PASSED  ] 4 tests."));
     CHECK(contains(outcome.out, " 3 FAILED TESTS"));
+    CHECK_FALSE(contains(outcome.out, "RunAllTests"));
   }
 }
 

@@ -35,6 +35,8 @@ TEST_CASE("a clean run is one line") {
   CHECK(scene.text() == "backtrack: no leaks, no bad frees. The program exited 0.\n");
   scene.last().process = {.event = snapshot::Event::live};
   CHECK(scene.text() == "backtrack: no leaks, no bad frees. The program was still running.\n");
+  scene.last().process = {.event = snapshot::Event::check};
+  CHECK(scene.text() == "backtrack: no leaks, no bad frees.\n");
 }
 
 TEST_CASE("a leak shows the user's frames with their lines, and what it owns by what it is") {
@@ -72,6 +74,37 @@ backtrack: 1 leak (330 B in 15 blocks), no bad frees. The program exited 0.
   for (const char* part : {"_start", "open_session(char const*)", "allocator.h:9", "(inlined)", file.c_str()}) {
     CHECK_MESSAGE(contains(full, part), part);
   }
+}
+
+TEST_CASE("a test's stack ends in the test, unless the runner itself leaked") {
+  const At runner{"testing::Test::Run()", "gtest.cc", 5};
+  Scene scene;
+  scene.add(
+      {.stack = scene.stack({{"testing::internal::Mock::Make()", "mock.cc", 1}, {"Body", "a.cc", 2}, runner}, true),
+       .amount = {64, 1}});
+  scene.add({.stack = scene.stack({runner, {"main", "a.cc", 9}}), .amount = {8, 1}});
+  CHECK(without_ids(scene) == R"(
+Leak ID: 64 B in 1 block
+    testing::internal::Mock::Make   mock.cc:1
+    Body                            a.cc:2
+
+Leak ID: 8 B in 1 block
+    testing::Test::Run   gtest.cc:5
+    main                 a.cc:9
+
+backtrack: 2 leaks (72 B in 2 blocks), no bad frees. The program exited 0.
+)");
+}
+
+TEST_CASE("the library's text names no option of the command") {
+  Scene scene;
+  for (std::uint32_t line = 1; line <= 26; ++line) {
+    scene.add({.stack = scene.stack({{"make", "a.c", line}}, true), .amount = {8, 1}});
+  }
+  const std::string text = scene.text({}, {.hints = Hints::library});
+  CHECK(contains(text, "... cut here\n"));
+  CHECK(contains(text, "Style::full lists all."));
+  CHECK_FALSE(contains(text, "--"));
 }
 
 TEST_CASE("library frames and recursion are folded, and a cut stack is marked") {
