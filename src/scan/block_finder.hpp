@@ -14,9 +14,12 @@ class BlockFinder {
  public:
   explicit BlockFinder(const track::BlockMap& map);
 
+  /// False for most words that are no pointers.
+  bool is_within_heap(os::Address word) const { return word - lowest_ < width_; }
+
   /// A pointer into a block's interior keeps it alive. So does one to an empty block, or past an empty array's cookie.
   [[gnu::always_inline]] track::Block target_of(os::Address word) const {
-    if (word - lowest_ >= width_) return {};
+    if (!is_within_heap(word)) return {};
     const std::uint8_t tiers = regions_[word / region_size & (regions_.size() - 1)];
     if ((tiers & modest) != 0) {
       const track::Block block = map_.find_modest_near(word);

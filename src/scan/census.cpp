@@ -142,6 +142,7 @@ class Counter {
   /// unless it is one of a cycle that has none.
   void group_by_owner(os::Vector<os::Address> candidates) {
     census_.has_leaks = !candidates.empty();
+    tracer_.start_over();
     const Node top = census_.forest.add_holder({Verdict::leaked});
     for (; !candidates.empty(); candidates.pop_back()) {
       const Block leader = tracker_.map().find_live(candidates.back());

@@ -8,6 +8,7 @@
 #include "os/cpu.hpp"
 #include "os/range_set.hpp"
 #include "scan/block_finder.hpp"
+#include "scan/covered_memory.hpp"
 #include "scan/forest.hpp"
 #include "track/backing.hpp"
 
@@ -17,7 +18,8 @@ namespace bt::scan {
 /// queue, since a list can be millions of blocks long.
 ///
 /// `claim(block, node, where)` is called for each word at `where`, in memory of `node`, that keeps `block` alive. To
-/// have the block's contents followed, it returns the node for those. It must do so only once for each block.
+/// have the block's contents followed, it returns the node for those. It must do so only once for each block, and
+/// may not be asked about that block again.
 class Tracer {
  public:
   Tracer(const BlockFinder& finder, const os::RangeSet& touched, const track::Backing& backing)
@@ -26,7 +28,9 @@ class Tracer {
   [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& claim) {
     constexpr std::size_t word = sizeof(os::Address);
     for (os::Address where = os::align_up(memory.begin, word); where + word <= memory.end; where += word) {
-      const track::Block block = finder_.target_of(os::cpu::peek(where));
+      const os::Address value = os::cpu::peek(where);
+      if (!finder_.is_within_heap(value) || claimed_.contains(value)) continue;
+      const track::Block block = finder_.target_of(value);
       if (!block) continue;
       if (const std::optional<Forest::Node> inner = claim(block, node, where)) enqueue(block, *inner);
     }
@@ -37,8 +41,8 @@ class Tracer {
     if (block.entry[track::Entry::widened] && block.entry[track::Entry::state] == track::State::live) [[unlikely]] {
       size = backing_.usable_size(os::pointer_to(block.address));
     }
-    if (size >= os::cpu::page_size) [[unlikely]]
-      return enqueue_touched_parts({block.address, block.address + size}, node);
+    if (size >= least_pool) [[unlikely]]
+      return enqueue_pool({block.address, block.address + size}, node);
     if (size >= sizeof(os::Address)) next_.push_back({block.address, static_cast<std::uint32_t>(size), node});
   }
 
@@ -57,26 +61,35 @@ class Tracer {
     }
   }
 
+  /// Every block may be claimed once more.
+  void start_over() { claimed_ = {}; }
+
  private:
+  /// A block of this size may well be a pool of objects, with many pointers into it, each of which would take a search.
+  static constexpr std::size_t least_pool = 1024;
+
   struct Piece {
     os::Address begin;
     std::uint32_t size;
     Forest::Node node;
   };
 
-  /// A large block may be mostly untouched, or have a guard page.
-  [[gnu::noinline]] void enqueue_touched_parts(os::Range contents, Forest::Node node) {
+  [[gnu::noinline]] void enqueue_pool(os::Range contents, Forest::Node node) {
     constexpr std::size_t largest_piece = 1 << 30;
-    touched_.for_each_inside(contents, [&](os::Range part) {
+    const auto enqueue_part = [&](os::Range part) {
+      claimed_.add(part);
       for (; !part.empty(); part.begin += largest_piece) {
         next_.push_back({part.begin, static_cast<std::uint32_t>(std::min(part.size(), largest_piece)), node});
       }
-    });
+    };
+    // A large block may be mostly untouched, or have a guard page.
+    contents.size() < os::cpu::page_size ? enqueue_part(contents) : touched_.for_each_inside(contents, enqueue_part);
   }
 
   const BlockFinder& finder_;
   const os::RangeSet& touched_;
   const track::Backing& backing_;
+  CoveredMemory claimed_;
   os::Vector<Piece> present_;
   os::Vector<Piece> next_;
 };
