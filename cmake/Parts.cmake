@@ -25,7 +25,7 @@ endfunction()
 # backtrack_in_malloc(TARGET): for code that runs inside malloc, where nothing may throw or need libstdc++.
 function(backtrack_in_malloc target)
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics;-fasynchronous-unwind-tables>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics;-fno-plt;-fasynchronous-unwind-tables>")
 endfunction()
 
 # backtrack_part(NAME [IN_MALLOC] SOURCES file... [USES target...]) declares the static library bt_NAME.

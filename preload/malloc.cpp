@@ -40,6 +40,15 @@ void* allocate_by_memalign(std::size_t size, std::size_t alignment, Allocator al
   return block == nullptr ? allocate_plain(size, allocator, site) : tracker->resize(block, size, allocator, site);
 }
 
+[[gnu::noinline]] void free_carefully(void* block, const CallSite& site) {
+  if (!is_tracking()) return next_allocator.free(block);
+  // The loader frees an image's link_map after unmapping it, and before it lets another be loaded. This sees every
+  // unloading, even the C library's own, which never pass through dlclose.
+  if (loader_image.contains(site.pc) && tracker->recorder().note_unloaded(static_cast<link_map*>(block)))
+    capture::distrust_libunwind_cache();
+  tracker->release(block, {}, site);
+}
+
 void* too_large() {
   errno = ENOMEM;
   return nullptr;
@@ -49,24 +58,23 @@ void* too_large() {
 
 extern "C" {
 
-BT_EXPORT void* malloc(std::size_t size) noexcept {
+// The common entries are flattened. Left to itself, gcc stops inlining partway once their frames have grown.
+
+[[gnu::flatten]] BT_EXPORT void* malloc(std::size_t size) noexcept {
   if (!is_tracking()) return next_allocator.malloc(size);
   return allocate_plain(size, Allocator::malloc, BT_CALL_SITE());
 }
 
-BT_EXPORT void free(void* block) noexcept {
+[[gnu::flatten]] BT_EXPORT void free(void* block) noexcept {
   if (block == nullptr) return;
-  if (!is_tracking()) return next_allocator.free(block);
   const CallSite site = BT_CALL_SITE();
-  // The loader frees an image's link_map after unmapping it, and before it lets another be loaded. This sees every
-  // unloading, even the C library's own, which never pass through dlclose.
-  if (loader_image.contains(site.pc)) [[unlikely]] {
-    if (tracker->recorder().note_unloaded(static_cast<link_map*>(block))) capture::distrust_libunwind_cache();
-  }
-  tracker->release(block, {}, site);
+  if (gate.load() == Mode::tracking && !loader_image.contains(site.pc) && tracker->release_quickly(block, {}, site))
+      [[likely]]
+    return;
+  free_carefully(block, BT_CALL_SITE());
 }
 
-BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
+[[gnu::flatten]] BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
   notice_first_thread();
   if (!is_tracking()) return next_allocator.calloc(count, size);
   std::size_t total = 0;
@@ -78,7 +86,7 @@ BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
   return tracker->allocate(total, Allocator::calloc, BT_CALL_SITE(), obtain, track::Tracker::Contents::zeroed);
 }
 
-BT_EXPORT void* realloc(void* block, std::size_t size) noexcept {
+[[gnu::flatten]] BT_EXPORT void* realloc(void* block, std::size_t size) noexcept {
   return reallocate(block, size, Allocator::realloc, BT_CALL_SITE());
 }
 

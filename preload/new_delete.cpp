@@ -108,7 +108,7 @@ template <Allocator Form, class... Rest>
     if (block != nullptr) [[likely]]
       return block;
   }
-  return pass_new_on<Form>(size, alignment, site, rest...);
+  return pass_new_on<Form>(size, alignment, {site.pc, site.sp, site.fp}, rest...);
 }
 
 constexpr void add_to(track::Claim& claim, std::size_t size) { claim.size = size; }
@@ -117,15 +117,28 @@ constexpr void add_to(track::Claim& claim, std::align_val_t alignment) {
 }
 constexpr void add_to(track::Claim& /*claim*/, NoThrow /*tag*/) {}
 
+template <Delete Form>
+constexpr track::Claim claim_of(auto... rest) {
+  track::Claim claim{.deallocator = Form < Delete::array ? Deallocator::delete_object : Deallocator::delete_array};
+  (add_to(claim, rest), ...);
+  return claim;
+}
+
 template <Delete Form, class... Rest>
-[[gnu::always_inline]] inline void serve_delete(void* block, const track::CallSite& site, Rest... rest) {
-  if (!is_tracking() || !serving) [[unlikely]] {
+[[gnu::noinline]] void delete_carefully(void* block, const track::CallSite& site, Rest... rest) {
+  if (!is_tracking() || !serving) {
     auto* const next = next_operator<Form, void(void*, Rest...)>();
     return next != nullptr ? next(block, rest...) : std::free(block);
   }
-  track::Claim claim{.deallocator = Form < Delete::array ? Deallocator::delete_object : Deallocator::delete_array};
-  (add_to(claim, rest), ...);
-  if (block != nullptr) tracker->release(block, claim, site);
+  if (block != nullptr) tracker->release(block, claim_of<Form>(rest...), site);
+}
+
+template <Delete Form, class... Rest>
+[[gnu::always_inline]] inline void serve_delete(void* block, const track::CallSite& site, Rest... rest) {
+  if (gate.load() == Mode::tracking && serving && tracker->release_quickly(block, claim_of<Form>(rest...), site))
+      [[likely]]
+    return;
+  delete_carefully<Form>(block, {site.pc, site.sp, site.fp}, rest...);
 }
 
 }  // namespace
@@ -154,7 +167,9 @@ using std::align_val_t;
 using std::nothrow_t;
 using std::size_t;
 
-void* operator new(size_t size) { return serve_new<Allocator::new_object>(size, default_alignment, BT_CALL_SITE()); }
+[[gnu::flatten]] void* operator new(size_t size) {
+  return serve_new<Allocator::new_object>(size, default_alignment, BT_CALL_SITE());
+}
 void* operator new(size_t size, const nothrow_t& tag) noexcept {
   return serve_new<Allocator::new_object_nothrow>(size, default_alignment, BT_CALL_SITE(), &tag);
 }
@@ -166,7 +181,9 @@ void* operator new(size_t size, align_val_t alignment, const nothrow_t& tag) noe
                                                           alignment, &tag);
 }
 
-void* operator new[](size_t size) { return serve_new<Allocator::new_array>(size, default_alignment, BT_CALL_SITE()); }
+[[gnu::flatten]] void* operator new[](size_t size) {
+  return serve_new<Allocator::new_array>(size, default_alignment, BT_CALL_SITE());
+}
 void* operator new[](size_t size, const nothrow_t& tag) noexcept {
   return serve_new<Allocator::new_array_nothrow>(size, default_alignment, BT_CALL_SITE(), &tag);
 }
@@ -178,8 +195,8 @@ void* operator new[](size_t size, align_val_t alignment, const nothrow_t& tag) n
                                                          alignment, &tag);
 }
 
-void operator delete(void* block) noexcept { serve_delete<Delete::object>(block, BT_CALL_SITE()); }
-BT_EXPORT void operator delete(void* block, size_t size) noexcept {
+[[gnu::flatten]] void operator delete(void* block) noexcept { serve_delete<Delete::object>(block, BT_CALL_SITE()); }
+[[gnu::flatten]] BT_EXPORT void operator delete(void* block, size_t size) noexcept {
   serve_delete<Delete::object_sized>(block, BT_CALL_SITE(), size);
 }
 void operator delete(void* block, align_val_t alignment) noexcept {
@@ -195,8 +212,8 @@ void operator delete(void* block, align_val_t alignment, const nothrow_t& tag) n
   serve_delete<Delete::object_aligned_nothrow>(block, BT_CALL_SITE(), alignment, &tag);
 }
 
-void operator delete[](void* block) noexcept { serve_delete<Delete::array>(block, BT_CALL_SITE()); }
-BT_EXPORT void operator delete[](void* block, size_t size) noexcept {
+[[gnu::flatten]] void operator delete[](void* block) noexcept { serve_delete<Delete::array>(block, BT_CALL_SITE()); }
+[[gnu::flatten]] BT_EXPORT void operator delete[](void* block, size_t size) noexcept {
   serve_delete<Delete::array_sized>(block, BT_CALL_SITE(), size);
 }
 void operator delete[](void* block, align_val_t alignment) noexcept {

@@ -42,7 +42,7 @@ inline constexpr int wrong_usage_status = 2;
 /// For options that cannot be honoured. It is better to say so than to check something else.
 [[noreturn]] void refuse_to_start(std::string_view reason);
 
-bool is_tracking_slowly();
+[[gnu::noinline]] bool is_tracking_slowly();
 
 /// Starts the runtime if need be.
 [[gnu::always_inline]] inline bool is_tracking() {

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "os/pages.hpp"
+#include "os/range.hpp"
 
 namespace bt::capture {
 
@@ -43,9 +44,8 @@ class GrowingCache {
 
   std::span<Bucket> buckets() {
     // The size is read first and stored last, so it never exceeds the table's.
-    const std::size_t size = size_.load(std::memory_order_acquire);
-    Bucket* const table = table_.load(std::memory_order_acquire);
-    return size == 0 ? std::span<Bucket>(first_) : std::span(table, size);
+    const std::size_t size = FirstBuckets + added_buckets_.load(std::memory_order_acquire);
+    return {os::pointer_to<Bucket>(os::address_of(first_.data()) + moved_by_.load(std::memory_order_acquire)), size};
   }
 
  private:
@@ -55,12 +55,13 @@ class GrowingCache {
     auto* const table = static_cast<Bucket*>(os::map_pages(size * sizeof(Bucket)));
     if (table == nullptr) return;
     tables_[grown_++] = table;
-    table_.store(table, std::memory_order_release);
-    size_.store(size, std::memory_order_release);
+    moved_by_.store(os::address_of(table) - os::address_of(first_.data()), std::memory_order_release);
+    added_buckets_.store(size - FirstBuckets, std::memory_order_release);
   }
 
-  std::atomic<Bucket*> table_ = nullptr;
-  std::atomic<std::size_t> size_ = 0;
+  // The present table, as differences from the first: so a new cache is all zeros, and a lookup takes no branch.
+  std::atomic<std::size_t> moved_by_ = 0;
+  std::atomic<std::size_t> added_buckets_ = 0;
   std::array<Bucket, FirstBuckets> first_{};
   std::atomic<std::size_t> insertions_ = 0;
   std::array<Bucket*, 4> tables_{};

@@ -42,6 +42,9 @@ class Recorder {
                : nullptr;
   }
 
+  /// The slow half. The call site comes in pieces, so that it can stay in registers.
+  const Stack* record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag);
+
   /// Keeps frames that were walked elsewhere.
   const Stack* record(std::span<const Address> frames, bool truncated, Tag tag);
 
@@ -69,9 +72,6 @@ class Recorder {
     }
     return nullptr;
   }
-
-  /// The call site comes in pieces, so that it can stay in registers.
-  const Stack* record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag);
 
   GrowingCache<const Stack*, 4, 128, 1U << 16> guesses_;
   Unwinder unwinder_ = nullptr;

@@ -41,10 +41,15 @@ struct alignas(8) Stack {
   /// readable up to `height`.
   [[gnu::always_inline]] bool is_at(const os::cpu::CallSite& site_now) const {
     const os::Address sp = site_now.sp;
+    const auto holds = [sp](Slot slot) { return StackMemory::word_at(sp + slot.distance()) == slot.value(); };
 
-#pragma GCC unroll 4
-    for (const Slot& slot : frames().subspan(1)) {
-      if (StackMemory::word_at(sp + slot.distance()) != slot.value()) return false;
+    // In threes, which leaves none over at the default depths.
+    std::span<const Slot> rest = frames().subspan(1);
+    for (; rest.size() >= 3; rest = rest.subspan(3)) {
+      if (!holds(rest[0]) || !holds(rest[1]) || !holds(rest[2])) return false;
+    }
+    for (const Slot slot : rest) {
+      if (!holds(slot)) return false;
     }
     for (const Slot& slot : frame_pointers()) {
       if (StackMemory::word_at(sp + slot.distance()) != sp + slot.value()) return false;

@@ -61,15 +61,12 @@ class BlockMap {
   constexpr BlockMap() = default;
 
   /// False if there is no room.
-  bool insert(Address address, std::size_t size, Entry entry) {
-    return insert_quickly(address, size, entry) || insert_slowly(address, size, entry);
-  }
-
-  /// The quick half of `insert`, which calls nothing.
-  [[gnu::always_inline]] bool insert_quickly(Address address, std::size_t size, Entry entry) {
+  [[gnu::always_inline]] bool insert(Address address, std::size_t size, Entry entry) {
     SmallCell* cell = size < Medium::granule ? small_.find(address) : nullptr;
-    if (cell != nullptr) store(*cell, address, size, entry);
-    return cell != nullptr;
+    if (cell == nullptr) [[unlikely]]
+      return insert_slowly(address, size, entry);
+    store(*cell, address, size, entry);
+    return true;
   }
 
   /// The live block that starts at `address`.

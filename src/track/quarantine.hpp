@@ -9,11 +9,9 @@
 
 #include "os/cpu.hpp"
 #include "os/range.hpp"
+#include "track/spares.hpp"
 
 namespace bt::track {
-
-/// The calling thread's lane in the quarantine, counted from 1. Zero until it has one.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local std::size_t lane_number = 0;
 
 /// Holds freed blocks back from the backing allocator for a while, so that their addresses are not reused at once.
 ///
@@ -31,16 +29,26 @@ class Quarantine {
   /// Each lane holds up to `budget` bytes.
   void start(std::size_t budget, Release release);
 
-  [[gnu::always_inline]] void hold(os::Address block, std::size_t size) {
+  [[gnu::always_inline]] void hold(os::Address block, std::size_t size, Kind kind) {
     const std::size_t charge = size + overhead;
     Lane* lane = charge <= largest_charge_ ? own_lane() : nullptr;
     if (lane == nullptr || !lane->try_enter()) [[unlikely]]
       return release_(os::pointer_to(block));
     lane->bytes += charge;
-    while (lane->bytes > budget_) release_oldest(*lane);
-    lane->ring[lane->newest & ring_mask_] = {block, charge};
+    while (lane->bytes > budget_) discharge_oldest(*lane);
+    lane->ring[lane->newest & ring_mask_] = {block, static_cast<std::uint32_t>(charge), kind};
     ++lane->newest;
     lane->leave();
+  }
+
+  /// A block of `kind` that has served its time on this thread, or null.
+  [[gnu::always_inline]] void* take_spare(Kind kind) {
+    Lane* const lane = lane_of_thread;
+    Spares* const spares = lane != nullptr ? lane->spares.load(std::memory_order_acquire) : nullptr;
+    if (kind == Kind::none || spares == nullptr || !spares->has(kind) || !lane->try_enter()) return nullptr;
+    const os::Address block = spares->take(kind);
+    lane->leave();
+    return os::pointer_to(block);
   }
 
   /// Gives back all that it can. False if that was nothing.
@@ -60,14 +68,18 @@ class Quarantine {
   /// What each block is charged on top of its size. It also bounds their number.
   static constexpr std::size_t overhead = 64;
 
+  static constexpr std::size_t lookahead = 8;
+
   struct Held {
     os::Address block;
-    std::size_t charge;
+    std::uint32_t charge;
+    Kind kind;
   };
 
   struct alignas(os::cpu::cache_line_size) Lane {
     std::atomic<bool> busy = false;
     Held* ring = nullptr;
+    std::atomic<Spares*> spares = nullptr;  ///< Null until a block has served its time.
     std::size_t oldest = 0;
     std::size_t newest = 0;
     std::size_t bytes = 0;
@@ -82,13 +94,30 @@ class Quarantine {
     void leave() { busy.store(false, std::memory_order_release); }
   };
 
-  Lane* own_lane() { return lane_number != 0 ? &lanes_[lane_number - 1] : choose_lane(); }
-  Lane* choose_lane();
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Lane* lane_of_thread = nullptr;
 
-  void release_oldest(Lane& lane) {
+  Lane* own_lane() { return lane_of_thread != nullptr ? lane_of_thread : choose_lane(); }
+  Lane* choose_lane();
+  static Spares* make_spares(Lane& lane);
+
+  Held pop_oldest(Lane& lane) const {
     const Held held = lane.ring[lane.oldest++ & ring_mask_];
     lane.bytes -= held.charge;
-    release_(os::pointer_to(held.block));
+    return held;
+  }
+
+  void discharge_oldest(Lane& lane) const {
+    // By its turn a block's header, which the backing allocator reads first, has usually gone cold.
+    const os::Address soon = lane.ring[(lane.oldest + lookahead) & ring_mask_].block;
+    __builtin_prefetch(os::pointer_to(soon - sizeof(std::size_t)), 1);
+
+    const Held held = pop_oldest(lane);
+    const auto release = [this](os::Address block) { release_(os::pointer_to(block)); };
+    if (held.kind == Kind::none) return release(held.block);
+    Spares* spares = lane.spares.load(std::memory_order_relaxed);
+    if (spares == nullptr) [[unlikely]]
+      spares = make_spares(lane);
+    spares != nullptr ? spares->put(held.block, held.kind, release) : release(held.block);
   }
 
   Release release_ = nullptr;

@@ -5,9 +5,6 @@
 namespace bt::track {
 namespace {
 
-/// What a block passes on to the one that realloc makes of it.
-Entry heritage_of(const Block& block) { return Entry{}.with(Entry::ignored, block.entry[Entry::ignored]); }
-
 Entry revived(const Block& block) { return block.entry.with(Entry::state, State::live); }
 
 }  // namespace
@@ -25,11 +22,12 @@ void Tracker::change_backing(const Backing& backing) {
   quarantine_.start(settings_.quarantine, backing.free);
 }
 
-[[gnu::noinline]] void Tracker::record(Address block, std::size_t size, Method method, const CallSite& site,
-                                       Entry heritage) {
-  const SiteId id = sites_.site_for(recorder_.record(site, settings_.depth, method.tag()), method);
-  if (this_thread.ignoring > 0) heritage = heritage.with(Entry::ignored, true);
-  if (id == SiteId::none || !map_.insert(block, size, live_entry(id, method, heritage))) ++untracked_;
+SiteId Tracker::site_by_walking(Address pc, Address sp, Address fp, Method method) {
+  return sites_.site_for(recorder_.record_by_walking(pc, sp, fp, settings_.depth, method.tag()), method);
+}
+
+[[gnu::flatten]] Entry Tracker::as_freed(Entry entry, const CallSite& site) {
+  return as_freed(entry, settings_.free_depth == 0 ? nullptr : recorder_.record(site, settings_.free_depth, free_tag));
 }
 
 Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) {
@@ -48,14 +46,16 @@ Block Tracker::seize(Address address, const Claim& claim, const CallSite& site) 
   return {};
 }
 
-void Tracker::release_carefully(Address address, const Claim& claim, const CallSite& site) {
-  if (const Block wide = map_.find_live(address); release_if_plainly_right(wide, claim, site)) {
-    quarantine_.hold(address, wide.size);
+void Tracker::release(void* pointer, const Claim& claim, const CallSite& site) {
+  const Address address = os::address_of(pointer);
+  const Block plain = map_.find_live(address);
+  if (is_plainly_right(plain, claim) && plain.replace(as_freed(plain.entry, site))) {
+    hold(plain);
   } else if (const Block block = seize(address, claim, site)) {
     block.cell->store(as_freed(block.entry, site), std::memory_order_release);
-    quarantine_.hold(address, block.size);
+    hold(block);
   } else if (this_thread.in_backing || forget_untracked_block(address)) {
-    backing_.free(os::pointer_to(address));
+    backing_.free(pointer);
   } else {
     report_wild(address, claim, site);
   }
@@ -70,12 +70,8 @@ bool Tracker::forget_untracked_block(Address address) {
   return count != 0;
 }
 
-[[gnu::noinline]] void* Tracker::resize_checked(void* pointer, std::size_t size, Allocator allocator,
-                                                const CallSite& site) {
+[[gnu::noinline]] void* Tracker::resize_checked(void* pointer, std::size_t size, Entry entry, const CallSite& site) {
   constexpr Claim claim{.deallocator = Deallocator::realloc};
-  // Below this, moving a block by hand costs little, and lets the old one go into quarantine.
-  constexpr std::size_t largest_moved_by_hand = 1000;
-
   const Block block = seize(os::address_of(pointer), claim, site);
   if (!block) {
     if (!forget_untracked_block(os::address_of(pointer))) {
@@ -84,41 +80,41 @@ bool Tracker::forget_untracked_block(Address address) {
       return nullptr;
     }
     void* const moved = backing_.realloc(pointer, size == 0 ? 0 : backing_.request_for(size));
-    if (moved != nullptr) record(os::address_of(moved), size, allocator, site);
+    if (moved != nullptr) record(os::address_of(moved), size, entry);
     if (moved == nullptr && size != 0) ++untracked_;
     return moved;
   }
 
+  if (block.entry[Entry::ignored]) entry = entry.with(Entry::ignored, true);
+  // Moving a block by hand lets the old one go into quarantine.
   const std::size_t usable = backing_.usable_size != nullptr ? backing_.usable_size(pointer) : block.size;
-  if (usable > largest_moved_by_hand || (size == 0 && !backing_.is_glibc))
-    return resize_in_backing(block, size, allocator, site);
+  if (usable > largest_small_block || (size == 0 && !backing_.is_glibc))
+    return resize_in_backing(block, size, entry, site);
 
   const std::size_t in_use = block.entry[Entry::widened] ? usable : block.size;
   if (size != 0 && backing_.request_for(size) <= usable && usable - size <= block_spacing) {
     if (size > in_use) wipe(block.address, in_use, size);
-    record(block.address, size, allocator, site, heritage_of(block));
+    record(block.address, size, entry);
     return pointer;
   }
 
   void* moved = nullptr;
   if (size != 0) {
-    const std::size_t request = backing_.request_for(size);
-    while ((moved = backing_.malloc(request)) == nullptr && quarantine_.drain()) {
-    }
+    moved = obtain_block(kind_of(entry[Entry::site], size), size, backing_.malloc);
     if (moved == nullptr) {
       block.cell->store(revived(block), std::memory_order_release);
       return nullptr;
     }
     std::memcpy(moved, pointer, std::min(size, in_use));
     if (size > in_use) wipe(os::address_of(moved), in_use, size);
-    record(os::address_of(moved), size, allocator, site, heritage_of(block));
+    record(os::address_of(moved), size, entry);
   }
   block.cell->store(as_freed(block.entry, site), std::memory_order_release);
-  quarantine_.hold(block.address, block.size);
+  hold(block);
   return moved;
 }
 
-void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method method, const CallSite& site) {
+void* Tracker::resize_in_backing(const Block& block, std::size_t size, Entry entry, const CallSite& site) {
   void* const pointer = os::pointer_to(block.address);
   const std::size_t in_use = block.entry[Entry::widened] ? backing_.usable_size(pointer) : block.size;
   const std::size_t request = size == 0 ? 0 : backing_.request_for(size);
@@ -135,7 +131,7 @@ void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method me
   if (moved == nullptr && size != 0 && quarantine_.drain()) moved = backing_.realloc(pointer, request);
   if (moved != nullptr) {
     if (size > in_use) wipe(os::address_of(moved), in_use, size);
-    record(os::address_of(moved), size, method, site, heritage_of(block));
+    record(os::address_of(moved), size, entry);
   }
   // If the entry is no longer as we left it, a new block has taken it: ours, or another thread's.
   const Entry outcome = moved == nullptr && size != 0 ? revived(block) : moved == pointer ? Entry{} : freed;
@@ -150,7 +146,7 @@ void* Tracker::resize_in_backing(const Block& block, std::size_t size, Method me
 
 void Tracker::relabel(void* pointer, std::size_t size, Method method, const CallSite& site) {
   if (const Block block = map_.find_live(os::address_of(pointer))) block.replace({});
-  record(os::address_of(pointer), size, method, site);
+  record(os::address_of(pointer), size, live_entry(origin_of(site, method).id, method));
 }
 
 std::size_t Tracker::usable_size(void* pointer) {

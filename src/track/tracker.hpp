@@ -52,43 +52,43 @@ class Tracker {
   /// Records the block that `obtain(request)` gets from the backing allocator.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const CallSite& site, auto&& obtain,
                                         Contents contents = Contents::stale) {
-    const std::size_t request = backing_.request_for(size);
-    void* block = obtain(request);
-    if (block == nullptr) [[unlikely]] {
-      if (quarantine_.drain()) block = obtain(request);
-      if (block == nullptr) return nullptr;
-    }
+    const Origin origin = origin_of(site, method);
+    void* const block = obtain_block(may_be_refused(method) ? Kind::none : kind_of(origin.id, size), size, obtain);
+    if (block == nullptr) [[unlikely]]
+      return nullptr;
     if (contents == Contents::stale) wipe(os::address_of(block), 0, size);
-    const SiteId id = sites_.known_site(recorder_.guess(site, method.tag()));
-    if (id != SiteId::none && this_thread.ignoring == 0 &&
-        map_.insert_quickly(os::address_of(block), size, live_entry(id, method))) [[likely]]
-      return block;
-    // The slow paths get copies, so that the quick ones can keep the originals in registers.
-    const SiteId next_before = sites_.next_id();
-    record(os::address_of(block), size, method, CallSite{site});
-    wipe_stack_if_sites_since(next_before);
+    record(os::address_of(block), size, live_entry(origin.id, method));
+    if (origin.is_new) [[unlikely]]
+      os::cpu::wipe_dead_stack();
     return block;
   }
 
   /// `pointer` is not null.
-  [[gnu::always_inline]] void release(void* pointer, const Claim& claim, const CallSite& site) {
+  void release(void* pointer, const Claim& claim, const CallSite& site);
+
+  /// The same, for a small block and a stack that was seen lately, if there is nothing to say. Otherwise it does
+  /// nothing, and returns false.
+  [[gnu::always_inline]] bool release_quickly(void* pointer, const Claim& claim, const CallSite& site) {
     const Address address = os::address_of(pointer);
-    // The backing allocator will want the block's header. If that has gone cold, so has the entry: fetch both at once.
-    __builtin_prefetch(os::pointer_to(address - sizeof(std::size_t)), 1);
     const Block block = map_.small_block_at(address);
-    if (block.address != address || !release_if_plainly_right(block, claim, site)) [[unlikely]] {
-      return release_carefully(address, Claim{claim}, CallSite{site});
-    }
+    if (block.address != address || !is_plainly_right(block, claim)) [[unlikely]]
+      return false;
+    const capture::Stack* const stack = recorder_.guess(site, free_tag);
+    if (stack == nullptr && settings_.free_depth != 0) [[unlikely]]
+      return false;
+    if (!block.replace(as_freed(block.entry, stack))) [[unlikely]]
+      return false;
     // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
     asm volatile("" : : "g"(pointer));
-    quarantine_.hold(address, block.size);
+    hold(block);
+    return true;
   }
 
   /// realloc, for a `pointer` that is not null.
   [[gnu::always_inline]] void* resize(void* pointer, std::size_t size, Allocator allocator, const CallSite& site) {
-    const SiteId next_before = sites_.next_id();
-    void* const block = resize_checked(pointer, size, allocator, site);
-    wipe_stack_if_sites_since(next_before);
+    const Origin origin = origin_of(site, allocator);
+    void* const block = resize_checked(pointer, size, live_entry(origin.id, allocator), site);
+    if (origin.is_new) os::cpu::wipe_dead_stack();
     return block;
   }
 
@@ -120,6 +120,9 @@ class Tracker {
   BadFreeLog& bad_frees() { return bad_frees_; }
 
  private:
+  /// Up to this, moving a block by hand costs little, and so does keeping a few as spares.
+  static constexpr std::size_t largest_small_block = 1000;
+
   /// Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
   [[gnu::always_inline]] void wipe(Address block, std::size_t from, std::size_t to) const {
     // Beyond this, touching the pages could cost the program far more than it was going to spend on them.
@@ -131,43 +134,82 @@ class Tracker {
     std::memset(os::pointer_to(block + from), 0, to - from);
   }
 
-  static constexpr Entry live_entry(SiteId id, Method method, Entry heritage = {}) {
-    return heritage.with(Entry::state, State::live)
+  struct Origin {
+    SiteId id;
+    /// The backing allocator's frames and ours leave pointers to a block in dead stack. Later frames are laid over
+    /// them, and would keep it alive if it is lost. Wiping them on every call would cost too much. Doing so for the
+    /// first block of each site is enough for its leak to be seen.
+    bool is_new;
+  };
+
+  [[gnu::always_inline]] Origin origin_of(const CallSite& site, Method method) {
+    const SiteId id = sites_.known_site(recorder_.guess(site, method.tag()));
+    if (id != SiteId::none) [[likely]]
+      return {id, false};
+    const SiteId next = sites_.next_id();
+    const SiteId found = site_by_walking(site.pc, site.sp, site.fp, method);
+    return {found, found >= next};
+  }
+  SiteId site_by_walking(Address pc, Address sp, Address fp, Method method);
+
+  /// glibc gives the same room to sizes that round to the same chunk. Of other allocators we know no such thing.
+  Kind kind_of(SiteId id, std::size_t size) const {
+    constexpr unsigned chunk_bits = 32 - site_id_bits;
+    static_assert((largest_small_block + 7) / 16 < 1 << chunk_bits);
+    const std::size_t chunk = (size + 7) / 16;
+    if (id == SiteId::none || size > largest_small_block || !backing_.is_glibc) return Kind::none;
+    return Kind{static_cast<std::uint32_t>(id) << chunk_bits | static_cast<std::uint32_t>(chunk)};
+  }
+
+  /// These take any number for an alignment, and it is for the backing allocator to judge.
+  static constexpr bool may_be_refused(Method method) {
+    return method.allocator() == Allocator::posix_memalign || method.allocator() == Allocator::aligned_alloc ||
+           method.allocator() == Allocator::memalign;
+  }
+
+  [[gnu::always_inline]] void* obtain_block(Kind kind, std::size_t size, auto&& obtain) {
+    void* block = quarantine_.take_spare(kind);
+    if (block == nullptr) block = obtain(backing_.request_for(size));
+    if (block == nullptr && quarantine_.drain()) [[unlikely]]
+      block = obtain(backing_.request_for(size));
+    return block;
+  }
+
+  static Entry live_entry(SiteId id, Method method) {
+    return Entry{}
+        .with(Entry::state, State::live)
         .with(Entry::site, id)
         .with(Entry::family, info(method.allocator()).family)
-        .with(Entry::needs_alignment, needs_alignment_back(method.allocator()));
+        .with(Entry::needs_alignment, needs_alignment_back(method.allocator()))
+        .with(Entry::ignored, this_thread.ignoring > 0);
   }
 
-  void record(Address block, std::size_t size, Method method, const CallSite& site, Entry heritage = {});
-
-  /// The backing allocator's frames and ours leave pointers to a block in dead stack. Later frames are laid over them,
-  /// and would keep it alive if it is lost. Wiping them on every call would cost too much. Doing so for the first block
-  /// of each site is enough for its leak to be seen.
-  [[gnu::always_inline]] void wipe_stack_if_sites_since(SiteId next_before) const {
-    if (sites_.next_id() != next_before) os::cpu::wipe_dead_stack();
+  [[gnu::always_inline]] void record(Address block, std::size_t size, Entry entry) {
+    if (entry[Entry::site] == SiteId::none || !map_.insert(block, size, entry)) [[unlikely]]
+      ++untracked_;
   }
 
-  [[gnu::always_inline]] Entry as_freed(Entry entry, const CallSite& site) {
-    const capture::Stack* stack =
-        settings_.free_depth == 0 ? nullptr : recorder_.record(site, settings_.free_depth, free_tag);
+  static bool is_plainly_right(const Block& block, const Claim& claim) {
+    return block.entry[Entry::state] == State::live && block.entry[Entry::family] == info(claim.deallocator).family &&
+           !block.entry[Entry::needs_alignment] && !claim.alignment && claim.size.value_or(block.size) == block.size;
+  }
+
+  static Entry as_freed(Entry entry, const capture::Stack* stack) {
     return entry.with(Entry::state, State::freed)
         .with(Entry::freed_by, stack != nullptr ? stack->id : capture::StackId::none);
   }
+  Entry as_freed(Entry entry, const CallSite& site);
 
-  /// Marks `block` as freed, if there is nothing to say about it.
-  [[gnu::always_inline]] bool release_if_plainly_right(const Block& block, const Claim& claim, const CallSite& site) {
-    return block.entry[Entry::state] == State::live && block.entry[Entry::family] == info(claim.deallocator).family &&
-           !block.entry[Entry::needs_alignment] && !claim.alignment && claim.size.value_or(block.size) == block.size &&
-           block.replace(as_freed(block.entry, site));
+  [[gnu::always_inline]] void hold(const Block& block) {
+    quarantine_.hold(block.address, block.size, kind_of(block.entry[Entry::site], block.size));
   }
 
-  void release_carefully(Address address, const Claim& claim, const CallSite& site);
   /// Marks the block at `address` as `resizing`, after reporting whatever is wrong with the claim. Nothing if the
   /// pointer is no live block.
   Block seize(Address address, const Claim& claim, const CallSite& site);
   bool forget_untracked_block(Address address);
-  void* resize_checked(void* pointer, std::size_t size, Allocator allocator, const CallSite& site);
-  void* resize_in_backing(const Block& block, std::size_t size, Method method, const CallSite& site);
+  void* resize_checked(void* pointer, std::size_t size, Entry entry, const CallSite& site);
+  void* resize_in_backing(const Block& block, std::size_t size, Entry entry, const CallSite& site);
   void report_wild(Address address, const Claim& claim, const CallSite& site);
   void report(BadFreeKind kind, Address address, const Claim& claim, const Block& block, const CallSite& site);
 
