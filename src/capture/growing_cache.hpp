@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "os/cpu.hpp"
 #include "os/pages.hpp"
 #include "os/range.hpp"
 
@@ -54,6 +55,7 @@ class GrowingCache {
   void grow(std::size_t size) {
     auto* const table = static_cast<Bucket*>(os::map_pages(size * sizeof(Bucket)));
     if (table == nullptr) return;
+    if (size * sizeof(Bucket) >= os::cpu::huge_page_size) os::prefer_huge_pages(table, size * sizeof(Bucket));
     tables_[grown_++] = table;
     moved_by_.store(os::address_of(table) - os::address_of(first_.data()), std::memory_order_release);
     added_buckets_.store(size - FirstBuckets, std::memory_order_release);

@@ -51,7 +51,7 @@ const Stack* StackTable::find(const Trace& trace, std::uint32_t hash) const {
     const Stack& stack = (*this)[static_cast<StackId>(entry)];
     if (stack.tag == trace.tag && stack.truncated == trace.truncated &&
         !stack.retired.load(std::memory_order_relaxed) &&
-        std::ranges::equal(stack.frames(), trace.frames, {}, &Slot::value)) {
+        std::ranges::equal(stack.frames(), trace.frames, {}, [](Slot slot) { return slot.value(); })) {
       return &stack;
     }
   }

@@ -1,13 +1,12 @@
 #include "os/arena.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
+#include "os/cpu.hpp"
 #include "os/pages.hpp"
-#include "os/system_call.hpp"
 
 namespace bt::os {
 
@@ -43,7 +42,7 @@ bool Arena::add_chunk(std::size_t needed, Use use) {
     memory = os::allocate(size);
     if (memory == nullptr) return false;
   } else if (huge) {
-    call(SYS_madvise, memory, size, MADV_HUGEPAGE);
+    prefer_huge_pages(memory, size);
   }
   // A fork may come between any two stores, and its child goes on with this arena.
   const Range chunk = Range::of(memory, size);

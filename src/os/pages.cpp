@@ -72,6 +72,8 @@ void* map_pages(std::size_t size) {
   return nullptr;
 }
 
+void prefer_huge_pages(void* pages, std::size_t size) { call(SYS_madvise, pages, size, MADV_HUGEPAGE); }
+
 void unmap_pages(void* pages) {
   for (OwnMapping& slot : std::span(mapping_slots).first(slots_in_use)) {
     if (slot.begin != address_of(pages)) continue;

@@ -14,6 +14,9 @@ namespace bt::os {
 void* map_pages(std::size_t size);
 void unmap_pages(void* pages);
 
+/// For pages that will all be written soon. The kernel may not oblige.
+void prefer_huge_pages(void* pages, std::size_t size);
+
 /// Zeroed memory that can be given back. Small pieces come from a static pool, since a short process would otherwise
 /// spend more on mapping them than on anything else.
 void* allocate(std::size_t size);

@@ -107,9 +107,11 @@ class Quarantine {
   }
 
   void discharge_oldest(Lane& lane) const {
-    // By its turn a block's header, which the backing allocator reads first, has usually gone cold.
-    const os::Address soon = lane.ring[(lane.oldest + lookahead) & ring_mask_].block;
-    __builtin_prefetch(os::pointer_to(soon - sizeof(std::size_t)), 1);
+    // By its turn a block has usually gone cold, and the backing allocator reads the headers on both sides of it.
+    const Held& soon = lane.ring[(lane.oldest + lookahead) & ring_mask_];
+    __builtin_prefetch(os::pointer_to(soon.block - sizeof(std::size_t)), 1);
+    __builtin_prefetch(os::pointer_to(soon.block + soon.charge - overhead), 1);
+    __builtin_prefetch(&lane.ring[(lane.oldest + 4 * lookahead) & ring_mask_], 1);
 
     const Held held = pop_oldest(lane);
     const auto release = [this](os::Address block) { release_(os::pointer_to(block)); };

@@ -1,23 +1,46 @@
 #include "track/site_table.hpp"
 
+#include <algorithm>
+
 namespace bt::track {
 
 SiteId SiteTable::add(const capture::Stack* stack, Method method) {
   std::atomic<std::uint32_t>& latest =
       stack != nullptr ? stack->site : stackless_[static_cast<std::size_t>(method.tag())];
-  const os::Lock lock(mutex_);
-  if (latest <= last_of_earlier_epochs_) {
-    const Site site{stack != nullptr ? stack->id : capture::StackId::none, method};
-    if ((sites_.size() + 1) >> site_id_bits != 0 || sites_.add(site, arena_) == nullptr) return SiteId::none;
-    latest = sites_.size();
+  for (;;) {
+    std::uint32_t seen = latest;
+    if (seen > last_of_earlier_epochs_) return SiteId{seen};
+    const SiteId id = append({stack != nullptr ? stack->id : capture::StackId::none, method});
+    if (id == SiteId::none) return id;
+    // If another thread came first, ours is never used.
+    latest.compare_exchange_strong(seen, static_cast<std::uint32_t>(id));
   }
-  return SiteId{latest.load()};
+}
+
+SiteId SiteTable::append(Site site) {
+  for (std::uint32_t count = count_; count < sites_.size() || make_room_after(count);) {
+    if (!count_.compare_exchange_weak(count, count + 1)) continue;
+    sites_[count] = site;
+    return SiteId{count + 1};
+  }
+  return SiteId::none;
+}
+
+bool SiteTable::make_room_after(std::uint32_t count) {
+  constexpr std::uint32_t batch = 48;
+  constexpr std::uint32_t most = (1U << site_id_bits) - 1;
+  constexpr Site blank{capture::StackId::none, snapshot::Allocator::malloc};
+  const os::Lock lock(mutex_);
+  while (sites_.size() < std::min(count + batch, most) && sites_.add(blank, arena_) != nullptr) {
+  }
+  return count < sites_.size();
 }
 
 SiteId SiteTable::begin_epoch() {
   const os::Lock lock(mutex_);
-  last_of_earlier_epochs_ = sites_.size();
-  return next_id();
+  const std::uint32_t last = count_;
+  last_of_earlier_epochs_ = last;
+  return SiteId{last + 1};
 }
 
 }  // namespace bt::track

@@ -68,15 +68,18 @@ class SiteTable {
   SiteId begin_epoch();
 
   const Site& operator[](SiteId id) const { return sites_[static_cast<std::uint32_t>(id) - 1]; }
-  SiteId next_id() const { return SiteId{sites_.size() + 1}; }
+  SiteId next_id() const { return SiteId{count_ + 1}; }
 
  private:
   SiteId add(const capture::Stack* stack, Method method);
+  SiteId append(Site site);
+  bool make_room_after(std::uint32_t count);
 
+  std::atomic<std::uint32_t> count_ = 0;
   std::atomic<std::uint32_t> last_of_earlier_epochs_ = 0;
   os::Mutex mutex_;
   os::Arena arena_;
-  os::StableList<Site> sites_;
+  os::StableList<Site> sites_;  ///< Those past `count_` are blanks, so that most additions take no lock.
   std::array<std::atomic<std::uint32_t>, Method::count> stackless_{};
 };
 
