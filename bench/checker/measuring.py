@@ -17,7 +17,8 @@ class Cost(NamedTuple):
 
 def measure(command: list, folder: Path, given: str = "") -> Cost:
     """Each run has an empty cache. A child of ours would start with Python's peak memory, so GNU time stands between."""
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as source:
+    home = tempfile.mkdtemp(dir=folder)  # It stays, since backtrack may go on indexing a debug file into it.
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as source:
         source.write(given)
         source.seek(0)
         child = subprocess.Popen(["/usr/bin/time", "-f%M", "-o", f"{home}/peak", *command], cwd=folder, stdin=source,
