@@ -14,9 +14,8 @@ namespace {
 
 using snapshot::Amount;
 using snapshot::Verdict;
+using test::any_below;
 using Blocks = std::set<std::size_t>;
-
-std::size_t any_below(std::size_t limit) { return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, limit)); }
 
 /// Real blocks under a tracker of their own, and the pointers between them as a plain graph.
 class Heap {

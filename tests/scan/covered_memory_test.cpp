@@ -9,6 +9,8 @@
 
 namespace bt::scan {
 
+using test::any_below;
+
 TEST_CASE("covered memory has the whole lines of a range, and not its ragged ends") {
   CoveredMemory covered;
   CHECK(!covered.contains(0));
@@ -22,13 +24,12 @@ TEST_CASE("covered memory has the whole lines of a range, and not its ragged end
 
 TEST_CASE("covered memory never has an address that it was not given, whichever spans share a place") {
   test::check_property([] {
-    const auto below = [](os::Address limit) { return *rc::gen::resize(100, rc::gen::inRange<os::Address>(0, limit)); };
-    const auto any_address = [&] { return (below(4) << 32) + below(1 << 20); };
+    const auto any_address = [] { return (any_below(4) << 32) + any_below(1 << 20); };
     CoveredMemory covered;
     std::vector<os::Range> given;
-    for (std::size_t i = below(40); i > 0; --i) {
+    for (std::size_t i = any_below(40); i > 0; --i) {
       const os::Address begin = any_address();
-      covered.add(given.emplace_back(os::Range{begin, begin + below(30000)}));
+      covered.add(given.emplace_back(os::Range{begin, begin + any_below(30000)}));
     }
     std::vector<os::Address> probes;
     for (const os::Range range : given) probes.insert(probes.end(), {range.begin - 1, range.end, any_address()});

@@ -9,24 +9,24 @@
 namespace bt::snapshot::test {
 namespace {
 
-std::uint64_t below(std::uint64_t end) { return *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(0, end)); }
+using bt::test::any_below;
 
 /// Draws every field that the schema describes, so a new field is tested as soon as it is stored.
 template <class Value>
 void draw(Value& value) {
   if constexpr (std::is_same_v<Value, bool>) {
-    value = below(2) == 1;
+    value = any_below(2) == 1;
   } else if constexpr (requires { Value::last; }) {
-    value = static_cast<Value>(below(static_cast<std::uint64_t>(Value::last) + 1));
+    value = static_cast<Value>(any_below(static_cast<std::uint64_t>(Value::last) + 1));
   } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
     value = static_cast<Value>(*rc::gen::arbitrary<std::uint64_t>());
   } else if constexpr (std::is_same_v<Value, std::string>) {
-    value.resize(below(6));
+    value.resize(any_below(6));
     for (char& letter : value) draw(letter);
   } else if constexpr (requires { value.has_value(); }) {
-    if (below(2) == 1) draw(value.emplace());
+    if (any_below(2) == 1) draw(value.emplace());
   } else if constexpr (requires { value.emplace_back(); }) {
-    value.resize(below(4));
+    value.resize(any_below(4));
     for (auto& element : value) draw(element);
   } else {
     describe(value, [](std::uint32_t /*number*/, auto& member) { draw(member); });

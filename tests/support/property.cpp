@@ -17,4 +17,8 @@ void check_property(const std::function<void()>& property) {
   CHECK(result.is<rc::detail::SuccessResult>());
 }
 
+std::uint64_t any_below(std::uint64_t limit) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, limit));
+}
+
 }  // namespace bt::test

@@ -71,7 +71,7 @@ TEST_CASE("no damage to a file makes the resolver crash or throw") {
     bt::test::check_property([&] {
       std::string bytes = whole;
       for (int left = *rc::gen::inRange(1, 40); left > 0; --left) {
-        const auto where = *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, bytes.size()));
+        const auto where = bt::test::any_below(bytes.size());
         bytes[where] = *rc::gen::arbitrary<char>();
       }
       write_bytes(program, bytes);

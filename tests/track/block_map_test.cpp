@@ -13,10 +13,10 @@
 namespace bt::track {
 namespace {
 
+using test::any_below;
+
 Entry live(std::uint32_t site) { return Entry{}.with(Entry::state, State::live).with(Entry::site, SiteId{site}); }
 bool mark_freed(const Block& block) { return block.replace(block.entry.with(Entry::state, State::freed)); }
-
-Address any_up_to(Address limit) { return *rc::gen::resize(100, rc::gen::inRange<Address>(0, limit)); }
 
 /// The map, and a std::map that is told the same.
 class Twins {
@@ -25,8 +25,8 @@ class Twins {
   void allocate() {
     const Address boundary =
         *rc::gen::element<Address>(1 << 16, 1 << 30, Address{1} << 38, (Address{1} << 47) - (1 << 24));
-    const Address address = boundary - 40000 + any_up_to(*rc::gen::element<Address>(64, 10000)) * 8;
-    const std::size_t size = *rc::gen::element<std::size_t>(0, 100, 1020, 5000, 32764, 1 << 20) + any_up_to(8);
+    const Address address = boundary - 40000 + any_below(*rc::gen::element<Address>(64, 10000)) * 8;
+    const std::size_t size = *rc::gen::element<std::size_t>(0, 100, 1020, 5000, 32764, 1 << 20) + any_below(8);
     const os::Range room{address, address + std::max(size, block_spacing)};
     for (const auto& [other, known] : model_) {
       if (!room.clipped_to({other, other + std::max(known.size, block_spacing)}).empty()) return;
@@ -47,7 +47,7 @@ class Twins {
   void look() {
     if (model_.empty()) return;
     const auto [near, known] = *pick();
-    const Address address = near - 40 + *rc::gen::element<Address>(0, known.size / 2, known.size) + any_up_to(80);
+    const Address address = near - 40 + *rc::gen::element<Address>(0, known.size / 2, known.size) + any_below(80);
     RC_ASSERT(static_cast<bool>(map_->find_live(address)) == model_.contains(address));
     Address around = 0;
     for (const auto& [start, block] : model_) {
@@ -72,7 +72,7 @@ class Twins {
   };
 
   std::map<Address, Known>::iterator pick() {
-    return std::next(model_.begin(), static_cast<long>(any_up_to(model_.size())));
+    return std::next(model_.begin(), static_cast<long>(any_below(model_.size())));
   }
 
   std::unique_ptr<BlockMap> map_ = std::make_unique<BlockMap>();

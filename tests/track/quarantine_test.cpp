@@ -15,6 +15,8 @@
 namespace bt::track {
 namespace {
 
+using test::any_below;
+
 /// The quarantine never reads a block, so any number will do for one.
 std::vector<os::Address> released;
 
@@ -54,15 +56,14 @@ TEST_CASE("a block is a spare only once it has served its time, and only for its
 
 TEST_CASE("each block comes out of the quarantine once, as a spare of its kind or released") {
   test::check_property([] {
-    const auto below = [](std::uint32_t limit) { return *rc::gen::resize(100, rc::gen::inRange(0U, limit)); };
     const auto quarantine = quarantine_of(*rc::gen::element<std::size_t>(0, 200, 1000, 4096));
     const std::uint32_t kinds = *rc::gen::element(2U, 10U, 1000U);
     std::map<os::Address, Kind> inside;
     for (os::Address block = 16; block < 8000; block += 16) {
-      const Kind kind{below(kinds)};
-      if (below(3) != 0) {
+      const auto kind = static_cast<Kind>(any_below(kinds));
+      if (any_below(3) != 0) {
         inside[block] = kind;
-        quarantine->hold(block, below(300), kind);
+        quarantine->hold(block, any_below(300), kind);
       } else if (const os::Address spare = os::address_of(quarantine->take_spare(kind)); spare != 0) {
         RC_ASSERT((kind != Kind::none && inside.at(spare) == kind));
         inside.erase(spare);
