@@ -68,10 +68,9 @@ extern "C" {
 [[gnu::flatten]] BT_EXPORT void free(void* block) noexcept {
   if (block == nullptr) return;
   const CallSite site = BT_CALL_SITE();
-  if (gate.load() == Mode::tracking && !loader_image.contains(site.pc) && tracker->release_quickly(block, {}, site))
-      [[likely]]
+  if (is_already_tracking() && !loader_image.contains(site.pc) && tracker->release_quickly(block, {}, site)) [[likely]]
     return;
-  free_carefully(block, BT_CALL_SITE());
+  free_carefully(block, BT_CALL_SITE());  // Made afresh, so that `site` can stay in registers.
 }
 
 [[gnu::flatten]] BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {

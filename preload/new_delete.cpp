@@ -108,6 +108,7 @@ template <Allocator Form, class... Rest>
     if (block != nullptr) [[likely]]
       return block;
   }
+  // The slow paths get copies, so that the quick ones can keep the call site in registers.
   return pass_new_on<Form>(size, alignment, {site.pc, site.sp, site.fp}, rest...);
 }
 
@@ -135,8 +136,7 @@ template <Delete Form, class... Rest>
 
 template <Delete Form, class... Rest>
 [[gnu::always_inline]] inline void serve_delete(void* block, const track::CallSite& site, Rest... rest) {
-  if (gate.load() == Mode::tracking && serving && tracker->release_quickly(block, claim_of<Form>(rest...), site))
-      [[likely]]
+  if (is_already_tracking() && serving && tracker->release_quickly(block, claim_of<Form>(rest...), site)) [[likely]]
     return;
   delete_carefully<Form>(block, {site.pc, site.sp, site.fp}, rest...);
 }

@@ -44,9 +44,12 @@ inline constexpr int wrong_usage_status = 2;
 
 [[gnu::noinline]] bool is_tracking_slowly();
 
+/// For the quick paths, which leave starting and waiting to the slow ones.
+[[gnu::always_inline]] inline bool is_already_tracking() { return gate.load() == Mode::tracking; }
+
 /// Starts the runtime if need be.
 [[gnu::always_inline]] inline bool is_tracking() {
-  return __builtin_expect(gate.load() == Mode::tracking, 1) || is_tracking_slowly();
+  return __builtin_expect(is_already_tracking(), 1) || is_tracking_slowly();
 }
 
 inline void ensure_started() { is_tracking(); }
