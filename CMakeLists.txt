@@ -6,6 +6,7 @@ option(BACKTRACK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BACKTRACK_INSTALL "Build and install all of backtrack, and not only what a parent project links" ${PROJECT_IS_TOP_LEVEL})
 option(BACKTRACK_WERROR "Treat compiler warnings as errors" OFF)
 
+include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
 # The ladder: a part includes and links only parts that stand before it.
@@ -15,6 +16,7 @@ add_subdirectory(src/snapshot)
 add_subdirectory(src/capture)
 add_subdirectory(src/track)
 add_subdirectory(src/scan)
+add_subdirectory(src/posix)
 add_subdirectory(src/symbols)
 add_subdirectory(src/report)
 add_subdirectory(src/library)

@@ -1,7 +1,5 @@
 # How the project's own targets are declared.
 
-find_package(PkgConfig REQUIRED)
-
 # The build tree has the same bin/ and lib/ as an installed prefix.
 set(BACKTRACK_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(BACKTRACK_LIB_DIR ${PROJECT_BINARY_DIR}/lib)

@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-
 # What commands are made of.
 backtrack_part(cli
   SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp live_target.cpp lsan_options.cpp

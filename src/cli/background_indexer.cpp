@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "options/table.hpp"
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::cli {
 namespace {
@@ -62,7 +62,7 @@ void BackgroundIndexer::start() const {
   // Made here and never by the indexer, so that a home which is deleted after the run stays deleted.
   std::filesystem::create_directories(cache_);
   // The indexer inherits the lock, and so holds it until it ends.
-  const run::Descriptor lock(::open(cache_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const posix::Descriptor lock(::open(cache_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return;
 
   std::vector<std::string> words{"backtrack", "symbols", "add", "--to-cache"};

@@ -8,15 +8,16 @@
 #include <stdexcept>
 #include <vector>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 #include "symbolize/scanner.hpp"
 
 namespace bt::cli {
 
 void read_pieces(const std::string& path, const std::function<void(std::string_view piece)>& take) {
-  const run::Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  const posix::Descriptor file(path == "-" ? ::dup(STDIN_FILENO)
+                                           : ::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
   const std::string failure = "cannot read " + (path == "-" ? "standard input" : path);
-  if (!file) run::throw_errno(failure);
+  if (!file) posix::throw_errno(failure);
   std::string piece(32 << 10, '\0');
   while (const ssize_t size = ::read(file.get(), piece.data(), piece.size())) {
     if (size > 0) {
@@ -25,7 +26,7 @@ void read_pieces(const std::string& path, const std::function<void(std::string_v
       pollfd readable{.fd = file.get(), .events = POLLIN};
       ::poll(&readable, 1, -1);
     } else if (errno != EINTR) {
-      run::throw_errno(failure);
+      posix::throw_errno(failure);
     }
   }
 }

@@ -11,8 +11,8 @@
 #include <optional>
 #include <system_error>
 
+#include "posix/random_name.hpp"
 #include "report/printable.hpp"
-#include "run/run_directory.hpp"
 #include "store/credentials.hpp"
 
 namespace bt::cli {
@@ -52,11 +52,11 @@ class Draft {
   explicit Draft(const std::string& name)
       : name_(name),
         target_(follow_links(name)),
-        path_(target_.parent_path() / (".backtrack-" + run::unguessable_name())) {
+        path_(target_.parent_path() / (".backtrack-" + posix::unguessable_name())) {
     struct stat old{};
     const bool exists = ::stat(target_.c_str(), &old) == 0;
     if (exists ? ::access(target_.c_str(), W_OK) != 0 : errno != ENOENT) cannot_write(name_);
-    file_ = run::Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    file_ = posix::Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file_) cannot_write(name_);
     if (exists) ::fchmod(file_.get(), old.st_mode & ACCESSPERMS);
   }
@@ -65,24 +65,24 @@ class Draft {
   ~Draft() { ::unlink(path_.c_str()); }
 
   void commit(std::string_view bytes) const {
-    if (!run::write_all(file_.get(), bytes) || ::rename(path_.c_str(), target_.c_str()) != 0) cannot_write(name_);
+    if (!posix::write_all(file_.get(), bytes) || ::rename(path_.c_str(), target_.c_str()) != 0) cannot_write(name_);
   }
 
  private:
   std::string name_;
   fs::path target_;
   fs::path path_;
-  run::Descriptor file_;
+  posix::Descriptor file_;
 };
 
-run::Descriptor open_to_append(const std::string& name) {
-  run::Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666));
+posix::Descriptor open_to_append(const std::string& name) {
+  posix::Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666));
   if (!file) cannot_write(name);
   return file;
 }
 
-run::Descriptor duplicate_to_write(int descriptor, const std::string& name) {
-  run::Descriptor copy(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+posix::Descriptor duplicate_to_write(int descriptor, const std::string& name) {
+  posix::Descriptor copy(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
   if (!copy) cannot_write(name);
   if ((::fcntl(copy.get(), F_GETFL) & O_ACCMODE) == O_RDONLY) cannot_write(name, EBADF);
   return copy;
@@ -93,7 +93,7 @@ run::Descriptor duplicate_to_write(int descriptor, const std::string& name) {
 void show_error(std::string_view message) {
   // There is nowhere to say that this failed.
   static_cast<void>(
-      run::write_all(STDERR_FILENO, "backtrack: " + report::printable(store::without_credentials(message)) + '\n'));
+      posix::write_all(STDERR_FILENO, "backtrack: " + report::printable(store::without_credentials(message)) + '\n'));
 }
 
 bool attempt(const std::function<void()>& step) {
@@ -130,8 +130,8 @@ void Output::write(std::string_view bytes, std::uint32_t pid) const {
     Draft(name).commit(bytes);
     return;
   }
-  const run::Descriptor file = stream_ ? run::Descriptor() : open_to_append(name);
-  if (!run::write_all((stream_ ? stream_ : file).get(), bytes)) cannot_write(name);
+  const posix::Descriptor file = stream_ ? posix::Descriptor() : open_to_append(name);
+  if (!posix::write_all((stream_ ? stream_ : file).get(), bytes)) cannot_write(name);
 }
 
 bool Output::wants_colour() const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::cli {
 
@@ -39,7 +39,7 @@ class Output {
  private:
   std::string pattern_;
   Mode mode_;
-  run::Descriptor stream_;  ///< Unless it is a regular file.
+  posix::Descriptor stream_;  ///< Unless it is a regular file.
   bool standard_output_ = false;
 };
 

@@ -10,9 +10,9 @@
 #include <system_error>
 
 #include "cli/output.hpp"
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
+#include "posix/random_name.hpp"
 #include "run/processes.hpp"
-#include "run/run_directory.hpp"
 #include "snapshot/file.hpp"
 
 namespace bt::cli {
@@ -37,7 +37,7 @@ std::vector<fs::path> snapshot_files_at(const fs::path& path) {
 
 std::vector<snapshot::Snapshot> read_standard_input() {
   std::string bytes;
-  if (!run::read_all(STDIN_FILENO, bytes)) run::throw_errno("cannot read standard input");
+  if (!posix::read_all(STDIN_FILENO, bytes)) posix::throw_errno("cannot read standard input");
   try {
     return snapshot::decode(bytes);
   } catch (const snapshot::FormatError& error) {
@@ -81,7 +81,7 @@ void SnapshotKeeper::keep(std::span<const snapshot::Snapshot> snapshots) const {
   make_directory(directory);
   // Runs in different containers may share the directory, a pid and the millisecond.
   const std::string name =
-      fmt::format("{}-{}-{:.8}{}", run::current_time() / 1'000'000, pid, run::unguessable_name(), snapshot_extension);
+      fmt::format("{}-{}-{:.8}{}", run::current_time() / 1'000'000, pid, posix::unguessable_name(), snapshot_extension);
   std::string bytes;
   for (const snapshot::Snapshot& snapshot : snapshots) bytes += snapshot::encode(snapshot);
   Output(directory / name).write(bytes, pid);

@@ -1,6 +1,3 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 add_library(backtrack SHARED
   crash.cpp error.cpp last_words.cpp ledger.cpp mimalloc.cpp modules.cpp names.cpp print.cpp raw.cpp resolve.cpp
   results.cpp sentry.cpp shadow_stack.cpp trace.cpp tracking_allocator.cpp)

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "net/url.hpp"
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::net {
 
@@ -23,7 +23,7 @@ class HttpConnection final : public httplib::Stream {
   static constexpr std::uint64_t least_bytes_per_second = 8 << 10;
   static constexpr std::uint64_t longest_head = 32 << 10;
 
-  HttpConnection(run::Descriptor socket, Endpoint peer) : socket_(std::move(socket)), peer_(std::move(peer)) {}
+  HttpConnection(posix::Descriptor socket, Endpoint peer) : socket_(std::move(socket)), peer_(std::move(peer)) {}
 
   /// False if the client has gone, if it stays silent, or once `stopping` is readable.
   bool await_request(int stopping);
@@ -52,7 +52,7 @@ class HttpConnection final : public httplib::Stream {
   bool fill();
   bool send_all(std::string_view bytes);
 
-  run::Descriptor socket_;
+  posix::Descriptor socket_;
   Endpoint peer_;
   std::array<char, 16 << 10> buffer_{};
   std::string_view unread_;  ///< In `buffer_`.

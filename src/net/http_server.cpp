@@ -143,15 +143,15 @@ class HttpServer::Protocol final : public httplib::Server {
     const int port = endpoint.port == 0                           ? bind_to_any_port(endpoint.host)
                      : bind_to_port(endpoint.host, endpoint.port) ? endpoint.port
                                                                   : -1;
-    if (port < 0) run::throw_errno("cannot listen on " + endpoint.text());
+    if (port < 0) posix::throw_errno("cannot listen on " + endpoint.text());
     endpoint.port = static_cast<std::uint16_t>(port);
-    listener_ = run::Descriptor(svr_sock_);
+    listener_ = posix::Descriptor(svr_sock_);
     ::listen(listener(), SOMAXCONN);  // httplib's backlog is 5.
     ::fcntl(listener(), F_SETFL, O_NONBLOCK);
   }
 
   HttpServer::Handlers handlers_;
-  run::Descriptor listener_;
+  posix::Descriptor listener_;
 };
 
 /// The open connections and their threads. Only the accepting thread calls it.
@@ -216,7 +216,7 @@ void HttpServer::run(int stopping) {
   while (::poll(watched.data(), watched.size(), -1) < 0 || watched[1].revents == 0) {
     sockaddr_storage address{};
     socklen_t size = sizeof address;
-    run::Descriptor socket(
+    posix::Descriptor socket(
         ::accept4(protocol_->listener(), reinterpret_cast<sockaddr*>(&address), &size, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (socket) {
       connections.start(std::make_unique<HttpConnection>(std::move(socket), endpoint_of(address).value_or(Endpoint{})),

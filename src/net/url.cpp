@@ -8,7 +8,7 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::net {
 namespace {
@@ -76,9 +76,9 @@ Url Url::parse(std::string_view text, std::uint16_t default_port) {
 std::string Url::shown() const { return fmt::format("{}://{}{}", scheme, endpoint.text(), path); }
 
 std::string read_secret(const std::string& path) {
-  const run::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
-  if (!file || !run::read_all(file.get(), text)) run::throw_errno("cannot read " + path);
+  if (!file || !posix::read_all(file.get(), text)) posix::throw_errno("cannot read " + path);
   return checked_secret(text, path);
 }
 

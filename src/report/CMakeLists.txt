@@ -1,7 +1,3 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(utf8cpp REQUIRED)
-
 backtrack_part(report
   SOURCES
     # From snapshots to a report.

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "options/table.hpp"
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::run {
 namespace {
@@ -44,7 +44,7 @@ std::filesystem::path find_preload() {
   const std::filesystem::path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   std::filesystem::path preload = prefix / "lib" / preload_name;
   if (::access(preload.c_str(), R_OK) != 0)
-    throw_errno("bin/ and lib/ belong together: cannot read " + preload.string());
+    posix::throw_errno("bin/ and lib/ belong together: cannot read " + preload.string());
   return preload;
 }
 

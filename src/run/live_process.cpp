@@ -61,9 +61,9 @@ std::vector<std::string> task_files(pid_t pid, const std::string& name) {
 std::optional<std::string> mappings_of(pid_t pid) {
   std::string mappings;
   for (const std::string& path : task_files(pid, "maps")) {
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file && (errno == EACCES || errno == EPERM)) return std::nullopt;
-    if (file && read_all(file.get(), mappings) && !mappings.empty()) break;
+    if (file && posix::read_all(file.get(), mappings) && !mappings.empty()) break;
   }
   return mappings;
 }
@@ -124,11 +124,11 @@ uid_t LiveProcess::user() const {
   return effective;
 }
 
-Descriptor LiveProcess::network_namespace() const {
+posix::Descriptor LiveProcess::network_namespace() const {
   for (const std::string& path : task_files(pid_, "ns/net")) {
-    if (Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); file) return file;
+    if (posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); file) return file;
   }
-  return Descriptor();
+  return posix::Descriptor();
 }
 
 bool LiveProcess::ends_within(std::chrono::milliseconds time) const {
@@ -190,7 +190,7 @@ void LiveProcess::request(std::uint32_t token, bool to_any_thread) const {
   constexpr unsigned pidfd_signal_thread = 1;
   if ((to_main_thread && send(pidfd_signal_thread)) || send(0)) return;
   if (errno == ESRCH) throw ProcessEnded(name_ + " has ended");
-  throw_errno("cannot signal " + name_);
+  posix::throw_errno("cannot signal " + name_);
 }
 
 }  // namespace bt::run

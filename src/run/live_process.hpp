@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::run {
 
@@ -30,7 +30,7 @@ class LiveProcess {
   const std::string& name() const { return name_; }
   uid_t user() const;
   /// None if it has ended.
-  Descriptor network_namespace() const;
+  posix::Descriptor network_namespace() const;
 
   bool ends_within(std::chrono::milliseconds time) const;
 
@@ -48,7 +48,7 @@ class LiveProcess {
   Readiness readiness() const;
 
   pid_t pid_;
-  Descriptor handle_;
+  posix::Descriptor handle_;
   std::string name_;
 };
 

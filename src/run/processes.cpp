@@ -11,7 +11,7 @@
 #include <sstream>
 #include <string>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::run {
 namespace {
@@ -22,9 +22,9 @@ std::string proc_path(pid_t pid, const char* name) { return "/proc/" + std::to_s
 
 /// Empty if the process has gone, or is not ours to look at.
 std::string read_proc(const std::string& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
-  return file && read_all(file.get(), text) ? text : std::string();
+  return file && posix::read_all(file.get(), text) ? text : std::string();
 }
 
 std::vector<std::string> split_at(char separator, const std::string& text) {

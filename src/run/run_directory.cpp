@@ -1,13 +1,13 @@
 #include "run/run_directory.hpp"
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
+
+#include "posix/random_name.hpp"
 
 namespace bt::run {
 namespace {
@@ -24,22 +24,13 @@ fs::path make_private_directory() {
     // The second place is for a TMPDIR that is missing or read-only, or that LD_PRELOAD could not name.
     if (loader_can_read(name) && ::mkdtemp(name.data()) != nullptr) return name;
   }
-  throw_errno("cannot make a directory in TMPDIR or /tmp");
+  posix::throw_errno("cannot make a directory in TMPDIR or /tmp");
 }
 
 }  // namespace
 
-std::string unguessable_name() {
-  std::array<unsigned char, 16> bytes{};
-  if (::getentropy(bytes.data(), bytes.size()) != 0) throw_errno("cannot get random bytes");
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string name;
-  for (const unsigned byte : bytes) name += {digits[byte / 16], digits[byte % 16]};
-  return name;
-}
-
-RunDirectory::RunDirectory() : path_(make_private_directory()), journal_path_(path_ / unguessable_name()) {
-  journal_ = Descriptor(::open(journal_path_.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+RunDirectory::RunDirectory() : path_(make_private_directory()), journal_path_(path_ / posix::unguessable_name()) {
+  journal_ = posix::Descriptor(::open(journal_path_.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!journal_ || ::fchmod(journal_.get(), 0622) != 0 || ::chmod(path_.c_str(), 0711) != 0) {
     const std::error_code cause(errno, std::generic_category());
     std::error_code ignored;
@@ -54,13 +45,13 @@ RunDirectory::~RunDirectory() {
 }
 
 void RunDirectory::read_journal(std::string& bytes) const {
-  if (!read_all(journal_.get(), bytes)) throw_errno("cannot read " + journal_path_.string());
+  if (!posix::read_all(journal_.get(), bytes)) posix::throw_errno("cannot read " + journal_path_.string());
 }
 
 fs::path RunDirectory::preloadable(const fs::path& library) const {
   if (loader_can_read(library)) return library;
   fs::path link = path_ / library.filename();
-  if (::symlink(library.c_str(), link.c_str()) != 0) throw_errno("cannot make the link " + link.string());
+  if (::symlink(library.c_str(), link.c_str()) != 0) posix::throw_errno("cannot make the link " + link.string());
   return link;
 }
 

@@ -3,12 +3,9 @@
 #include <filesystem>
 #include <string>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::run {
-
-/// Sixteen random bytes, in hex.
-std::string unguessable_name();
 
 /// Where the processes of one run meet. Other users may pass through the directory but not list it, and may append to
 /// the journal but not read it: a process that drops its privileges still reports, and only the run knows the name.
@@ -31,7 +28,7 @@ class RunDirectory {
  private:
   std::filesystem::path path_;
   std::filesystem::path journal_path_;
-  Descriptor journal_;
+  posix::Descriptor journal_;
 };
 
 }  // namespace bt::run

@@ -12,7 +12,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 #include "run/processes.hpp"
 
 namespace bt::run {
@@ -87,7 +87,7 @@ std::vector<char*> c_strings(std::span<const std::string> strings) {
 
 /// When the command closes a pipe, the other end must see that. All that we opened ourselves is close-on-exec.
 void release_inherited_descriptors() {
-  const Descriptor null(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  const posix::Descriptor null(::open("/dev/null", O_RDWR | O_CLOEXEC));
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO}) ::dup3(null.get(), standard, O_CLOEXEC);
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
@@ -132,12 +132,12 @@ void Supervisor::start(std::span<const std::string> command, std::span<const std
   const std::vector<char*> arguments = c_strings(command);
   const std::vector<char*> variables = c_strings(environment);
   std::array<int, 2> pipe{};
-  if (::pipe2(pipe.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
-  const Descriptor failure_in(pipe[0]);
-  Descriptor failure_out(pipe[1]);
+  if (::pipe2(pipe.data(), O_CLOEXEC) != 0) posix::throw_errno("cannot make a pipe");
+  const posix::Descriptor failure_in(pipe[0]);
+  posix::Descriptor failure_out(pipe[1]);
 
   command_ = fork_dependant();
-  if (command_ < 0) throw_errno("cannot start a process");
+  if (command_ < 0) posix::throw_errno("cannot start a process");
   if (command_ == 0) {
     ::sigaction(SIGCHLD, &inherited_sigchld_, nullptr);
     ::sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
@@ -146,7 +146,7 @@ void Supervisor::start(std::span<const std::string> command, std::span<const std
     ::_exit(::write(failure_out.get(), &cause, sizeof cause) > 0 ? 127 : 126);
   }
 
-  failure_out = Descriptor();
+  failure_out = posix::Descriptor();
   if (int cause = 0; ::read(failure_in.get(), &cause, sizeof cause) > 0) {
     ::waitpid(command_, nullptr, 0);
     throw StartError(cause, std::generic_category(), "cannot run '" + command.front() + "'");
@@ -181,7 +181,7 @@ void Supervisor::pass_on(const siginfo_t& signal) {
 }
 
 void Supervisor::stop_with_command(int signal) const {
-  const Descriptor terminal(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const posix::Descriptor terminal(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   const pid_t group = ::getpgid(command_);
   const bool had_terminal = ::tcgetpgrp(terminal.get()) == group;
 

@@ -1,5 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-
 backtrack_part(service
   SOURCES catalogue.cpp metrics.cpp refiller.cpp routes.cpp sentry_answer.cpp sentry_request.cpp serve.cpp shelf.cpp
           upload.cpp

@@ -13,14 +13,14 @@ namespace bt::service {
 namespace {
 
 /// Readable from the first SIGTERM or SIGINT on, since nobody reads it.
-run::Descriptor stop_signals() {
+posix::Descriptor stop_signals() {
   sigset_t signals;
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGTERM);
   ::sigaddset(&signals, SIGINT);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  run::Descriptor descriptor(::signalfd(-1, &signals, SFD_CLOEXEC));
-  if (!descriptor) run::throw_errno("cannot wait for signals");
+  posix::Descriptor descriptor(::signalfd(-1, &signals, SFD_CLOEXEC));
+  if (!descriptor) posix::throw_errno("cannot wait for signals");
   return descriptor;
 }
 
@@ -54,7 +54,7 @@ void serve(const ServeOptions& options) {
   const Catalogue::Places places = places_to_serve(options);
   const std::string token = options.token_file ? net::read_secret(*options.token_file) : "";
 
-  const run::Descriptor stopping = stop_signals();
+  const posix::Descriptor stopping = stop_signals();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   // Left to adapt, glibc would keep as much as the largest upload ever needed, in each thread's arena.

@@ -18,9 +18,9 @@ namespace fs = std::filesystem;
 using symbols::index::Damaged;
 using symbols::index::Index;
 
-run::Descriptor open_directory(const fs::path& path) {
-  run::Descriptor directory(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory) run::throw_errno("cannot open " + path.native());
+posix::Descriptor open_directory(const fs::path& path) {
+  posix::Descriptor directory(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!directory) posix::throw_errno("cannot open " + path.native());
   return directory;
 }
 
@@ -90,10 +90,10 @@ std::vector<store::Added> Shelf::keep(const Upload& upload, const std::string& n
 
 /// Replaces a file that is as detailed too, which mends one that has rotted.
 void Shelf::publish_file(const Upload& upload, const symbols::Build& build) const {
-  const run::Descriptor directory = open_directory(files_);
-  if (::flock(directory.get(), LOCK_EX) != 0) run::throw_errno("cannot lock " + files_.native());
+  const posix::Descriptor directory = open_directory(files_);
+  if (::flock(directory.get(), LOCK_EX) != 0) posix::throw_errno("cannot lock " + files_.native());
   if (const auto old = build_in_file(build.id); !old || old->detail <= build.detail) upload.publish(file_of(build.id));
-  if (::fsync(directory.get()) != 0) run::throw_errno("cannot write to " + files_.native());
+  if (::fsync(directory.get()) != 0) posix::throw_errno("cannot write to " + files_.native());
 }
 
 store::Added Shelf::put(const Index& index) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::service {
 
@@ -26,7 +26,7 @@ class Upload {
 
  private:
   std::filesystem::path path_;
-  run::Descriptor file_;
+  posix::Descriptor file_;
 };
 
 }  // namespace bt::service

@@ -1,8 +1,7 @@
 backtrack_part(store SOURCES debuginfod.cpp directory_store.cpp find_builds.cpp layered_source.cpp store.cpp
-  USES bt_index bt_run ${CMAKE_DL_LIBS})
+  USES bt_index bt_posix ${CMAKE_DL_LIBS})
 
 # Only lib/libbacktrack_network.so links this.
-find_package(nlohmann_json REQUIRED)
 backtrack_part(remote SOURCES batch.cpp bucket_format.cpp entry_json.cpp http_store.cpp lookup_format.cpp
   redis_lookup.cpp redis_store.cpp
   USES bt_net bt_store nlohmann_json::nlohmann_json)

@@ -6,7 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
-#include "run/run_directory.hpp"
+#include "posix/random_name.hpp"
 
 namespace bt::store {
 namespace {
@@ -56,7 +56,7 @@ std::string encode_head(const symbols::index::Index& index, const std::vector<st
   head.add_bytes(head_field::about, index.slice({0, 0}));
   head.add_uint64(head_field::bytes, index.bytes().size());
   head.add_packed_uint64(head_field::edges, edges.begin(), edges.end());
-  head.add_string(head_field::stamp, run::unguessable_name());  // Last, so that a head which is cut lacks it.
+  head.add_string(head_field::stamp, posix::unguessable_name());  // Last, so that a head which is cut lacks it.
   return bytes;
 }
 

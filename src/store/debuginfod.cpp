@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::store {
 namespace {
@@ -35,7 +35,7 @@ std::optional<std::string> download_debug_file(const std::string& build_id, symb
     return std::nullopt;
   }
   char* cached = nullptr;
-  const run::Descriptor file(
+  const posix::Descriptor file(
       debuginfod.fetch(client, reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &cached));
   debuginfod.end(client);
   const std::unique_ptr<char, decltype(&std::free)> path(cached, std::free);

@@ -12,8 +12,8 @@
 #include <tuple>
 #include <utility>
 
-#include "run/descriptor.hpp"
-#include "run/run_directory.hpp"
+#include "posix/descriptor.hpp"
+#include "posix/random_name.hpp"
 #include "symbols/index/indexer.hpp"
 
 namespace bt::store {
@@ -29,9 +29,9 @@ constexpr std::string_view draft_prefix = ".draft-";
 class IndexDraft {
  public:
   IndexDraft(const fs::path& directory, std::string_view bytes)
-      : path_(directory / (std::string(draft_prefix) + run::unguessable_name())) {
-    const run::Descriptor file(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file && run::write_all(file.get(), bytes) && ::fdatasync(file.get()) == 0) return;
+      : path_(directory / (std::string(draft_prefix) + posix::unguessable_name())) {
+    const posix::Descriptor file(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (file && posix::write_all(file.get(), bytes) && ::fdatasync(file.get()) == 0) return;
     const int cause = errno;
     ::unlink(path_.c_str());
     throw std::system_error(cause, std::generic_category(), "cannot write to " + directory.native());
@@ -41,7 +41,7 @@ class IndexDraft {
   ~IndexDraft() { ::unlink(path_.c_str()); }
 
   void publish(const fs::path& target) const {
-    if (::rename(path_.c_str(), target.c_str()) != 0) run::throw_errno("cannot write " + target.native());
+    if (::rename(path_.c_str(), target.c_str()) != 0) posix::throw_errno("cannot write " + target.native());
   }
 
  private:
@@ -116,8 +116,8 @@ Added DirectoryStore::put(const Entry& entry, std::string_view bytes) {
   const IndexDraft draft(directory_, bytes);
 
   // Readers need no lock. It keeps one writer from replacing another's more detailed index.
-  const run::Descriptor lock(::open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) run::throw_errno("cannot lock " + directory_.native());
+  const posix::Descriptor lock(::open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) posix::throw_errno("cannot lock " + directory_.native());
   if (auto old = inspect(entry.build.id); old && old->build.detail > entry.build.detail) return {std::move(*old)};
   draft.publish(path_of(entry.build.id));
   ::fsync(lock.get());

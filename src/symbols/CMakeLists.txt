@@ -1,8 +1,3 @@
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-pkg_check_modules(symbol_readers REQUIRED IMPORTED_TARGET libdw libelf libisal liblzma libzstd)
-find_library(BACKTRACK_LIBIBERTY iberty REQUIRED)
-
 backtrack_part(symbols
   SOURCES build.cpp debug_info.cpp demangle.cpp elf_file.cpp elf_search.cpp file_source.cpp inflater.cpp macho_file.cpp
           macho_search.cpp mapping.cpp name.cpp resolver.cpp symbol_table.cpp

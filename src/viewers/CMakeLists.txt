@@ -1,6 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
-
 # The page's markup, style and scripts become string constants. Scripts stand before those that use them.
 function(read_page_files variable)
   set(joined "")

@@ -24,7 +24,7 @@ int snapshots_to_the_end(const Child& child) {
 bool can_signal_one_thread() {
   constexpr unsigned pidfd_signal_thread = 1;
   return ::syscall(SYS_pidfd_send_signal,
-                   run::Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0))).get(), 0, nullptr,
+                   posix::Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0))).get(), 0, nullptr,
                    pidfd_signal_thread) == 0;
 }
 

@@ -6,7 +6,7 @@
 
 #include "cli/words.hpp"
 #include "net/redis.hpp"
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 #include "symbols/apple.hpp"
 
 namespace bt::test {
@@ -52,7 +52,7 @@ class RawClient {
   Answer answer() const;
 
  private:
-  run::Descriptor socket_;
+  posix::Descriptor socket_;
 };
 
 /// The head of a request. `headers` are whole lines.

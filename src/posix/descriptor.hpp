@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-namespace bt::run {
+namespace bt::posix {
 
 /// Throws a std::system_error for errno, whose message reads "`what`: the cause".
 [[noreturn]] void throw_errno(const std::string& what);
@@ -33,4 +33,4 @@ class Descriptor {
 /// Writes all of `bytes`, also to a descriptor that the program left non-blocking. Fails like `read_all`.
 [[nodiscard]] bool write_all(int descriptor, std::string_view bytes);
 
-}  // namespace bt::run
+}  // namespace bt::posix

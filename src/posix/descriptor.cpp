@@ -1,4 +1,4 @@
-#include "run/descriptor.hpp"
+#include "posix/descriptor.hpp"
 
 #include <poll.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace bt::run {
+namespace bt::posix {
 
 void throw_errno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
 
@@ -36,4 +36,4 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-}  // namespace bt::run
+}  // namespace bt::posix

@@ -1,0 +1,1 @@
+backtrack_part(posix SOURCES descriptor.cpp random_name.cpp)
