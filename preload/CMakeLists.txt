@@ -1,6 +1,6 @@
 add_library(backtrack_preload SHARED
   api.cpp backing.cpp bad_frees.cpp children.cpp choices.cpp confinement.cpp dlopen.cpp environment.cpp examination.cpp
-  exit.cpp exports.cpp fatal_signals.cpp journal.cpp live.cpp lsan.cpp lsan_hooks.cpp malloc.cpp mmap.cpp new_delete.cpp
+  exit.cpp fatal_signals.cpp journal.cpp live.cpp lsan.cpp lsan_hooks.cpp malloc.cpp mmap.cpp new_delete.cpp
   new_program.cpp process.cpp raw_report.cpp reporter.cpp runtime.cpp scanning_copy.cpp settings.cpp threads.cpp verdicts.cpp)
 backtrack_defaults(backtrack_preload)
 backtrack_in_malloc(backtrack_preload)

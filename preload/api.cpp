@@ -3,7 +3,7 @@
 
 #include "preload/bad_frees.hpp"
 #include "preload/examination.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/live.hpp"
 #include "preload/verdicts.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 
 namespace bt::preload {
 
@@ -15,16 +15,16 @@ using track::Backing;
 
 template <class Function>
 void bind(Function*& function, const char* name) {
-  function = next_definition(name).as<Function*>();
+  function = glibc::next_definition(name).as<Function*>();
 }
 
 /// Blocks from jemalloc's and tcmalloc's own entry points would not be seen, and nor would the pointers in them.
 bool uses_private_entry_points(const link_map* allocator) {
   constexpr std::array names{"mallocx",   "rallocx", "dallocx",   "sdallocx",
                              "tc_malloc", "tc_free", "mi_malloc", "mi_free"};
-  for (const link_map* image = first_image(); image != nullptr; image = image->l_next) {
+  for (const link_map* image = glibc::first_image(); image != nullptr; image = image->l_next) {
     const auto is_used = [&](const char* name) {
-      return Exports(*allocator).find(name) != nullptr && Exports(*image).imports(name);
+      return glibc::Exports(*allocator).find(name) != nullptr && glibc::Exports(*image).imports(name);
     };
     if (image != allocator && std::ranges::any_of(names, is_used)) return true;
   }
@@ -42,24 +42,25 @@ Backing find_backing() {
   bind(next_allocator.posix_memalign, "posix_memalign");
   bind(next_allocator.free, "free");
   bind(next_allocator.usable_size, "malloc_usable_size");
-  const link_map* allocator = next_definition("malloc").image;
-  next_allocator.is_glibc = Exports(*allocator).find("gnu_get_libc_version") != nullptr;
+  const link_map* allocator = glibc::next_definition("malloc").image;
+  next_allocator.is_glibc = allocator == glibc::libc_image();
   if (next_allocator.is_glibc) return next_allocator;
 
   Backing backing = as_backing<next_allocator>();
-  if (next_definition("malloc_usable_size").image != allocator) backing.usable_size = nullptr;
+  if (glibc::next_definition("malloc_usable_size").image != allocator) backing.usable_size = nullptr;
   return backing;
 }
 
 std::optional<snapshot::Unchecked> why_malloc_is_not_ours() {
   constexpr std::array sanitizers{"__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"};
-  if (std::ranges::any_of(sanitizers, [](const char* name) { return static_cast<bool>(find_definition(name)); })) {
+  if (std::ranges::any_of(sanitizers,
+                          [](const char* name) { return static_cast<bool>(glibc::find_definition(name)); })) {
     return snapshot::Unchecked::sanitizer;
   }
   for (const char* name : {"malloc", "free", "calloc", "realloc"}) {
-    if (find_definition(name).image != own_image()) return snapshot::Unchecked::own_malloc;
+    if (glibc::find_definition(name).image != glibc::own_image()) return snapshot::Unchecked::own_malloc;
   }
-  if (!next_allocator.is_glibc && uses_private_entry_points(next_definition("malloc").image))
+  if (!next_allocator.is_glibc && uses_private_entry_points(glibc::next_definition("malloc").image))
     return snapshot::Unchecked::own_malloc;
   return std::nullopt;
 }

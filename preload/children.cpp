@@ -3,11 +3,13 @@
 #include <spawn.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 
-#include "preload/exports.hpp"
+#include "os/glibc/assumptions.hpp"
+#include "preload/interpose.hpp"
 #include "preload/new_program.hpp"
 #include "preload/runtime.hpp"
 
@@ -24,6 +26,10 @@ constinit Next<int(int, Words, Words)> next_fexecve("fexecve");
 constinit Next<int(int, const char*, Words, Words, int)> next_execveat("execveat");
 constinit Next<Spawn> next_posix_spawn("posix_spawn");
 constinit Next<Spawn> next_posix_spawnp("posix_spawnp");
+constinit Next<Spawn> next_pidfd_spawn("pidfd_spawn");
+constinit Next<Spawn> next_pidfd_spawnp("pidfd_spawnp");
+constinit Next<pid_t(int)> next_pidfd_getpid("pidfd_getpid");
+constinit Next<pid_t()> next_fork("_Fork");
 constinit Next<int(const char*)> next_system("system");
 constinit Next<FILE*(const char*, const char*)> next_popen("popen");
 
@@ -54,6 +60,20 @@ int spawn(const Target& target, pid_t* pid, const posix_spawn_file_actions_t* ac
   Next<Spawn>& next = target.lookup == Lookup::direct ? next_posix_spawn : next_posix_spawnp;
   return NewProgram(target, arguments, environment).spawn(pid, [&](pid_t* child, Words ours) {
     return next(child, target.path, actions, attributes, arguments, ours);
+  });
+}
+
+int spawn_with_pidfd(const Target& target, int* pidfd, const posix_spawn_file_actions_t* actions,
+                     const posix_spawnattr_t* attributes, Words arguments, Words environment) {
+  Next<Spawn>& next = target.lookup == Lookup::direct ? next_pidfd_spawn : next_pidfd_spawnp;
+  // A weak reference is bound to us before we can hide. This is what glibc answers on a kernel that is too old.
+  if (!glibc::is_at_least(39)) return ENOSYS;
+  return NewProgram(target, arguments, environment).spawn(nullptr, [&](pid_t* child, Words ours) {
+    const int error = next(pidfd, target.path, actions, attributes, arguments, ours);
+    const int saved_errno = errno;
+    if (error == 0 && pidfd != nullptr) *child = next_pidfd_getpid(*pidfd);
+    errno = saved_errno;
+    return error;
   });
 }
 
@@ -125,6 +145,23 @@ BT_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_a
 BT_EXPORT int posix_spawnp(pid_t* pid, const char* name, const posix_spawn_file_actions_t* actions,
                            const posix_spawnattr_t* attributes, Words arguments, Words environment) {
   return spawn({name, Lookup::in_path}, pid, actions, attributes, arguments, environment);
+}
+
+BT_EXPORT int pidfd_spawn(int* pidfd, const char* path, const posix_spawn_file_actions_t* actions,
+                          const posix_spawnattr_t* attributes, Words arguments, Words environment) {
+  return spawn_with_pidfd({path}, pidfd, actions, attributes, arguments, environment);
+}
+
+BT_EXPORT int pidfd_spawnp(int* pidfd, const char* name, const posix_spawn_file_actions_t* actions,
+                           const posix_spawnattr_t* attributes, Words arguments, Words environment) {
+  return spawn_with_pidfd({name, Lookup::in_path}, pidfd, actions, attributes, arguments, environment);
+}
+
+/// It runs no fork handlers.
+BT_EXPORT pid_t _Fork() noexcept {
+  const pid_t child = next_fork();
+  if (child == 0) notice_fork();
+  return child;
 }
 
 BT_EXPORT int system(const char* command) {

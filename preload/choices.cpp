@@ -32,7 +32,7 @@ void change_to_mimalloc() {
     const InBacking in_backing;
     return track::load_mimalloc();
   }();
-  if (!loaded) refuse_to_start("--allocator=mimalloc needs libmimalloc.so.2, from the package libmimalloc2.0");
+  if (!loaded) refuse_to_start("--allocator=mimalloc needs libmimalloc.so.3 or libmimalloc.so.2: install mimalloc");
   if (__libc_single_threaded == 0)
     refuse_to_start("--allocator=mimalloc comes too late: a library started a thread as it was loaded");
   mimalloc = *loaded;

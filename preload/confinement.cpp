@@ -7,8 +7,8 @@
 
 #include "capture/stack_memory.hpp"
 #include "preload/exit.hpp"
-#include "preload/exports.hpp"
 #include "preload/fatal_signals.hpp"
+#include "preload/interpose.hpp"
 #include "preload/journal.hpp"
 #include "preload/live.hpp"
 #include "preload/new_program.hpp"
@@ -102,6 +102,13 @@ long change_signal_mask(const SystemCallArguments& arguments) {
   return result;
 }
 
+/// Such a child runs no fork handlers.
+long fork_directly(long number, const SystemCallArguments& arguments) {
+  const long child = pass_on(number, arguments);
+  if (child == 0) notice_fork();
+  return child;
+}
+
 /// `first` is where the path stands among the arguments. The argument list and the environment follow it.
 long execute_directly(long number, SystemCallArguments arguments, std::size_t first) {
   const Target target{.path = os::pointer_to<char>(arguments[first]),
@@ -134,6 +141,11 @@ BT_EXPORT long syscall(long number, ...) noexcept {
       return execute_directly(number, arguments, 0);
     case SYS_execveat:
       return execute_directly(number, arguments, 1);
+    case SYS_fork:
+      return fork_directly(number, arguments);
+    case SYS_clone:
+      if ((arguments[0] & CLONE_VM) == 0 && arguments[1] == 0) return fork_directly(number, arguments);
+      break;
     case SYS_exit_group:
       arguments[0] = static_cast<os::Address>(before_immediate_exit(static_cast<int>(arguments[0])));
       break;

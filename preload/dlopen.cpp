@@ -4,9 +4,9 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include "os/mappings.hpp"
+#include "os/glibc/assumptions.hpp"
 #include "preload/backing.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/runtime.hpp"
 
 namespace bt::preload {
@@ -22,17 +22,12 @@ void redirect_libc_to_us() {
   // Its C++ library's new and delete stay its own, and end in malloc and free.
   tracker->stop_checking_families();
 
-  const os::Mappings mappings = os::Mappings::read();
   for (const char* name : {"malloc", "free", "calloc", "realloc", "reallocarray", "posix_memalign", "aligned_alloc",
-                           "memalign", "valloc", "pvalloc", "malloc_usable_size"}) {
-    const Definition theirs = next_definition(name);
-    const os::Address page = os::align_down(os::address_of(&theirs.symbol->st_value), os::cpu::page_size);
-    const os::Mapping* mapping = mappings.containing(page);
-    const int protection = mapping != nullptr ? mapping->protection : PROT_READ;
-    if (os::call(SYS_mprotect, page, os::cpu::page_size, protection | PROT_WRITE) != 0) continue;
-    const_cast<Elf64_Sym*>(theirs.symbol)->st_value =
-        os::address_of(find_definition(name, own_image()).address()) - theirs.image->l_addr;
-    os::call(SYS_mprotect, page, os::cpu::page_size, protection);
+                           "memalign", "valloc", "pvalloc", "malloc_usable_size", "free_sized", "free_aligned_sized"}) {
+    const glibc::Definition theirs{glibc::libc_image(), glibc::Exports(*glibc::libc_image()).find(name)};
+    if (!theirs) continue;
+    glibc::verify(glibc::Assumption::writable_symbols,
+                  theirs.redirect_to(glibc::find_definition(name, glibc::own_image()).address()));
   }
 }
 

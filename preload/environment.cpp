@@ -8,7 +8,7 @@
 #include "options/lsan.hpp"
 #include "options/table.hpp"
 #include "os/proc.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/process.hpp"
 
 namespace bt::preload {
@@ -74,11 +74,11 @@ bool parent_was_preloaded() {
 
 void remember_environment() {
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    if (const auto value = find_variable(initial_environment(), variables[i])) {
+    if (const auto value = find_variable(glibc::initial_environment(), variables[i])) {
       entries_at_start[i] = keep_text({value->data() - variables[i].size() - 1, value->end()});
     }
   }
-  own_path = keep_text(os::absolute(own_image()->l_name));
+  own_path = keep_text(os::absolute(glibc::own_image()->l_name));
   preloaded = find_ourselves(variable_at_start(preload_variable)).has_value();
   inherited = preloaded && variable_at_start(options::journal_variable).empty() && parent_was_preloaded();
 }

@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "capture/cursor.hpp"
+#include "os/glibc/assumptions.hpp"
+#include "os/glibc/frames.hpp"
 #include "preload/environment.hpp"
 #include "preload/lsan_hooks.hpp"
 #include "preload/process.hpp"
@@ -93,6 +95,11 @@ void Examination::add_notes() {
     builder_.add_note(
         "leaks-off",
         "The leak check was turned off, by detect_leaks=0 or __lsan_is_turned_off. Only frees were checked.");
+  for (const os::glibc::AssumptionInfo& info : os::glibc::assumptions) {
+    if (!os::glibc::has_failed(info.assumption)) continue;
+    builder_.add_note("unknown-glibc",
+                      os::Text{"glibc ", os::glibc::version(), " is not as backtrack expects: ", info.failure, "."});
+  }
   if (tracker->recorder().stacks().overflowed()) {
     builder_.add_note("cut-stacks", "backtrack ran out of room for stacks. Later ones have one frame, or none.");
   }
@@ -115,14 +122,13 @@ std::optional<std::string_view> Examination::finish(scan::ProcessRecord record, 
 }
 
 scan::Thread calling_thread(const os::cpu::Registers& here, const void* function) {
-  // The C library has few frames between exit and its handlers.
-  constexpr int farthest = 8;
   capture::Cursor cursor(here, capture::StackMemory(here.sp()));
   while (own_code.contains(cursor.registers().pc())) {
     if (cursor.step() != capture::Step::moved) return scan::Thread::current(here);
   }
   const os::cpu::Registers outside = cursor.registers();
-  for (int i = 0; function != nullptr && i < farthest && cursor.step() == capture::Step::moved; ++i) {
+  for (int i = 0; function != nullptr && i < os::glibc::frames_below_exit && cursor.step() == capture::Step::moved;
+       ++i) {
     if (cursor.function_left() == os::address_of(function)) return scan::Thread::current(cursor.registers());
   }
   return scan::Thread::current(outside);

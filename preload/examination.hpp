@@ -55,6 +55,8 @@ class Examination {
   void check_standstill();
 
   void add_bad_frees(std::optional<std::uint32_t> fatal_serial = std::nullopt);
+  void add_note(std::string_view kind, std::string_view text) { builder_.add_note(kind, text); }
+
   /// Completes the snapshot. Nothing if there was no room for it.
   std::optional<std::string_view> finish(scan::ProcessRecord record, capture::StackId crash = capture::StackId::none);
 

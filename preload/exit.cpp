@@ -9,7 +9,7 @@
 #include "options/parse.hpp"
 #include "preload/environment.hpp"
 #include "preload/examination.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
 #include "preload/verdicts.hpp"
@@ -77,7 +77,6 @@ void on_quick_exit() {
 
 }  // namespace
 
-/// A handler from on_exit, registered this early, runs after every library's destructors. One from atexit would not.
 void watch_exit() {
   static constinit std::atomic<bool> watching = false;
   if (watching.exchange(true)) return;

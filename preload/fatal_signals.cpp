@@ -5,7 +5,8 @@
 #include <csignal>
 
 #include "capture/walk.hpp"
-#include "preload/exports.hpp"
+#include "os/glibc/frames.hpp"
+#include "preload/interpose.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"
 #include "preload/verdicts.hpp"
@@ -66,10 +67,9 @@ void stand_in_for_default(int number) {
 bool resets_itself(const Action& action) { return (static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0; }
 
 bool was_raised_by_abort(const ucontext_t& context) {
-  constexpr int frames_of_raise = 5;
   capture::Cursor cursor(os::cpu::Registers::interrupted(context), capture::StackMemory());
-  for (int i = 0; i < frames_of_raise && cursor.step() == capture::Step::moved; ++i) {
-    if (cursor.function_left() == os::address_of(next_definition("abort").address())) return true;
+  for (int i = 0; i < glibc::frames_below_abort && cursor.step() == capture::Step::moved; ++i) {
+    if (cursor.function_left() == os::address_of(glibc::next_definition("abort").address())) return true;
   }
   return false;
 }

@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 
 #include "os/file.hpp"
-#include "os/resume_call.hpp"
 #include "preload/examination.hpp"
 #include "preload/process.hpp"
 #include "preload/scanning_copy.hpp"
+#include "scan/resume_call.hpp"
 #include "snapshot/request.hpp"
 
 namespace bt::preload {
@@ -53,10 +53,15 @@ class AskerSocket {
 
 /// Returns the copy's pid. If there can be no copy, it does the work here, and returns 0 for success or -1.
 /// `deliver(scan)` calls `scan()` for the snapshot, if there is anybody to take it, and says whether that succeeded.
-long snapshot_in_copy(const scan::Thread& caller, const Farewell& farewell, auto&& deliver) {
+long snapshot_in_copy(const scan::Thread& caller, const Farewell& farewell, bool cuts_call, auto&& deliver) {
   scan::ProcessRecord record = process.record(snapshot::Event::live);
   record.descendant = false;  // It is the process that was asked about, and so never a system helper.
   Examination examination;
+  if (cuts_call) {
+    examination.add_note("interrupted-call",
+                         "The snapshot made a system call of the program's fail with EINTR, since backtrack could not "
+                         "tell which call it was.");
+  }
   const auto scan = [&] {
     examination.scan(true);
     examination.add_bad_frees();
@@ -89,18 +94,19 @@ void end_copy() {
   if (copy > 0 && os::call(SYS_kill, copy, SIGKILL) == 0) os::call(SYS_wait4, copy, nullptr, __WCLONE, nullptr);
 }
 
-void answer_request(std::uint32_t token, const ucontext_t& context) {
+void answer_request(std::uint32_t token, ucontext_t& context) {
   if (gate.load() == Mode::unready || process.is_borrowed() || track::this_thread.resizing) return;
   const Turn turn(Turn::Patience::give_up);
   if (!turn || about_to_exec || ended_process == process.pid) return;
   if (answering_copy > 0 || last_token.exchange(token) == token) return;
   const scan::Thread caller = scan::Thread::interrupted(context);
   turn.run([&] {
-    answering_copy = snapshot_in_copy(caller, {process.pid, caller.id, farewell_of(token)}, [&](auto&& scan) {
-      const AskerSocket asker(token);
-      const std::optional<std::string_view> snapshot = asker ? scan() : std::nullopt;
-      return snapshot && asker.deliver(*snapshot);
-    });
+    answering_copy = snapshot_in_copy(caller, {process.pid, caller.id, farewell_of(token)},
+                                      scan::cuts_unknown_call(context), [&](auto&& scan) {
+                                        const AskerSocket asker(token);
+                                        const std::optional<std::string_view> snapshot = asker ? scan() : std::nullopt;
+                                        return snapshot && asker.deliver(*snapshot);
+                                      });
   });
   reap_copy();
 }
@@ -110,7 +116,7 @@ void on_request(int /*number*/, siginfo_t* info, void* erased_context) {
   const auto token = static_cast<std::uint32_t>(info->si_value.sival_int);
   reap_copy(info->si_code == SI_QUEUE && token == farewell_of(last_token) ? 0U : WNOHANG);
   if (info->si_code == SI_QUEUE && (token & snapshot::request_token_bit) != 0) answer_request(token, context);
-  os::resume_interrupted_call(context, std::nullopt);
+  scan::resume_interrupted_call(context, std::nullopt);
 }
 
 bool write_whole_file(const char* path, std::string_view bytes) {
@@ -122,6 +128,12 @@ bool write_whole_file(const char* path, std::string_view bytes) {
     return true;
   os::call(SYS_unlinkat, AT_FDCWD, temporary.c_str(), 0);
   return false;
+}
+
+/// See snapshot::listening_permissions.
+void show_that_we_listen() {
+  alignas(os::cpu::page_size) static constexpr std::array<char, os::cpu::page_size> page{1};
+  os::call(SYS_mprotect, page.data(), page.size(), PROT_WRITE);
 }
 
 void mask_requests(int how) {
@@ -137,6 +149,7 @@ void listen_for_requests() {
   scan::listen_for_stop_signal(on_request);
   about_to_exec = false;
   mask_requests(SIG_UNBLOCK);
+  if (os::glibc::reserves_signal()) show_that_we_listen();
 }
 
 void hold_requests_through_exec() {
@@ -162,7 +175,7 @@ bool write_live_snapshot(const scan::Thread& caller, const char* path) {
   {
     const Turn turn;
     turn.run([&] {
-      copy = snapshot_in_copy(caller, {}, [&](auto&& scan) {
+      copy = snapshot_in_copy(caller, {}, false, [&](auto&& scan) {
         const std::optional<std::string_view> snapshot = scan();
         return snapshot && write_whole_file(path, *snapshot);
       });

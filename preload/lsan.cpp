@@ -2,7 +2,7 @@
 #include <cstddef>
 
 #include "preload/examination.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/process.hpp"
 #include "preload/verdicts.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 template <class Result = void, class... Arguments>
 Result pass_to_sanitizer(const char* name, Arguments... arguments) {
   auto* const next = process.unchecked == snapshot::Unchecked::sanitizer
-                         ? next_definition(name).as<Result (*)(Arguments...)>()
+                         ? glibc::next_definition(name).as<Result (*)(Arguments...)>()
                          : nullptr;
   return next != nullptr ? next(arguments...) : Result();
 }

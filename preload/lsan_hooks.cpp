@@ -9,7 +9,7 @@
 #include "os/proc.hpp"
 #include "os/system_call.hpp"
 #include "preload/environment.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/process.hpp"
 
 // Naming them here makes the linker export them from a program that is linked with us.
@@ -62,7 +62,7 @@ void for_each_function(auto&& visit) {
     for (const Elf64_Sym& symbol : read_array<Elf64_Sym>(file, table.sh_offset, table.sh_size / sizeof(Elf64_Sym))) {
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || symbol.st_name >= names.size())
         continue;
-      visit(std::string_view(&names[symbol.st_name]), first_image()->l_addr + symbol.st_value);
+      visit(std::string_view(&names[symbol.st_name]), glibc::first_image()->l_addr + symbol.st_value);
     }
   }
 }

@@ -7,7 +7,7 @@
 
 #include "capture/libunwind.hpp"
 #include "preload/backing.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/live.hpp"
 #include "preload/runtime.hpp"
 
@@ -42,11 +42,15 @@ void* allocate_by_memalign(std::size_t size, std::size_t alignment, Allocator al
 
 [[gnu::noinline]] void free_carefully(void* block, const CallSite& site) {
   if (!is_tracking()) return next_allocator.free(block);
-  // The loader frees an image's link_map after unmapping it, and before it lets another be loaded. This sees every
-  // unloading, even the C library's own, which never pass through dlclose.
+  // This sees every unloading, even the C library's own, which never pass through dlclose: see os/glibc/loader.hpp.
   if (loader_image.contains(site.pc) && tracker->recorder().note_unloaded(static_cast<link_map*>(block)))
     capture::distrust_libunwind_cache();
   tracker->release(block, {}, site);
+}
+
+void free_with_claim(void* block, const track::Claim& claim, const CallSite& site) {
+  if (!is_tracking()) return std::free(block);  // It may be the program's own.
+  if (block != nullptr) tracker->release(block, claim, site);
 }
 
 void* too_large() {
@@ -71,6 +75,14 @@ extern "C" {
   if (is_already_tracking() && !loader_image.contains(site.pc) && tracker->release_quickly(block, {}, site)) [[likely]]
     return;
   free_carefully(block, BT_CALL_SITE());  // Made afresh, so that `site` can stay in registers.
+}
+
+BT_EXPORT void free_sized(void* block, std::size_t size) noexcept {
+  free_with_claim(block, {.size = size}, BT_CALL_SITE());
+}
+
+BT_EXPORT void free_aligned_sized(void* block, std::size_t alignment, std::size_t size) noexcept {
+  free_with_claim(block, {.size = size, .alignment = alignment}, BT_CALL_SITE());
 }
 
 [[gnu::flatten]] BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {

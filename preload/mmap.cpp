@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/live.hpp"
 #include "preload/runtime.hpp"
 

@@ -9,7 +9,7 @@
 #include <new>
 
 #include "preload/backing.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/runtime.hpp"
 
 namespace bt::preload {
@@ -62,7 +62,7 @@ void* find_next_operator(const char* symbol) {
   dl_iterate_phdr(
       [](dl_phdr_info* /*image*/, std::size_t /*size*/, void* erased) {
         auto& wanted = *static_cast<Search*>(erased);
-        wanted.found = next_definition(wanted.symbol).address();
+        wanted.found = glibc::next_definition(wanted.symbol).address();
         return 1;
       },
       &search);
@@ -144,11 +144,11 @@ template <Delete Form, class... Rest>
 }  // namespace
 
 void choose_who_serves_new() {
-  const link_map* allocator = next_definition("malloc").image;
+  const link_map* allocator = glibc::next_definition("malloc").image;
   const auto is_standard = [&](const char* symbol) {
-    const link_map* next = next_definition(symbol).image;
-    return find_definition(symbol).image == own_image() &&
-           (next == nullptr || next == allocator || Exports(*next).find("_ZSt15get_new_handlerv") != nullptr);
+    const link_map* next = glibc::next_definition(symbol).image;
+    return glibc::find_definition(symbol).image == glibc::own_image() &&
+           (next == nullptr || next == allocator || glibc::Exports(*next).find("_ZSt15get_new_handlerv") != nullptr);
   };
   serving = std::ranges::all_of(delete_symbols, is_standard) &&
             std::ranges::all_of(snapshot::allocators, [&](const snapshot::FunctionInfo& function) {

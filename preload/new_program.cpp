@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/journal.hpp"
 #include "preload/live.hpp"
 #include "preload/process.hpp"

@@ -39,7 +39,7 @@ class NewProgram {
     const os::Nanoseconds time = os::now(CLOCK_REALTIME);
     pid_t child = 0;
     const int error = environment_.with([&](char* const* environment) { return run(&child, environment); });
-    if (error == 0) announce(snapshot::Event::spawned, child, time);
+    if (error == 0 && child > 0) announce(snapshot::Event::spawned, child, time);
     if (error == 0 && pid != nullptr) *pid = child;
     return error;
   }

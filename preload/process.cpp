@@ -3,11 +3,10 @@
 #include <memory>
 
 #include "capture/module_list.hpp"
-#include "capture/stack_memory.hpp"
 #include "os/immortal.hpp"
 #include "os/proc.hpp"
 #include "preload/environment.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 
 namespace bt::preload {
 
@@ -17,26 +16,18 @@ namespace {
 
 constinit os::Immortal<os::Arena> lasting_texts;
 
-/// The kernel leaves the argument count at the top of the stack, then the arguments, a null, and the environment.
-std::span<char*> initial_arguments() {
-  auto* const top = os::pointer_to<char*>(capture::main_stack_top());
-  return {top + 1, os::address_of(top[0])};
-}
-
 }  // namespace
 
 std::string_view keep_text(std::string_view text) { return lasting_texts->copy(text); }
-
-char** initial_environment() { return initial_arguments().data() + initial_arguments().size() + 1; }
 
 void describe_process() {
   process.pid = os::process_id();
   process.pid_namespace = os::pid_namespace();
   process.directory = keep_text(os::working_directory());
-  if (const auto image = capture::Image::containing(os::address_of(first_image()->l_ld))) {
+  if (const auto image = capture::Image::containing(os::address_of(glibc::first_image()->l_ld))) {
     process.executable = keep_text(capture::path_of(*image));
   }
-  const std::span<char*> arguments = initial_arguments();
+  const std::span<char*> arguments = glibc::initial_arguments();
   if (auto* const words = lasting_texts->make<std::string_view>(arguments.size())) {
     std::ranges::transform(arguments, words, [](const char* word) { return keep_text(word != nullptr ? word : ""); });
     process.command = {words, arguments.size()};

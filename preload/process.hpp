@@ -36,9 +36,6 @@ extern constinit Process process;
 void describe_process();
 void describe_child();
 
-/// The environment that the kernel gave this image. (`environ` is not set until the C library's constructor has run.)
-char** initial_environment();
-
 /// A copy that lasts as long as the process, followed by a NUL. Only for use while starting.
 std::string_view keep_text(std::string_view text);
 

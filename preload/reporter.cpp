@@ -10,7 +10,7 @@
 #include "os/file.hpp"
 #include "os/side_thread.hpp"
 #include "preload/environment.hpp"
-#include "preload/exports.hpp"
+#include "preload/interpose.hpp"
 #include "preload/journal.hpp"
 #include "preload/process.hpp"
 #include "preload/runtime.hpp"

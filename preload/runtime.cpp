@@ -11,8 +11,8 @@
 #include "preload/environment.hpp"
 #include "preload/examination.hpp"
 #include "preload/exit.hpp"
-#include "preload/exports.hpp"
 #include "preload/fatal_signals.hpp"
+#include "preload/interpose.hpp"
 #include "preload/journal.hpp"
 #include "preload/live.hpp"
 #include "preload/lsan_hooks.hpp"
@@ -55,21 +55,29 @@ void read_options() {
 }
 
 void survey_address_space() {
-  loader_image = extent_of(find_definition("_dl_allocate_tls").image);
+  loader_image = extent_of(glibc::loader_image());
   surroundings->own_image = own_code;
   surroundings->allocator.first_break = static_cast<os::Address>(os::call(SYS_brk, 0));
-  const link_map* libc = find_definition("gnu_get_libc_version").image;
+  const link_map* libc = glibc::libc_image();
   surroundings->allocator.libc_data = {os::address_of(libc->l_ld), extent_of(libc).end};
   // Only a library that is nothing but an allocator can be trusted to hold no roots.
-  const link_map* allocator = next_definition("malloc").image;
+  const link_map* allocator = glibc::next_definition("malloc").image;
   if (os::file_name(allocator->l_name).find("malloc") != std::string_view::npos) {
     surroundings->allocator.image = extent_of(allocator);
   }
 }
 
+/// Programs look these up to learn whether the C library has them, and must get the same answer as without us.
+void hide_what_libc_lacks() {
+  for (const char* name : {"pidfd_spawn", "pidfd_spawnp", "free_sized", "free_aligned_sized"}) {
+    if (!glibc::next_definition(name)) glibc::find_definition(name, glibc::own_image()).redirect_to(nullptr);
+  }
+}
+
 void start() {
+  hide_what_libc_lacks();
   const track::Backing backing = find_backing();
-  own_code = extent_of(own_image());
+  own_code = extent_of(glibc::own_image());
   describe_process();
   remember_environment();
   read_options();
@@ -100,23 +108,22 @@ void adopt_child() {
   append_to_journal(process.record(snapshot::Event::forked));
 }
 
-/// For a system that does not wipe the gate, and for a child that calls nothing of ours before it is killed.
-void on_fork_in_child() {
-  if (process.pid != os::process_id()) gate.store(Mode::unready);
-  ensure_started();
-}
-
 [[gnu::constructor]] void on_load() {
   const int saved_errno = errno;
   if (is_tracking()) load_chosen_libraries();
   if (settings.names_files) have_files_checked();
   // These may allocate, so they cannot be part of a start from inside malloc.
-  pthread_atfork(nullptr, nullptr, on_fork_in_child);
+  pthread_atfork(nullptr, nullptr, notice_fork);
   watch_exit();
   errno = saved_errno;
 }
 
 }  // namespace
+
+void notice_fork() {
+  if (process.pid != os::process_id()) gate.store(Mode::unready);
+  ensure_started();
+}
 
 void refuse_to_start(std::string_view reason) {
   os::write_all(STDERR_FILENO, os::Text{"backtrack: ", reason, "\n"});

@@ -54,6 +54,9 @@ inline constexpr int wrong_usage_status = 2;
 
 inline void ensure_started() { is_tracking(); }
 
+/// To be called in a new child. gVisor does not wipe the gate, and a child may be killed before it calls us.
+void notice_fork();
+
 /// The call that entered the function in which this stands.
 #define BT_CALL_SITE() ::bt::os::cpu::call_site(__builtin_frame_address(0))
 

@@ -7,9 +7,10 @@
 
 #include <bit>
 #include <csignal>
+#include <memory>
 
-#include "capture/stack_memory.hpp"
-#include "preload/exports.hpp"
+#include "os/glibc/threads.hpp"
+#include "preload/interpose.hpp"
 #include "preload/live.hpp"
 #include "preload/runtime.hpp"
 
@@ -24,7 +25,6 @@ constinit Next<int(pthread_t*, const pthread_attr_t*, Routine, void*)> next_pthr
 constinit Next<int(thrd_t*, thrd_start_t, void*)> next_thrd_create("thrd_create");
 constinit Next<int(const stack_t*, stack_t*)> next_sigaltstack("sigaltstack");
 
-constinit std::size_t control_block_size = 0;
 [[gnu::tls_model("initial-exec")]] constinit thread_local Range own_signal_stack;
 
 void use_own_signal_stack() {
@@ -35,7 +35,6 @@ void use_own_signal_stack() {
 
 void note_thread(scan::ThreadStack stack) {
   stack.control_block = os::cpu::thread_pointer();
-  stack.storage.end = stack.control_block + control_block_size;
   stack.thread_id = os::thread_id();
   own_signal_stack = surroundings->thread_stacks.add(stack);
   use_own_signal_stack();
@@ -50,7 +49,7 @@ class Launch {
     if (launch == nullptr) return nullptr;
     launch->routine_ = routine;
     launch->argument_ = argument;
-    launch->measure_stack(attributes);
+    std::construct_at(&launch->stack_, attributes);
     surroundings->registered.add(launch->root());
     return launch;
   }
@@ -72,31 +71,16 @@ class Launch {
  private:
   Range root() const { return Range::of(&argument_, sizeof argument_); }
 
-  void measure_stack(const pthread_attr_t* attributes) {
-    pthread_attr_t defaults;
-    pthread_attr_init(&defaults);
-    if (attributes == nullptr) attributes = &defaults;
-    void* bottom = nullptr;
-    std::size_t size = 0;
-    pthread_attr_getstack(attributes, &bottom, &size);
-    // glibc stores the top, which is null unless the program gave a stack.
-    given_bottom_ = os::address_of(bottom) + size == 0 ? 0 : os::address_of(bottom);
-    pthread_attr_getstacksize(attributes, &stack_size_);
-  }
-
   [[gnu::noinline]] void note_own_stack(Address frames_end) const {
-    // glibc's stack ends less than a page above the control block, and a reused one may be larger than was asked for.
-    const Address safe_bottom = os::cpu::thread_pointer() - stack_size_ + control_block_size + os::cpu::page_size;
-    note_thread({.frames = {given_bottom_ != 0 ? given_bottom_ : safe_bottom, frames_end},
-                 .storage = {.begin = frames_end},
-                 .from_glibc = given_bottom_ == 0,
+    note_thread({.frames = {stack_.bottom(), frames_end},
+                 .storage = {frames_end, glibc::control_block_end()},
+                 .from_glibc = stack_.is_mapped_by_glibc(),
                  .argument = os::address_of(argument_)});
   }
 
   Routine routine_;
   void* argument_;
-  Address given_bottom_;
-  std::size_t stack_size_;
+  glibc::StackRequest stack_;
 };
 
 /// `create(routine, argument)` starts the thread, and returns 0 if it did.
@@ -112,20 +96,8 @@ int create_thread(Routine routine, void* argument, const pthread_attr_t* attribu
 }  // namespace
 
 void note_main_thread() {
-  // glibc describes its control block for debuggers. A field's description is its width, its count and its offset.
-  if (const auto* size = find_definition("_thread_db_sizeof_pthread").as<const std::uint32_t*>())
-    control_block_size = *size;
-  if (const auto* field = find_definition("_thread_db_pthread_tid").as<const std::uint32_t*>()) {
-    surroundings->thread_stacks.thread_id_offset = field[2];
-  }
-  std::size_t storage_size = control_block_size;
-  std::size_t alignment = 0;
-  if (const auto measure = find_definition("_dl_get_tls_static_info").as<void (*)(std::size_t*, std::size_t*)>()) {
-    measure(&storage_size, &alignment);
-  }
-  note_thread({.frames = {0, capture::main_stack_top()},
-               .storage = {.begin = os::cpu::thread_pointer() + control_block_size - storage_size},
-               .from_glibc = true});
+  glibc::learn_thread_layout();
+  note_thread({.frames = {0, glibc::main_stack_top()}, .storage = glibc::main_thread_storage(), .from_glibc = true});
 }
 
 extern "C" {

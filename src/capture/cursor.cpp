@@ -6,32 +6,15 @@
 #include <atomic>
 
 #include "capture/expression.hpp"
+#include "os/glibc/frames.hpp"
+#include "os/glibc/loader.hpp"
 
 namespace bt::capture {
 
 namespace cpu = os::cpu;
 
-namespace {
-
-/// It is not exported, so make a context and look.
-[[gnu::noinline]] Address find_context_bottom() {
-  std::array<Address, 16> stack{};
-  ucontext_t context{};
-  context.uc_stack = {.ss_sp = stack.data(), .ss_size = sizeof stack};
-  makecontext(&context, [] {}, 0);
-  return cpu::bottom_return_address(context);
-}
-
-}  // namespace
-
-bool is_context_bottom(Address pc) {
-  static constinit std::atomic<Address> bottom = 0;
-  if (bottom.load(std::memory_order_relaxed) == 0) bottom = find_context_bottom();
-  return pc == bottom.load(std::memory_order_relaxed);
-}
-
 Step Cursor::step() {
-  if (is_context_bottom(registers_.pc())) return Step::finished;
+  if (os::glibc::is_context_bottom(registers_.pc())) return Step::finished;
   const std::optional<Image> image = Image::containing(registers_.pc() - 1);
   const std::optional<Row> row = image ? find_row(*image, registers_.pc() - 1) : std::nullopt;
   return row ? step_by(*image, *row) : step_by_frame_pointer();
@@ -90,7 +73,7 @@ Step Cursor::step_by_frame_pointer() {
   constexpr std::size_t largest_frame = 1 << 20;
   function_left_ = 0;
   // The loader's entry, from which constructors are called, has no tables either.
-  if (main_stack_top() - registers_.sp() <= cpu::frame_record_size) return Step::finished;
+  if (os::glibc::main_stack_top() - registers_.sp() <= cpu::frame_record_size) return Step::finished;
   const Address frame = registers_[cpu::frame_pointer];
   if (frame - registers_.sp() > largest_frame || frame % sizeof(Address) != 0 ||
       !memory_.can_read({frame, frame + cpu::frame_record_size})) {

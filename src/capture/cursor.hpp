@@ -38,7 +38,4 @@ class Cursor {
   Address function_left_ = 0;
 };
 
-/// Whether `pc` is the made-up return address at the bottom of a stack from makecontext.
-bool is_context_bottom(Address pc);
-
 }  // namespace bt::capture

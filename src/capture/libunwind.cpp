@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "os/file.hpp"
+#include "os/glibc/frames.hpp"
 #include "os/system_call.hpp"
 
 // libunwind's names are macros for symbols that name the processor.
@@ -66,8 +67,9 @@ std::size_t step_through(std::span<void*> addresses) {
 }
 
 bool is_signal_return(Address address) {
-  // glibc aligns its signal trampoline, which spares most frames the search.
-  const std::optional<Image> image = address % 16 == 0 ? Image::containing(address) : std::nullopt;
+  // The alignment spares most frames the search.
+  const std::optional<Image> image =
+      address % os::glibc::signal_return_alignment == 0 ? Image::containing(address) : std::nullopt;
   const std::optional<Row> row = image ? find_row(*image, address - 1) : std::nullopt;
   return row && row->signal_frame;
 }

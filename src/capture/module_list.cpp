@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 
+#include "os/glibc/loader.hpp"
 #include "os/mappings.hpp"
 #include "os/proc.hpp"
 
@@ -60,6 +61,12 @@ const Module* ModuleList::note_unloaded(const link_map* link, StackId next_stack
   unloaded_.add(module, arena_);
   *before = module->next_loaded.load();
   return module;
+}
+
+bool ModuleList::is_up_to_date() const {
+  const Module* module = first_loaded_;
+  while (module != nullptr && os::glibc::is_loaded_at(module->link, module->extent.begin)) module = module->next_loaded;
+  return module == nullptr;
 }
 
 const Module* ModuleList::find(Address address, StackId stack) const {

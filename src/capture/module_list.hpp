@@ -39,6 +39,9 @@ class ModuleList {
   /// The module in which `address` lay when `stack` was first seen, or null.
   const Module* find(Address address, StackId stack) const;
 
+  /// Whether `note_unloaded` has been called for every module that is gone. With other threads stopped.
+  bool is_up_to_date() const;
+
  private:
   const Module* find_loaded(const link_map* link) const;
 

@@ -2,14 +2,14 @@
 
 #include <cstring>
 
-#include "capture/cursor.hpp"
+#include "os/glibc/frames.hpp"
 #include "os/hash_map.hpp"
 
 namespace bt::capture {
 namespace {
 
 Rule read_rule(const Image& image, Address return_address) {
-  if (is_context_bottom(return_address)) return Rule::outermost();
+  if (os::glibc::is_context_bottom(return_address)) return Rule::outermost();
   const std::optional<Row> row = find_row(image, return_address - 1);
   return row ? Rule::reduce(*row) : Rule();
 }

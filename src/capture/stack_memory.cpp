@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <atomic>
 
+#include "os/glibc/loader.hpp"
 #include "os/signals.hpp"
 #include "os/system_call.hpp"
-
-extern "C" [[gnu::visibility(
-    "default")]] void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace bt::capture {
 namespace {
@@ -17,6 +15,7 @@ namespace {
 using os::Address;
 using os::Range;
 using os::cpu::page_size;
+using os::glibc::main_stack_top;
 
 /// Set once the search down from the thread's control block has met a page that cannot be read: the guard.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool guard_found = false;
@@ -56,8 +55,6 @@ bool extend_thread_stack_to(Address sp) {
 }
 
 }  // namespace
-
-Address main_stack_top() { return os::address_of(__libc_stack_end); }
 
 Range StackMemory::find_stack(Address sp) {
   const Address page = os::align_down(sp, page_size);

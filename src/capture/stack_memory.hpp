@@ -43,7 +43,4 @@ class StackMemory {
   os::Range readable_;
 };
 
-/// The top of the main thread's frames. Its arguments and environment lie above.
-os::Address main_stack_top();
-
 }  // namespace bt::capture

@@ -25,7 +25,8 @@ class MimallocResource final : public std::pmr::memory_resource {
 
 std::pmr::memory_resource* make_mimalloc_resource() {
   const std::optional<track::Backing> mimalloc = track::load_mimalloc();
-  if (!mimalloc) throw std::runtime_error("backtrack cannot load libmimalloc.so.2: install mimalloc 2");
+  if (!mimalloc)
+    throw std::runtime_error("backtrack cannot load libmimalloc.so.3 or libmimalloc.so.2: install mimalloc");
   return new MimallocResource(*mimalloc);
 }
 

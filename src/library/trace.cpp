@@ -7,6 +7,7 @@
 #include "capture/walk.hpp"
 #include "library/capture_above.hpp"
 #include "library/shadow_stack.hpp"
+#include "os/glibc/loader.hpp"
 #include "os/immortal.hpp"
 #include "os/pages.hpp"
 
@@ -18,17 +19,10 @@ using capture::Walked;
 
 constinit os::Immortal<capture::RuleCache> rules;
 
-/// dlopen appends to the loader's list, and the loader is on it from the start. So whatever stands before the loader
-/// was there at start-up, and stays. The few start-up libraries after it are taken for plugins, which only costs time.
-bool is_never_unloaded(const capture::Image& image, void* /*context*/) {
-  for (const link_map* link = _r_debug.r_map; link != nullptr; link = link->l_next) {
-    if (link == image.link) return true;
-    if (link->l_addr == _r_debug.r_ldbase) break;
-  }
-  return false;
+[[gnu::constructor]] void start_keeping_rules() {
+  rules->set_keeper(
+      [](const capture::Image& image, void* /*context*/) { return os::glibc::is_never_unloaded(image.link); }, nullptr);
 }
-
-[[gnu::constructor]] void start_keeping_rules() { rules->set_keeper(is_never_unloaded, nullptr); }
 
 /// libunwind's answer lies on the stack first.
 constexpr std::size_t deepest_precise_walk = 1024;

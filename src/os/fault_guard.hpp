@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/cpu.hpp"
 #include "os/signals.hpp"
 
 namespace bt::os {
@@ -22,5 +23,20 @@ class FaultGuard {
   SignalAction previous_bus_;
   SignalMask mask_;
 };
+
+/// Under a FaultGuard.
+bool can_peek(Address address);
+
+/// Calls `visit` with each part of `range` that can be read, at the cost of one fault for each page that cannot. Before
+/// Linux 6.15, nothing else tells a guard region from a page that was swapped out.
+void for_each_readable(Range range, auto&& visit) {
+  Address begin = range.begin;
+  for (Address page = align_down(range.begin, cpu::page_size); page < range.end; page += cpu::page_size) {
+    if (can_peek(page)) continue;
+    if (begin < page) visit(Range{begin, page});
+    begin = page + cpu::page_size;
+  }
+  if (begin < range.end) visit(Range{begin, range.end});
+}
 
 }  // namespace bt::os

@@ -38,6 +38,8 @@ void close_all_but_proc() {
 
 std::uint64_t pid_namespace() {
   const Text link = read_link_in_proc("thread-self/ns/pid");
+  // gVisor makes up a number for each path.
+  if (const Text same = read_link_in_proc("self/ns/pid"); !same.empty() && same.view() != link.view()) return 0;
   std::string_view rest = link;  // pid:[4026531836]
   take_until(rest, "[");
   return to_number(take_until(rest, "]")).value_or(0);

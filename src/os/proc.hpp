@@ -23,7 +23,7 @@ void hold_proc();
 /// Closes every descriptor but the one that `hold_proc` keeps.
 void close_all_but_proc();
 
-/// The inode number of this process's pid namespace, or 0 if it cannot be told.
+/// The inode number of this process's pid namespace, or 0 if it cannot be told, as in gVisor.
 std::uint64_t pid_namespace();
 
 using ThreadName = std::array<char, 16>;

@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 
 #include "os/proc.hpp"
+#include "os/resident_parts.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os {
@@ -57,14 +58,15 @@ void add_from_pagemap(RangeSet& touched, Range range, const File& pagemap) {
       [](std::uint64_t answer) {
         const bool present_or_swapped = answer >> 62 != 0;
         const bool of_file = (answer >> 61 & 1) != 0;
-        return present_or_swapped && !of_file;
+        const bool guard = (answer >> 58 & 1) != 0;
+        return present_or_swapped && !of_file && !guard;
       });
 }
 
 /// The private pages of the whole address space, or nothing if the kernel is too old to say.
 std::optional<RangeSet> scan_pagemap(const File& pagemap) {
   // From <linux/fs.h>, which may be older than the kernel.
-  constexpr std::uint64_t of_file = 1 << 2, present = 1 << 3, swapped = 1 << 4, zero_page = 1 << 5;
+  constexpr std::uint64_t of_file = 1 << 2, present = 1 << 3, swapped = 1 << 4, zero_page = 1 << 5, guard = 1 << 8;
   struct Region {
     std::uint64_t begin, end, categories;
   };
@@ -77,12 +79,16 @@ std::optional<RangeSet> scan_pagemap(const File& pagemap) {
   Request request{.end = (Address{1} << cpu::address_bits) - page_size,
                   .regions = address_of(regions.data()),
                   .region_count = regions.size(),
-                  .inverted = of_file | zero_page,
-                  .all_of = of_file | zero_page,
+                  .inverted = of_file | zero_page | guard,
+                  .all_of = of_file | zero_page | guard,
                   .any_of = present | swapped};
   RangeSet touched;
   for (; request.begin < request.end; request.begin = request.walk_end) {
-    const long count = call(SYS_ioctl, pagemap.descriptor(), _IOWR('f', 16, Request), &request);
+    long count = call(SYS_ioctl, pagemap.descriptor(), _IOWR('f', 16, Request), &request);
+    if (count == -EINVAL) {  // Linux knows `guard` since 6.15.
+      request.inverted = request.all_of = of_file | zero_page;
+      count = call(SYS_ioctl, pagemap.descriptor(), _IOWR('f', 16, Request), &request);
+    }
     if (count < 0) return std::nullopt;
     for (const Region& region : std::span(regions).first(static_cast<std::size_t>(count))) {
       touched.add({region.begin, region.end});
@@ -94,6 +100,15 @@ std::optional<RangeSet> scan_pagemap(const File& pagemap) {
 bool swap_is_in_use() {
   struct sysinfo system{};
   return call(SYS_sysinfo, &system) != 0 || system.freeswap != system.totalswap;
+}
+
+bool mincore_tells_truth() {
+  void* const untouched = map_pages(page_size);
+  if (untouched == nullptr) return true;
+  unsigned char answer = 0;
+  call(SYS_mincore, untouched, page_size, &answer);
+  unmap_pages(untouched);
+  return (answer & 1) == 0;
 }
 
 /// Without the pagemap, a page that was swapped out looks like one that was never touched, and a file's page like one
@@ -114,6 +129,8 @@ RangeSet touched_pages(const Mappings& mappings, PageQuery first_choice) {
   const std::optional<RangeSet> scanned =
       pagemap && first_choice == PageQuery::scan ? scan_pagemap(pagemap) : std::nullopt;
 
+  const bool by_smaps = !pagemap && (first_choice == PageQuery::smaps || !mincore_tells_truth());
+
   RangeSet touched;
   for (const Mapping& mapping : mappings.all()) {
     if (!may_hold_pointers(mapping)) continue;
@@ -124,6 +141,8 @@ RangeSet touched_pages(const Mappings& mappings, PageQuery first_choice) {
       scanned->for_each_inside(mapping.range, [&](Range part) { touched.add(part); });
     } else if (pagemap) {
       add_from_pagemap(touched, mapping.range, pagemap);
+    } else if (by_smaps && !mapping.has_file) {
+      add_resident_parts(touched, mapping);
     } else {
       add_without_pagemap(touched, mapping);
     }

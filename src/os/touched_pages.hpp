@@ -12,6 +12,7 @@ enum class PageQuery : std::uint8_t {
   scan,       ///< PAGEMAP_SCAN, since Linux 6.7: one call, however much address space is reserved.
   pagemap,    ///< Reading /proc's pagemap: eight bytes for every page.
   residency,  ///< mincore. A process that has changed its user may not open its own pagemap.
+  smaps,      ///< The resident size of each mapping. gVisor has no pagemap, and its mincore calls every page resident.
 };
 
 /// The pages that this process may have written, whatever their protection is now. Devices are left out, and so are

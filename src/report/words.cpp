@@ -51,6 +51,9 @@ Explanation explain(snapshot::Unchecked reason) {
     case not_loaded:
       return {"backtrack's library was not loaded into it",
               "See that it is an x86-64 glibc program, and that LD_PRELOAD reaches it"};
+    case unknown_glibc:
+      return {"its C library differs from those that backtrack knows, in a way that can hide leaks",
+              "Use a newer backtrack, or a glibc that the README names"};
   }
   return {};
 }

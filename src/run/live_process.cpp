@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "os/proc.hpp"
 #include "run/processes.hpp"
 #include "snapshot/request.hpp"
 
@@ -68,6 +69,15 @@ std::optional<std::string> mappings_of(pid_t pid) {
   return mappings;
 }
 
+bool maps_preload(const std::string& mappings, std::string_view permissions = {}) {
+  std::istringstream lines(mappings);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("/libbacktrack_preload.so") != std::string::npos && line.find(permissions) != std::string::npos)
+      return true;
+  }
+  return false;
+}
+
 bool is_backtrack_run(pid_t pid) {
   const snapshot::Process process = describe_process(pid);
   const std::string program = std::filesystem::path(process.executable).filename();
@@ -87,7 +97,6 @@ std::optional<pid_t> command_of(pid_t run) {
 }  // namespace
 
 LiveProcess::LiveProcess(pid_t pid) : pid_(pid), handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))) {
-  const int cause = errno;
   const std::string number = std::to_string(pid);
   const std::string status = read_proc_file(pid, "status");
   name_ = "process " + number + (status.empty() ? "" : " (" + status_field(status, "Name") + ")");
@@ -95,8 +104,7 @@ LiveProcess::LiveProcess(pid_t pid) : pid_(pid), handle_(static_cast<int>(::sysc
   if (const std::string leader = status_field(status, "Tgid"); !leader.empty() && leader != number) {
     throw std::runtime_error(number + " is a thread, and its process is " + leader);
   }
-  if (cause == ESRCH) throw std::runtime_error("there is no process " + number);
-  throw std::system_error(cause, std::generic_category(), "cannot get hold of " + name_);
+  if (ends_within({})) throw std::runtime_error("there is no process " + number);
 }
 
 LiveProcess LiveProcess::find(pid_t pid) {
@@ -125,6 +133,7 @@ uid_t LiveProcess::user() const {
 }
 
 posix::Descriptor LiveProcess::network_namespace() const {
+  if (os::pid_namespace() == 0) return posix::Descriptor();
   for (const std::string& path : task_files(pid_, "ns/net")) {
     if (posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); file) return file;
   }
@@ -133,7 +142,12 @@ posix::Descriptor LiveProcess::network_namespace() const {
 
 bool LiveProcess::ends_within(std::chrono::milliseconds time) const {
   pollfd end{.fd = handle_.get(), .events = POLLIN};
-  return ::poll(&end, 1, static_cast<int>(time.count())) > 0;
+  if (handle_) return ::poll(&end, 1, static_cast<int>(time.count())) > 0;
+  const auto deadline = std::chrono::steady_clock::now() + time;
+  for (; activity_of(pid_); std::this_thread::sleep_for(between_looks)) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+  }
+  return true;
 }
 
 LiveProcess::Readiness LiveProcess::readiness() const {
@@ -143,9 +157,11 @@ LiveProcess::Readiness LiveProcess::readiness() const {
   if (ends_within({})) return Readiness::ended;
   if (!mappings || status.empty() || (::geteuid() != 0 && ::geteuid() != user())) return Readiness::forbidden;
   if (mappings->empty() && status_field(status, "Kthread") != "1") return Readiness::deaf;  // It is on its way out.
-  if (mappings->find("/libbacktrack_preload.so") == std::string::npos) return Readiness::foreign;
+  if (!maps_preload(*mappings)) return Readiness::foreign;
   if (status_field(status, "State").starts_with('T')) return Readiness::stopped;
-  return has_request_signal(status, "SigCgt") ? Readiness::ready : Readiness::deaf;
+  const bool listens = status_field(status, "SigCgt").empty() ? maps_preload(*mappings, snapshot::listening_permissions)
+                                                              : has_request_signal(status, "SigCgt");
+  return listens ? Readiness::ready : Readiness::deaf;
 }
 
 void LiveProcess::await_readiness() const {
@@ -176,19 +192,19 @@ void LiveProcess::request(std::uint32_t token, bool to_any_thread) const {
   const std::string status = read_proc_file(pid_, "status");
   const bool to_main_thread = !to_any_thread && !status_field(status, "State").starts_with('Z');
   if (has_request_signal(status, "ShdPnd") || (to_main_thread && has_request_signal(status, "SigPnd"))) return;
+  if (ends_within({})) throw ProcessEnded(name_ + " has ended");  // Its pid may be another's by now.
+
   siginfo_t info{};
   info.si_signo = snapshot::request_signal;
   info.si_code = SI_QUEUE;
   info.si_pid = ::getpid();
   info.si_uid = ::getuid();
   info.si_value.sival_int = static_cast<int>(token);
-  const auto send = [&](unsigned flags) {
-    return ::syscall(SYS_pidfd_send_signal, handle_.get(), info.si_signo, &info, flags) == 0 || errno == EAGAIN;
-  };
   // A signal to the whole process can wake one thread from epoll_wait and be taken by another, and then nobody resumes
-  // that call. Linux has this flag since 6.9.
-  constexpr unsigned pidfd_signal_thread = 1;
-  if ((to_main_thread && send(pidfd_signal_thread)) || send(0)) return;
+  // that call.
+  const long result = to_main_thread ? ::syscall(SYS_rt_tgsigqueueinfo, pid_, pid_, info.si_signo, &info)
+                                     : ::syscall(SYS_rt_sigqueueinfo, pid_, info.si_signo, &info);
+  if (result == 0 || errno == EAGAIN) return;
   if (errno == ESRCH) throw ProcessEnded(name_ + " has ended");
   posix::throw_errno("cannot signal " + name_);
 }

@@ -17,19 +17,20 @@ struct ProcessEnded : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// It is held by a pidfd, so another process that gets its pid later is never taken for it.
+/// It is held by a pidfd, so another process that gets its pid later is never taken for it. Where there are none, as in
+/// gVisor, it goes by its pid.
 class LiveProcess {
  public:
   /// The process with this pid, or its command if that is `backtrack run`. Throws if there is none.
   static LiveProcess find(pid_t pid);
 
   pid_t pid() const { return pid_; }
-  /// Becomes readable when the process ends.
+  /// Becomes readable when the process ends, unless it is -1.
   int descriptor() const { return handle_.get(); }
   /// `process 4711 (redis-server)`.
   const std::string& name() const { return name_; }
   uid_t user() const;
-  /// None if it has ended.
+  /// None if it has ended, or if /proc does not tell namespaces apart.
   posix::Descriptor network_namespace() const;
 
   bool ends_within(std::chrono::milliseconds time) const;

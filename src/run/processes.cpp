@@ -11,6 +11,7 @@
 #include <sstream>
 #include <string>
 
+#include "os/proc.hpp"
 #include "posix/descriptor.hpp"
 
 namespace bt::run {
@@ -48,8 +49,8 @@ std::uint64_t namespace_at(const std::string& path) {
 }
 
 std::uint64_t zero_if_ours(std::uint64_t pid_namespace) {
-  static const std::uint64_t ours = namespace_at("/proc/self/ns/pid");
-  return pid_namespace == ours ? 0 : pid_namespace;
+  static const std::uint64_t ours = os::pid_namespace();
+  return pid_namespace == ours || ours == 0 ? 0 : pid_namespace;
 }
 
 }  // namespace

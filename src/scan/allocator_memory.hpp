@@ -19,8 +19,9 @@ struct AllocatorMemory {
   /// The C library's writable data.
   os::Range libc_data;
 
-  /// With other threads stopped, and under a FaultGuard.
-  void list(const os::Mappings& mappings, const os::RangeSet& touched, os::Vector<os::Range>& ranges) const;
+  /// With other threads stopped, and under a FaultGuard. `uses_glibc` says that glibc's malloc is known to have run.
+  void list(const os::Mappings& mappings, const os::RangeSet& touched, bool uses_glibc,
+            os::Vector<os::Range>& ranges) const;
 };
 
 }  // namespace bt::scan

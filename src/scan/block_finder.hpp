@@ -14,6 +14,8 @@ class BlockFinder {
  public:
   explicit BlockFinder(const track::BlockMap& map);
 
+  bool has_blocks() const { return width_ != 0; }
+
   /// False for most words that are no pointers.
   bool is_within_heap(os::Address word) const { return word - lowest_ < width_; }
 

@@ -88,11 +88,11 @@ class Counter {
   void mark_from_roots(std::span<const Root> roots) {
     for (std::size_t i = 0; i < roots.size(); ++i) {
       const Root& root = roots[i];
-      tracer_.read(
-          root.range, Node{}, [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
-            if (mark_of(block) != Mark::unseen) return std::nullopt;
-            return count_reachable(block, holder(root.kind, root.kind == RootKind::global ? where : 0, root.name));
-          });
+      const auto claim = [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
+        if (mark_of(block) != Mark::unseen) return std::nullopt;
+        return count_reachable(block, holder(root.kind, root.kind == RootKind::global ? where : 0, root.name));
+      };
+      os::for_each_readable(root.range, [&](os::Range part) { tracer_.read(part, Node{}, claim); });
       // What a global leads to is the global's, however near a passing local variable has come to it.
       if (i + 1 == roots.size() || roots[i + 1].kind != root.kind) follow_reachable();
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "capture/cursor.hpp"
+#include "os/glibc/frames.hpp"
+#include "os/glibc/threads.hpp"
 #include "os/touched_pages.hpp"
 
 namespace bt::scan {
@@ -17,14 +19,13 @@ Range range_of(const auto& object) { return Range::of(&object, sizeof object); }
 /// dead, but suspended. It shows in that the frames above come to their end before the thread's stack does.
 bool runs_on_inner_stack(const Thread& thread, Range frames) {
   constexpr std::size_t longest_walk = 1 << 20;
-  constexpr std::size_t start_up_frames = 256;
   capture::Cursor cursor(thread.registers, capture::StackMemory());
   capture::Step step = capture::Step::moved;
   for (std::size_t i = 0; i < longest_walk && step == capture::Step::moved; ++i) {
     step = cursor.step();
     if (cursor.registers().sp() < thread.registers.sp()) return true;  // A signal stack, and the frames it interrupted.
   }
-  return step == capture::Step::finished && cursor.registers().sp() + start_up_frames < frames.end;
+  return step == capture::Step::finished && cursor.registers().sp() + os::glibc::start_up_frames_size < frames.end;
 }
 
 class RootFinder {
@@ -45,12 +46,13 @@ class RootFinder {
     });
   }
 
-  void exclude_what_is_not_the_programs(const track::Quarantine& quarantine) {
+  void exclude_what_is_not_the_programs(const track::Tracker& tracker, const BlockFinder& finder) {
     excluded_.append(space_.own.data(), space_.own.size());
     excluded_.push_back(surroundings_.own_image);
-    surroundings_.allocator.list(space_.mappings, space_.touched, excluded_);
+    surroundings_.allocator.list(space_.mappings, space_.touched, tracker.backing().is_glibc && finder.has_blocks(),
+                                 excluded_);
     // The others lie in the allocator's arenas.
-    quarantine.for_each([&](Range block) {
+    tracker.quarantine().for_each([&](Range block) {
       if (block.size() >= page_size) excluded_.push_back(block);
     });
   }
@@ -111,13 +113,14 @@ class RootFinder {
   }
 
   void exclude_ended_thread(const ThreadStack& stack) {
-    // A control block begins with a pointer to itself. Without that, the memory has been put to another use.
+    // The memory may have been put to another use.
     const Address control_block = stack.control_block;
-    if (!stack.from_glibc || !space_.touched.contains(control_block) || os::cpu::peek(control_block) != control_block)
+    if (!stack.from_glibc || !space_.touched.contains(control_block) || !os::glibc::is_control_block(control_block))
       return;
+
     // Until the thread is joined, its control block holds its result.
-    const std::optional<std::size_t> id_offset = surroundings_.thread_stacks.thread_id_offset;
-    const bool joined = id_offset && static_cast<int>(os::cpu::peek(control_block + *id_offset)) == -1;
+    if (!unjoined_) unjoined_ = os::glibc::unjoined_threads();
+    const bool joined = unjoined_ && !unjoined_->contains(control_block);
     excluded_.push_back(frames_of(stack));
     // The C library never cleans up after the main thread, whose storage lies apart from its frames.
     if (stack.storage.begin == stack.frames.end)
@@ -149,6 +152,7 @@ class RootFinder {
   const Surroundings& surroundings_;
   os::Vector<Root> roots_;
   os::Vector<Range> excluded_;
+  std::optional<os::RangeSet> unjoined_;
 };
 
 }  // namespace
@@ -164,11 +168,11 @@ AddressSpace AddressSpace::read() {
 }
 
 os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space,
-                            const Surroundings& surroundings, const track::Quarantine& quarantine,
+                            const Surroundings& surroundings, const track::Tracker& tracker,
                             const BlockFinder& finder) {
   RootFinder roots(space, surroundings);
   roots.add_threads(threads);
-  roots.exclude_what_is_not_the_programs(quarantine);
+  roots.exclude_what_is_not_the_programs(tracker, finder);
   roots.add_other_memory(finder);
   return roots.finish();
 }

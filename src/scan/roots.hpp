@@ -37,7 +37,6 @@ struct AddressSpace {
 /// In order of how much they tell a reader: globals, thread-local storage, stacks, other mappings.
 /// With other threads stopped, and under a FaultGuard. The roots point into `threads` and `space`.
 os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space,
-                            const Surroundings& surroundings, const track::Quarantine& quarantine,
-                            const BlockFinder& finder);
+                            const Surroundings& surroundings, const track::Tracker& tracker, const BlockFinder& finder);
 
 }  // namespace bt::scan

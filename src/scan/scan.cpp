@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "os/fault_guard.hpp"
+#include "os/glibc/assumptions.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::scan {
@@ -43,8 +44,15 @@ std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> thread
   if (!exposure.complete() || !guard.armed()) return Unchecked::hidden_roots;
 
   const BlockFinder finder(tracker.map());
-  const os::Vector<Root> roots = find_roots(threads, scan.space, surroundings, tracker.quarantine(), finder);
+  const os::Vector<Root> roots = find_roots(threads, scan.space, surroundings, tracker, finder);
   scan.census = take_census(tracker, finder, scan.space.touched, roots, question);
+  os::glibc::verify(os::glibc::Assumption::unloading, tracker.recorder().modules().is_up_to_date());
+
+  const auto hides_leaks = [](const os::glibc::AssumptionInfo& info) {
+    return info.can_hide_leaks && os::glibc::has_failed(info.assumption);
+  };
+  if (!scan.census.has_leaks && std::ranges::any_of(os::glibc::assumptions, hides_leaks))
+    return Unchecked::unknown_glibc;
   // Roots that went unseen could only have made fewer leaks.
   return guard.met_locked_memory() && scan.census.has_leaks ? std::optional(Unchecked::hidden_roots) : std::nullopt;
 }

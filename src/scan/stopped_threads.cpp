@@ -8,8 +8,8 @@
 #include "os/hash_map.hpp"
 #include "os/immortal.hpp"
 #include "os/mutex.hpp"
-#include "os/resume_call.hpp"
 #include "os/stable_list.hpp"
+#include "scan/resume_call.hpp"
 #include "track/tracker.hpp"
 
 namespace bt::scan {
@@ -47,7 +47,7 @@ void answer(Mailbox& mailbox, ucontext_t& context) {
   const std::uint32_t releases_before = releases;
   Answer awaited = Answer::awaited;
   if (mailbox.thread_id != os::thread_id() || !mailbox.answer.compare_exchange_strong(awaited, Answer::answering)) {
-    return os::resume_interrupted_call(context, std::nullopt);
+    return resume_interrupted_call(context, std::nullopt);
   }
   const std::optional<os::SleepingCall> sleeping_in = mailbox.sleeping_in;
   const bool parks = mailbox.insist || !track::this_thread.resizing;
@@ -56,7 +56,7 @@ void answer(Mailbox& mailbox, ucontext_t& context) {
   ++answers;
   os::wake_all(answers);
   while (parks && releases == releases_before) os::wait_while(releases, releases_before);
-  os::resume_interrupted_call(context, sleeping_in);
+  resume_interrupted_call(context, sleeping_in);
 }
 
 void on_stop_signal(int number, siginfo_t* info, void* context) {
@@ -70,6 +70,7 @@ void on_stop_signal(int number, siginfo_t* info, void* context) {
 }  // namespace
 
 void listen_for_stop_signal(os::SignalHandler on_request) {
+  if (!os::glibc::reserves_signal()) return;
   if (on_request != nullptr) request_handler = on_request;
   const os::SignalAction present = os::signal_action(stop_signal);
   if (present.handler == on_stop_signal) return;
@@ -99,9 +100,10 @@ struct StoppedThreads::Pursuit {
 StoppedThreads::StoppedThreads(const Thread& caller) {
   threads_.push_back(caller);
   if (__libc_single_threaded != 0) return;
-  complete_ = std::ranges::all_of(
-      std::array{SYS_clock_gettime, SYS_gettid, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_tgsigqueueinfo},
-      [](long number) { return os::sandbox_allows(number, {}); });
+  complete_ = os::glibc::reserves_signal() &&
+              std::ranges::all_of(
+                  std::array{SYS_clock_gettime, SYS_gettid, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_tgsigqueueinfo},
+                  [](long number) { return os::sandbox_allows(number, {}); });
   listen_for_stop_signal();
 
   // A thread may start another before it stops, so look again until there are no new ones.

@@ -3,14 +3,14 @@
 
 #include <span>
 
+#include "os/glibc/threads.hpp"
 #include "os/vector.hpp"
 #include "scan/thread.hpp"
 
 namespace bt::scan {
 
-/// glibc keeps this signal for setuid, and so leaves it out of every mask that a program sets through it. Its own
-/// signals come from tgkill and are passed on to it; ours come from sigqueue, and its handler ignores those.
-inline constexpr int stop_signal = 33;
+/// No program blocks it. glibc's own signals are passed on to its handler; ours come from sigqueue.
+inline constexpr int stop_signal = os::glibc::reserved_signal;
 
 /// Takes the stop signal, if glibc has it. Those that are neither ours nor its own go to `on_request`.
 void listen_for_stop_signal(os::SignalHandler on_request = nullptr);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
 #include "os/arena.hpp"
 #include "os/mutex.hpp"
@@ -37,9 +36,6 @@ class ThreadStacks {
 
   /// Takes no lock.
   void for_each(auto&& visit) const { stacks_.for_each(visit); }
-
-  /// Where a control block has the thread's id, which glibc sets to -1 once the thread has been joined.
-  std::optional<std::size_t> thread_id_offset;
 
  private:
   os::Mutex mutex_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "os/cpu.hpp"
+#include "os/fault_guard.hpp"
 #include "os/range_set.hpp"
 #include "scan/block_finder.hpp"
 #include "scan/covered_memory.hpp"
@@ -82,8 +83,9 @@ class Tracer {
         next_.push_back({part.begin, static_cast<std::uint32_t>(std::min(part.size(), largest_piece)), node});
       }
     };
+    if (contents.size() < os::cpu::page_size) return enqueue_part(contents);
     // A large block may be mostly untouched, or have a guard page.
-    contents.size() < os::cpu::page_size ? enqueue_part(contents) : touched_.for_each_inside(contents, enqueue_part);
+    touched_.for_each_inside(contents, [&](os::Range touched) { os::for_each_readable(touched, enqueue_part); });
   }
 
   const BlockFinder& finder_;

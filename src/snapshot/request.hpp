@@ -14,6 +14,10 @@ namespace bt::snapshot {
 /// glibc keeps this signal for itself, so no program uses or blocks it.
 inline constexpr int request_signal = 33;
 
+/// The signal kills a process that does not catch it, and gVisor does not say which do. So a process that does gives
+/// one page of the preload these permissions, as /proc's maps has them.
+inline constexpr std::string_view listening_permissions = " -w-p ";
+
 /// Set in every token, which goes in `sival_int`.
 inline constexpr std::uint32_t request_token_bit = 1U << 31;
 

@@ -142,18 +142,19 @@ enum class Unchecked : std::uint8_t {
   killed,  ///< It ended with no chance for a scan: by SIGKILL, or by a system call of its own making.
   still_running,
   write_failed,
-  skipped,       ///< The user asked for that, so it does not fail a run.
-  hidden_roots,  ///< A thread would not stop, or /proc could not be read.
-  out_of_room,   ///< backtrack could not get memory of its own.
-  sandboxed,     ///< A seccomp filter forbids the system calls that a scan needs.
-  not_loaded,    ///< The preload did not get into the program.
-  last = not_loaded,
+  skipped,        ///< The user asked for that, so it does not fail a run.
+  hidden_roots,   ///< A thread would not stop, or /proc could not be read.
+  out_of_room,    ///< backtrack could not get memory of its own.
+  sandboxed,      ///< A seccomp filter forbids the system calls that a scan needs.
+  not_loaded,     ///< The preload did not get into the program.
+  unknown_glibc,  ///< The C library differs from those that we know, in a way that can hide leaks.
+  last = unknown_glibc,
 };
 
 constexpr std::string_view name(Unchecked reason) {
-  constexpr std::array<std::string_view, 12> names{"static",       "setuid",        "own-malloc",   "sanitizer",
-                                                   "killed",       "still-running", "write-failed", "skipped",
-                                                   "hidden-roots", "out-of-room",   "sandboxed",    "not-loaded"};
+  constexpr std::array<std::string_view, 13> names{
+      "static",  "setuid",       "own-malloc",  "sanitizer", "killed",     "still-running", "write-failed",
+      "skipped", "hidden-roots", "out-of-room", "sandboxed", "not-loaded", "unknown-glibc"};
   return names[static_cast<std::size_t>(reason)];
 }
 

@@ -29,9 +29,4 @@ struct Backing {
   }
 };
 
-/// Whether glibc mapped a block on its own, in which case it began as fresh pages.
-inline bool is_mapped_chunk(os::Address block) {
-  return (*os::pointer_to<std::size_t>(block - sizeof(std::size_t)) & 2) != 0;
-}
-
 }  // namespace bt::track

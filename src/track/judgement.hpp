@@ -31,9 +31,10 @@ constexpr std::optional<BadFreeKind> judge_mismatch(const Claim& claim, Allocato
                                                     std::size_t alignment) {
   if (info(claim.deallocator).family != info(allocator).family) return BadFreeKind::mismatched_family;
   if (claim.size.value_or(size) != size) return BadFreeKind::mismatched_size;
-  if (claim.alignment != (needs_alignment_back(allocator) ? std::optional(alignment) : std::nullopt)) {
-    return BadFreeKind::mismatched_alignment;
-  }
+  const bool fits = claim.alignment ? claim.alignment == alignment &&
+                                          (needs_alignment_back(allocator) || info(allocator).family == Family::malloc)
+                                    : !needs_alignment_back(allocator);
+  if (!fits) return BadFreeKind::mismatched_alignment;
   return std::nullopt;
 }
 

@@ -80,7 +80,10 @@ void bind(Function*& function, void* library, const char* name) {
 }
 
 void open_mimalloc() {
-  void* const library = dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  void* library = nullptr;
+  for (const char* name : {"libmimalloc.so.3", "libmimalloc.so.2"}) {
+    if (library == nullptr) library = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  }
   if (library == nullptr) return;
   bind(mimalloc.malloc, library, "mi_malloc");
   bind(mimalloc.calloc, library, "mi_calloc");

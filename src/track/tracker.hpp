@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "capture/recorder.hpp"
+#include "os/glibc/arenas.hpp"
 #include "track/backing.hpp"
 #include "track/bad_free_log.hpp"
 #include "track/block_map.hpp"
@@ -128,7 +129,7 @@ class Tracker {
     // Beyond this, touching the pages could cost the program far more than it was going to spend on them.
     constexpr std::size_t most = 128 << 10;
     if (to >= os::cpu::page_size) [[unlikely]] {
-      if (backing_.is_glibc && is_mapped_chunk(block)) return;
+      if (backing_.is_glibc && os::glibc::is_mapped_chunk(block)) return;
       to = std::min(to, from + most);
     }
     std::memset(os::pointer_to(block + from), 0, to - from);
@@ -155,8 +156,8 @@ class Tracker {
   /// glibc gives the same room to sizes that round to the same chunk. Of other allocators we know no such thing.
   Kind kind_of(SiteId id, std::size_t size) const {
     constexpr unsigned chunk_bits = 32 - site_id_bits;
-    static_assert((largest_small_block + 7) / 16 < 1 << chunk_bits);
-    const std::size_t chunk = (size + 7) / 16;
+    static_assert(os::glibc::chunk_class(largest_small_block) < 1 << chunk_bits);
+    const std::size_t chunk = os::glibc::chunk_class(size);
     if (id == SiteId::none || size > largest_small_block || !backing_.is_glibc) return Kind::none;
     return Kind{static_cast<std::uint32_t>(id) << chunk_bits | static_cast<std::uint32_t>(chunk)};
   }

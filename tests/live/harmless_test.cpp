@@ -21,13 +21,6 @@ int snapshots_to_the_end(const Child& child) {
   return count;
 }
 
-bool can_signal_one_thread() {
-  constexpr unsigned pidfd_signal_thread = 1;
-  return ::syscall(SYS_pidfd_send_signal,
-                   posix::Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0))).get(), 0, nullptr,
-                   pidfd_signal_thread) == 0;
-}
-
 bool has_children(pid_t parent) {
   return std::ranges::any_of(run::younger_processes(), [&](pid_t pid) {
     return contains(run::read_proc_file(pid, "status"), "\nPPid:\t" + std::to_string(parent) + '\n');
@@ -40,14 +33,11 @@ TEST_CASE("waits end neither early nor never, registers survive, and no child is
   Child sleeper({backtrack({"run", BACKTRACK_BUILD_DIR "/tests/live/sleeper"})});
   CHECK(snapshots_to_the_end(sleeper) > 20);
   const Outcome outcome = sleeper.wait();
-  // The manual says what an older kernel does to threads other than the main one.
-  if (can_signal_one_thread()) CHECK(outcome.out == "ok\n");
-  CHECK_MESSAGE(!(contains(outcome.out, "main thread") || contains(outcome.out, "SIGCHLD")), outcome.out);
+  CHECK(outcome.out == "ok\n");
   CHECK_MESSAGE(outcome.status == 0, outcome.err);
 }
 
-TEST_CASE("in a crowd of threads, none is woken for nothing and none misses its signal" *
-          doctest::skip(!can_signal_one_thread())) {
+TEST_CASE("in a crowd of threads, none is woken for nothing and none misses its signal") {
   Child sleeper({backtrack({"run", BACKTRACK_BUILD_DIR "/tests/live/sleeper", "crowd"})});
   CHECK(snapshots_to_the_end(sleeper) > 1);
   CHECK(sleeper.wait().out == "ok\n");

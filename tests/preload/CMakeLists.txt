@@ -12,10 +12,11 @@ macro(subject name source)
 endmacro()
 
 subject(busy busy.cpp -std=c++17)
+subject(platform platform.c -fno-builtin)
 subject(asks asks.c -fno-pie -no-pie)
 foreach(sanitizer address thread leak)
   subject(with_${sanitizer} sanitized.c -fsanitize=${sanitizer})
 endforeach()
 
-backtrack_test(preload SOURCES api_test.cpp surroundings_test.cpp USES nlohmann_json::nlohmann_json
+backtrack_test(preload SOURCES api_test.cpp platform_test.cpp surroundings_test.cpp USES nlohmann_json::nlohmann_json
   NEEDS backtrack_cli backtrack_preload ${subjects})

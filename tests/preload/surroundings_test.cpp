@@ -46,7 +46,9 @@ TEST_CASE("the verdict is the same with every choice of options") {
 }
 
 TEST_CASE("the program's own allocator goes on serving it") {
-  for (const std::string allocator : {"libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"}) {
+  const bool has_mimalloc_3 = run({{"env", "LD_PRELOAD=libmimalloc.so.3", "true"}}).err.empty();
+  for (const std::string allocator :
+       {"libjemalloc.so.2", "libtcmalloc_minimal.so.4", has_mimalloc_3 ? "libmimalloc.so.3" : "libmimalloc.so.2"}) {
     INFO(allocator);
     check_busy(checked_run({busy}, {"LD_PRELOAD=" + allocator}));
   }

@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <cstring>
+#include <optional>
 #include <span>
 
 #include "os/range.hpp"
@@ -105,6 +107,24 @@ inline constexpr std::size_t frame_record_size = 16;
 
 /// The address of the calling thread's control block. Its thread-local storage lies just below.
 inline Address thread_pointer() { return address_of(__builtin_thread_pointer()); }
+
+/// The calling thread's static thread-local storage with its control block, which together have `size` bytes.
+inline Range thread_storage(std::size_t size, std::size_t control_block_size) {
+  return {thread_pointer() + control_block_size - size, thread_pointer() + control_block_size};
+}
+
+/// The seventh argument of the call that returns to `pc` and `sp`, if the caller pushed it as a small constant just
+/// before. The code and the stack must agree on it.
+inline std::optional<long> constant_seventh_argument(Address pc, Address sp) {
+  constexpr std::size_t reach = 40;
+  const Address value = *pointer_to<const Address>(sp);
+  if (value >> 16 != 0) return std::nullopt;
+  const auto low = static_cast<std::uint8_t>(value);
+  const std::array<std::uint8_t, 5> push{static_cast<std::uint8_t>(value < 0x80 ? 0x6a : 0x68), low,
+                                         static_cast<std::uint8_t>(value >> 8)};
+  const bool pushed = memmem(pointer_to(pc - reach), reach, push.data(), value < 0x80 ? 2 : push.size()) != nullptr;
+  return pushed ? std::optional(static_cast<long>(value)) : std::nullopt;
+}
 
 /// The return address that makecontext left at the bottom of the context's stack.
 inline Address bottom_return_address(const ucontext_t& made) {

@@ -1,5 +1,5 @@
 // At exit a thread has every signal blocked and waits in fgets, holding that stream's lock.
-// Its stack has the only pointer to one block.
+// Its stack has the only pointer to one block. Since glibc 2.38 exit waits for that lock, so there it waits in read.
 // expect-leaked: 571 1
 // expect-frame: lose_block
 // expect-stdout: leaving
@@ -25,7 +25,7 @@ static void* reader(void* unused) {
   pthread_sigmask(SIG_BLOCK, &all, NULL);
   void* volatile context = malloc(3301);
   char line[64];
-  while (fgets(line, sizeof line, input)) {
+  while (__GLIBC_PREREQ(2, 38) ? read(fileno(input), line, sizeof line) > 0 : fgets(line, sizeof line, input) != NULL) {
   }
   free(context);
   return unused;
@@ -36,7 +36,7 @@ int main(void) {
   pthread_t thread;
   if (pipe(ends) || !(input = fdopen(ends[0], "r"))) return 2;
   if (pthread_create(&thread, NULL, reader, NULL)) return 2;
-  while (ftrylockfile(input) == 0) {
+  while (!__GLIBC_PREREQ(2, 38) && ftrylockfile(input) == 0) {
     funlockfile(input);
     usleep(1000);
   }

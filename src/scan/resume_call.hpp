@@ -6,12 +6,15 @@
 
 #include "os/proc.hpp"
 
-namespace bt::os {
+namespace bt::scan {
 
 /// The last act of a handler for a signal that the program must not notice. SA_RESTART does not cover sleep, poll,
 /// epoll_wait and their kin, so if the signal cut one of those short, this has it go on. It may not return.
 ///
 /// `before` is what the thread was doing just before the signal was sent, if the sender looked.
-void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCall>& before);
+void resume_interrupted_call(ucontext_t& context, const std::optional<os::SleepingCall>& before);
 
-}  // namespace bt::os
+/// Whether `resume_interrupted_call` is going to leave a call failed with EINTR, since it cannot tell which it was.
+bool cuts_unknown_call(ucontext_t& context);
+
+}  // namespace bt::scan

@@ -1,13 +1,29 @@
-#include "os/resume_call.hpp"
+#include "scan/resume_call.hpp"
 
 #include <sys/socket.h>
 
 #include <cstring>
 
+#include "capture/cursor.hpp"
+#include "os/glibc/frames.hpp"
+#include "os/glibc/threads.hpp"
 #include "os/system_call.hpp"
 
-namespace bt::os {
+namespace bt::scan {
 namespace {
+
+using namespace os;
+
+/// The result has overwritten the number, but the code before the call tells it, or else a frame of glibc's does.
+std::optional<long> number_of(const cpu::CutCall& cut, const ucontext_t& context) {
+  if (const std::optional<long> number = cut.number()) return number;
+  capture::Cursor cursor(cpu::Registers::interrupted(context), capture::StackMemory());
+  for (int i = 0; i < glibc::frames_of_cancellable_call && cursor.step() == capture::Step::moved; ++i) {
+    if (const auto number = glibc::cancellable_call_number(cursor.registers().pc(), cursor.registers().sp()))
+      return number;
+  }
+  return std::nullopt;
+}
 
 /// The kernel keeps the deadline of these calls for restart_syscall, but forgets it at sigreturn.
 bool has_kernel_deadline(long number, const cpu::SystemCallArguments& arguments) {
@@ -96,9 +112,8 @@ bool program_has_signal_coming(const ucontext_t& context) {
   SignalSet pending = 0;
   std::memcpy(&mask, &context.uc_sigmask, sizeof mask);
   call(SYS_rt_sigpending, &pending, sizeof pending);
-  constexpr int our_signal = 33;
   for (int signal = 1; signal < NSIG; ++signal) {
-    if (signal != our_signal && (pending & ~mask & signal_bit(signal)) != 0 &&
+    if (signal != glibc::reserved_signal && (pending & ~mask & signal_bit(signal)) != 0 &&
         address_of(signal_action(signal).handler) > 1) {
       return true;
     }
@@ -107,6 +122,11 @@ bool program_has_signal_coming(const ucontext_t& context) {
 }
 
 }  // namespace
+
+bool cuts_unknown_call(ucontext_t& context) {
+  const std::optional<cpu::CutCall> cut = cpu::CutCall::in(context);
+  return cut && !number_of(*cut, context);
+}
 
 void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCall>& before) {
   if (const ucontext_t* restart = cpu::unfinished_restart(context); restart && can_keep_kernel_deadline(*restart)) {
@@ -117,7 +137,7 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
   if (!cut) return;
   const bool seen_before =
       before && before->pc == cut->pc() && before->sp == cut->sp() && before->arguments == cut->arguments();
-  const std::optional<long> number = seen_before ? before->number : cut->number();
+  const std::optional<long> number = seen_before ? before->number : number_of(*cut, context);
   if (!number || *number == SYS_close) return;
 
   if ((*number == SYS_pause || *number == SYS_rt_sigsuspend) && sandbox_allows(SYS_rt_sigsuspend, {}) &&
@@ -140,4 +160,4 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
   }
 }
 
-}  // namespace bt::os
+}  // namespace bt::scan

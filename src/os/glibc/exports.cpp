@@ -1,8 +1,13 @@
-#include "preload/exports.hpp"
+#include "os/glibc/exports.hpp"
 
-#include "os/range.hpp"
+#include <dlfcn.h>
+#include <sys/mman.h>
 
-namespace bt::preload {
+#include <span>
+
+#include "os/system_call.hpp"
+
+namespace bt::os::glibc {
 namespace {
 
 // A sanitizer that is starting up calls us, and is not ready for us to call its strcmp.
@@ -11,23 +16,43 @@ bool same_name(const char* left, const char* right) {
   return *left == *right;
 }
 
+/// The loader adds the bias to the addresses in a dynamic section, unless that is read-only, as the vDSO's is (2.36 to
+/// 2.43). The bias is negative for an image that was linked for higher addresses, as gVisor's vDSO is.
+Address relocated(Address address, const link_map& image) {
+  const auto distance = static_cast<std::intptr_t>(address - address_of(image.l_ld));
+  const bool is_inside = distance == static_cast<std::int32_t>(distance) &&
+                         static_cast<std::intptr_t>(address) >= static_cast<std::intptr_t>(image.l_addr);
+  return is_inside ? address : address + image.l_addr;
+}
+
+/// A symbol table lies in the first segment, after the ELF header.
+int protection_of_symbols(const link_map& image) {
+  dl_find_object found;
+  if (_dl_find_object(image.l_ld, &found) != 0) return PROT_READ | PROT_EXEC;
+  const auto& file = *static_cast<const Elf64_Ehdr*>(found.dlfo_map_start);
+  const auto* segment = pointer_to<const Elf64_Phdr>(address_of(&file) + file.e_phoff);
+  while (segment->p_type != PT_LOAD) ++segment;
+  return PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0) |
+         ((segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0);
+}
+
 }  // namespace
 
 Exports::Exports(const link_map& image) {
   for (const Elf64_Dyn* entry = image.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    // The loader relocates these entries, unless they are read-only.
-    const os::Address address = entry->d_un.d_ptr + (entry->d_un.d_ptr < image.l_addr ? image.l_addr : 0);
-    if (entry->d_tag == DT_SYMTAB) symbols_ = os::pointer_to<Elf64_Sym>(address);
-    if (entry->d_tag == DT_STRTAB) names_ = os::pointer_to<char>(address);
-    if (entry->d_tag == DT_VERSYM) versions_ = os::pointer_to<Elf64_Half>(address);
-    if (entry->d_tag == DT_GNU_HASH) gnu_hash_ = os::pointer_to<std::uint32_t>(address);
-    if (entry->d_tag == DT_HASH) sysv_hash_ = os::pointer_to<std::uint32_t>(address);
+    const Address address = relocated(entry->d_un.d_ptr, image);
+    if (entry->d_tag == DT_SYMTAB) symbols_ = pointer_to<Elf64_Sym>(address);
+    if (entry->d_tag == DT_STRTAB) names_ = pointer_to<char>(address);
+    if (entry->d_tag == DT_VERSYM) versions_ = pointer_to<Elf64_Half>(address);
+    if (entry->d_tag == DT_GNU_HASH) gnu_hash_ = pointer_to<std::uint32_t>(address);
+    if (entry->d_tag == DT_HASH) sysv_hash_ = pointer_to<std::uint32_t>(address);
   }
 }
 
 bool Exports::defines(std::uint32_t index, const char* name) const {
   constexpr Elf64_Half old_version = 0x8000;
-  return symbols_[index].st_shndx != SHN_UNDEF && (versions_ == nullptr || (versions_[index] & old_version) == 0) &&
+  return symbols_[index].st_shndx != SHN_UNDEF && symbols_[index].st_value != 0 &&
+         (versions_ == nullptr || (versions_[index] & old_version) == 0) &&
          same_name(names_ + symbols_[index].st_name, name);
 }
 
@@ -65,16 +90,17 @@ bool Exports::imports(std::string_view name) const {
 
 void* Definition::address() const {
   if (symbol == nullptr) return nullptr;
-  void* const address = os::pointer_to(image->l_addr + symbol->st_value);
+  void* const address = pointer_to(image->l_addr + symbol->st_value);
   return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)()>(address)() : address;
 }
 
-const link_map* first_image() { return _r_debug.r_map; }
-
-const link_map* own_image() {
-  const link_map* image = first_image();
-  while (image->l_ld != _DYNAMIC) image = image->l_next;
-  return image;
+bool Definition::redirect_to(const void* target) const {
+  const Address page = align_down(address_of(&symbol->st_value), cpu::page_size);
+  const int protection = protection_of_symbols(*image);
+  if (call(SYS_mprotect, page, cpu::page_size, protection | PROT_WRITE) != 0) return false;
+  const_cast<Elf64_Sym*>(symbol)->st_value = target != nullptr ? address_of(target) - image->l_addr : 0;
+  call(SYS_mprotect, page, cpu::page_size, protection);
+  return true;
 }
 
 Definition find_definition(const char* name, const link_map* image) {
@@ -91,4 +117,4 @@ Definition next_definition(const char* name) {
   return first.image != own_image() ? first : Definition{};
 }
 
-}  // namespace bt::preload
+}  // namespace bt::os::glibc

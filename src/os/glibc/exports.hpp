@@ -4,14 +4,12 @@
 
 #include <link.h>
 
-#include <atomic>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
-#define BT_EXPORT [[gnu::visibility("default")]]
+#include "os/glibc/loader.hpp"
 
-namespace bt::preload {
+namespace bt::os::glibc {
 
 /// The dynamic symbols of one image.
 class Exports {
@@ -43,36 +41,17 @@ struct Definition {
   Pointer as() const {
     return reinterpret_cast<Pointer>(address());
   }
+
+  /// Makes every later lookup that ends at this symbol yield `target`, or pass it over if that is null. The loader
+  /// reads the table in memory at each lookup (2.36 to 2.43). False if the table cannot be written. One thread at a
+  /// time.
+  bool redirect_to(const void* target) const;
 };
 
-// These take no lock. So either the program has not started yet, or the search is sure to end in an image that it
-// started with, such as the C library. Otherwise they could run into one that is being unloaded.
-
-const link_map* first_image();
-const link_map* own_image();
+// Like the functions of loader.hpp, these take no lock.
 /// The first from `image` on, in the loader's order.
 Definition find_definition(const char* name, const link_map* image = first_image());
 /// The one that the program would use without us.
 Definition next_definition(const char* name);
 
-/// A function of the C library that we stand in front of, looked up when it is first needed.
-template <class Function>
-class Next {
- public:
-  constexpr explicit Next(const char* name) : name_(name) {}
-
-  Function* get() {
-    if (address_ == nullptr) address_ = next_definition(name_).as<Function*>();
-    return address_;
-  }
-  template <class... Arguments>
-  auto operator()(Arguments... arguments) {
-    return get()(arguments...);
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> address_ = nullptr;
-};
-
-}  // namespace bt::preload
+}  // namespace bt::os::glibc
