@@ -2,12 +2,15 @@
 // expect-leaked: 330 2
 #include <dirent.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static void* work(void* size) {
   usleep(10000);
-  return malloc((size_t)size);  // site
+  char* result = malloc((size_t)size);  // site
+  snprintf(result, (size_t)size, "done");
+  return result;
 }
 
 static int count_threads(void) {
