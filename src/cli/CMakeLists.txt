@@ -4,6 +4,7 @@ backtrack_part(cli
           network.cpp output.cpp process_report.cpp reporting.cpp run_outputs.cpp settings.cpp snapshot_files.cpp
           symbol_sources.cpp
   USES bt_growth bt_options bt_report bt_run bt_store bt_symbolize bt_viewers fmt::fmt)
+target_compile_definitions(bt_cli PRIVATE BACKTRACK_WITHOUT_NETWORK="${BACKTRACK_WITHOUT_NETWORK}")
 
 add_executable(backtrack_cli command_line.cpp main.cpp
   addr2line_command.cpp
@@ -18,7 +19,9 @@ add_executable(backtrack_cli command_line.cpp main.cpp
   watch_command.cpp
 )
 backtrack_defaults(backtrack_cli)
-add_dependencies(backtrack_cli backtrack_network)
+if(TARGET backtrack_network)
+  add_dependencies(backtrack_cli backtrack_network)
+endif()
 set_target_properties(backtrack_cli PROPERTIES OUTPUT_NAME backtrack RUNTIME_OUTPUT_DIRECTORY ${BACKTRACK_BIN_DIR})
 target_compile_definitions(backtrack_cli PRIVATE BACKTRACK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(backtrack_cli PRIVATE bt_cli CLI11::CLI11)

@@ -4,7 +4,7 @@
 
 namespace bt::cli {
 
-/// Loads the module at the first call, and keeps it. Throws if it is not in the lib/ beside our bin/.
+/// Loads the module at the first call, and keeps it. Throws if it was not built, or is not in the lib/ beside our bin/.
 const service::NetworkModule& network();
 
 }  // namespace bt::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -8,10 +9,6 @@
 #include <vector>
 
 #include "net/url.hpp"
-
-namespace httplib {
-class Client;
-}
 
 namespace bt::net {
 
@@ -30,7 +27,7 @@ struct HttpAnswer {
 };
 
 /// Kept-alive connections to one server, over TLS if the scheme is https. The URL's secret is sent as a bearer token.
-/// Redirects are not followed, so it goes nowhere else. Safe across threads.
+/// No redirect is followed and no proxy is used, so it goes nowhere else. Safe across threads.
 class HttpClient {
  public:
   explicit HttpClient(Url url);
@@ -42,14 +39,13 @@ class HttpClient {
   std::string name() const { return url_.shown(); }
 
  private:
-  std::unique_ptr<httplib::Client> take_client();
+  struct Handle;
+
+  std::unique_ptr<Handle> take_handle();
 
   Url url_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<httplib::Client>> idle_;
+  std::vector<std::unique_ptr<Handle>> idle_;
 };
-
-/// `text`, as a value in a query.
-std::string query_escaped(const std::string& text);
 
 }  // namespace bt::net

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "net/url.hpp"
+#include "posix/descriptor.hpp"
 
 namespace bt::net {
 
@@ -46,6 +47,8 @@ struct HttpResponse {
   std::string body;
   std::shared_ptr<const std::string_view> large_body;  ///< In place of `body`, and never copied.
   std::vector<std::pair<std::string, std::string>> headers;
+
+  std::string_view content() const { return large_body ? *large_body : std::string_view(body); }
 };
 
 /// A request that has been answered. The method and the path are empty if it was not HTTP.
@@ -58,7 +61,7 @@ struct HttpExchange {
   std::chrono::duration<double> time{};
 };
 
-/// httplib's protocol, with a thread for each connection, so that slow clients hold up nobody else.
+/// HTTP/1.1, with a thread for each connection, so that slow clients hold up nobody else.
 class HttpServer {
  public:
   /// Past this, a new connection takes the place of the one that has kept us waiting longest.
@@ -66,15 +69,15 @@ class HttpServer {
   /// How long requests under way may go on, once the server is told to stop.
   static constexpr std::chrono::seconds grace{10};
 
-  /// Both are called from many threads, and must not throw.
+  /// They are called from many threads, and must not throw.
   struct Handlers {
     std::function<HttpResponse(HttpRequest&)> answer;
+    std::function<HttpResponse(const Refusal&)> refuse;  ///< For what is not a request at all.
     std::function<void(const HttpExchange&)> record;
   };
 
   /// Listens at once. Port 0 means any that is free. Throws std::runtime_error.
   HttpServer(Endpoint endpoint, Handlers handlers);
-  ~HttpServer();
 
   const Endpoint& endpoint() const { return endpoint_; }
 
@@ -82,11 +85,11 @@ class HttpServer {
   void run(int stopping);
 
  private:
-  class Protocol;
   class Connections;
 
   Endpoint endpoint_;
-  std::unique_ptr<Protocol> protocol_;
+  Handlers handlers_;
+  posix::Descriptor listener_;
 };
 
 }  // namespace bt::net

@@ -1,19 +1,20 @@
 #include "net/url.hpp"
 
+#include <curl/curl.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <httplib.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 
 #include "posix/descriptor.hpp"
 
 namespace bt::net {
 namespace {
 
-std::string percent_decoded(std::string_view text) { return httplib::detail::decode_url(std::string(text), false); }
+using CurlText = std::unique_ptr<char, decltype(&::curl_free)>;
 
 std::string checked_secret(std::string_view text, const std::string& source) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -56,7 +57,7 @@ Url Url::parse(std::string_view text, std::uint16_t default_port) {
 
   // Up to the last @, so that no part of a password with an unescaped / or @ can pass for a host, and be shown.
   if (const std::size_t at = text.rfind('@'); at != std::string_view::npos) {
-    const std::string_view credentials = text.substr(0, at);
+    const std::string credentials(text.substr(0, at));
     const std::size_t colon = credentials.find(':');
     if (colon != std::string_view::npos) url.user = percent_decoded(credentials.substr(0, colon));
     url.secret = percent_decoded(credentials.substr(colon + 1));
@@ -74,6 +75,28 @@ Url Url::parse(std::string_view text, std::uint16_t default_port) {
 }
 
 std::string Url::shown() const { return fmt::format("{}://{}{}", scheme, endpoint.text(), path); }
+
+std::string percent_encoded(const std::string& text) {
+  const CurlText encoded(::curl_easy_escape(nullptr, text.c_str(), static_cast<int>(text.size())), ::curl_free);
+  if (!encoded) throw std::bad_alloc();
+  return encoded.get();
+}
+
+std::string percent_decoded(const std::string& text) {
+  int size = 0;
+  const CurlText decoded(::curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size),
+                         ::curl_free);
+  if (!decoded) throw std::bad_alloc();
+  return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
+std::string query_value(const std::string& query, const std::string& name) {
+  const std::size_t start = ('&' + query).find('&' + name + '=');
+  if (start == std::string::npos) return "";
+  std::string value = query.substr(start, query.find('&', start) - start).substr(name.size() + 1);
+  std::ranges::replace(value, '+', ' ');
+  return percent_decoded(value);
+}
 
 std::string read_secret(const std::string& path) {
   const posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

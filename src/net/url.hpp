@@ -37,6 +37,11 @@ struct Url {
   std::string shown() const;
 };
 
+std::string percent_encoded(const std::string& text);
+std::string percent_decoded(const std::string& text);
+/// The first value of `name` in a query such as `a=1&b=2`, decoded. Empty if there is none.
+std::string query_value(const std::string& query, const std::string& name);
+
 /// The line in a file, without the space around it or a byte-order mark. Throws if there is not exactly one line.
 std::string read_secret(const std::string& path);
 

@@ -1,4 +1,4 @@
-// All that speaks to a network is in lib/libbacktrack_network.so. With OpenSSL it takes several milliseconds to load,
+// All that speaks to a network is in lib/libbacktrack_network.so. With libcurl it takes several milliseconds to load,
 // so bin/backtrack opens it only when asked to, and knows it by this header alone. The two come from one build.
 #pragma once
 

@@ -93,7 +93,7 @@ std::span<const Routes::Route> Routes::table() {
 }
 
 HttpResponse Routes::answer(HttpRequest& request) try { return dispatch(request); } catch (const Refusal& refusal) {
-  return error_response(refusal.status(), refusal.what());
+  return refuse(refusal);
 } catch (const net::Unavailable& error) {
   return error_response(503, error.what());
 } catch (const std::system_error& error) {
@@ -103,6 +103,8 @@ HttpResponse Routes::answer(HttpRequest& request) try { return dispatch(request)
   log_line(fmt::format("backtrack: {}", error.what()));
   return error_response(500, "the server failed, and its log says why");
 }
+
+HttpResponse Routes::refuse(const Refusal& refusal) { return error_response(refusal.status(), refusal.what()); }
 
 HttpResponse Routes::dispatch(HttpRequest& request) {
   const std::string method = request.method() == "HEAD" ? "GET" : request.method();

@@ -21,6 +21,7 @@ class Routes {
 
   /// Every failure is a response too.
   net::HttpResponse answer(net::HttpRequest& request);
+  static net::HttpResponse refuse(const net::Refusal& refusal);
   void count(const net::HttpExchange& exchange);
 
  private:

@@ -65,6 +65,7 @@ void serve(const ServeOptions& options) {
   if (!token.empty()) catalogue.shelf()->prepare_for_uploads();
   Routes routes(catalogue, token);
   net::HttpServer server(*endpoint, {.answer = [&](net::HttpRequest& request) { return routes.answer(request); },
+                                     .refuse = Routes::refuse,
                                      .record =
                                          [&](const net::HttpExchange& exchange) {
                                            routes.count(exchange);

@@ -107,15 +107,8 @@ std::vector<Reply> HttpStore::look_up(std::span<const symbols::Query> queries) {
 }
 
 Added HttpStore::upload(std::string_view bytes, const symbols::Build& build) {
-  const std::string path = "/symbols?name=" + net::query_escaped(std::filesystem::path(build.path).filename());
-  net::HttpAnswer answer;
-  try {
-    answer = client_.send({Method::post, path, bytes, upload_patience});
-  } catch (const net::Unavailable&) {
-    // A service that refuses an upload stops reading it, and httplib then drops the answer. Ask without the file.
-    answer = client_.send({Method::post, path});
-    if (answer.status != 401 && answer.status != 403) throw;
-  }
+  const std::string path = "/symbols?name=" + net::percent_encoded(std::filesystem::path(build.path).filename());
+  net::HttpAnswer answer = client_.send({Method::post, path, bytes, upload_patience});
   for (Added& added : decoded(std::move(answer), added_from_json)) {
     if (added.entry.build.id == build.id) return std::move(added);
   }

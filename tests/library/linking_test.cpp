@@ -36,7 +36,7 @@ TEST_CASE("the library exports its own namespace and nothing else") {
 TEST_CASE("the library loads nothing for the network, and neither mimalloc nor libunwind") {
   const std::string loaded = run({.arguments = {"ldd", library_path}}).out;
   CHECK(contains(loaded, "libdw.so"));
-  for (const char* unwanted : {"curl", "debuginfod", "hiredis", "httplib", "ssl", "mimalloc", "libunwind"}) {
+  for (const char* unwanted : {"curl", "debuginfod", "hiredis", "brotli", "ssl", "mimalloc", "libunwind"}) {
     CHECK_FALSE(contains(loaded, unwanted));
   }
 }

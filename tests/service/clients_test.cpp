@@ -99,6 +99,19 @@ TEST_CASE_FIXTURE(Team, "wrong credentials and wrong addresses are clear errors 
   CHECK(run_with(backtrack({"run", "true"}), {"BACKTRACK_OPTIONS=" + stray}).status == 125);
 }
 
+TEST_CASE_FIXTURE(Team, "a client goes straight to the service, whatever proxy or .netrc there is") {
+  const Service proxy;
+  write_file(home / ".netrc", fmt::format("default login me password {}\n", token));
+  const Words environment{"http_proxy=" + proxy.url(), "ALL_PROXY=" + proxy.url(),
+                          "no_proxy=", "NO_PROXY=", "HOME=" + home.path().native()};
+  std::filesystem::copy(built("linked.debug"), home / "a b&c+%41");
+  const Words add = backtrack({"symbols", "add", "--store", service.url(), "a b&c+%41"});
+  CHECK(is_error(run_with(add, environment), "a bearer token is needed"));
+  CHECK(run_with(add, environment + credentials).status == 0);
+  CHECK(contains(service.ask("GET /symbols").body, R"("a b&c+%41")"));
+  CHECK_FALSE(contains(proxy.ask("GET /metrics").body, "status=\"4"));
+}
+
 TEST_CASE_FIXTURE(Team, "when Redis has lost a bucket or is down, the files here still answer") {
   REQUIRE(ask({"symbols", "add", "--store", redis.url(), built("linked")}).status == 0);
   redis.ask({"DEL", store::bucket_key(build_id_of(built("linked")), probe("linked", "inlined") / store::bucket_size)});
@@ -135,7 +148,7 @@ TEST_CASE_FIXTURE(Team, "debuginfod-find and gdb fetch a debug file from the ser
 TEST_CASE("the network code is loaded only when it is asked for") {
   const Outcome outcome = run({backtrack({"addr2line", "-e", built("linked"), "0"}), {"LD_DEBUG=files"}});
   CHECK(contains(outcome.err, "libdw"));
-  for (const char* library : {"httplib", "hiredis", "libssl"}) CHECK_FALSE(contains(outcome.err, library));
+  for (const char* library : {"libcurl", "hiredis", "libssl"}) CHECK_FALSE(contains(outcome.err, library));
 }
 
 }  // namespace bt::test
