@@ -1,4 +1,4 @@
-# What other projects see: the targets backtrack::*, whether by FetchContent, find_package or pkg-config, and the .deb.
+# What other projects see: the targets backtrack::*, whether by FetchContent, find_package or pkg-config; and the packages.
 
 # Nothing in a program names the preload, so the linker has to be made to keep it. First in line, too, since the first
 # malloc is the one that counts. It starts the executable for its verdicts.
@@ -41,7 +41,11 @@ endif()
 # bin/ and lib/ find each other by these very names, so they are not GNUInstallDirs'.
 install(TARGETS backtrack backtrack_instrumented backtrack_malloc EXPORT backtrack
         LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
-install(TARGETS backtrack_network LIBRARY DESTINATION lib)
+set(users_of_libraries backtrack backtrack_cli)
+if(TARGET backtrack_network)
+  list(APPEND users_of_libraries backtrack_network)
+  install(TARGETS backtrack_network LIBRARY DESTINATION lib)
+endif()
 install(DIRECTORY include/backtrack DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/backtrack)
 
@@ -63,13 +67,24 @@ backtrack_pkg_config(backtrack-instrumented "Stack traces for code that has no u
   "-Wl,-u,__cyg_profile_func_enter -lbacktrack_instrumented -lbacktrack")
 
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB)
+  # Where the archive carries its libraries. Unlike a RUNPATH, an RPATH also serves the libraries that those need.
+  foreach(target IN LISTS users_of_libraries)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib/backtrack)
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  endforeach()
+  set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/CarryLibraries.cmake)
+  # One file of each library that is linked statically, or is all headers.
+  set(CPACK_BACKTRACK_COMPILED_IN ${BACKTRACK_LIBIBERTY} ${BACKTRACK_PROTOZERO_VERSION_HEADER}
+      ${CLI11_CONFIG} ${nlohmann_json_CONFIG} ${utf8cpp_CONFIG} ${Boost_CONFIG})
+
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PACKAGE_FILE_NAME backtrack-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
   set(CPACK_PACKAGE_CONTACT "The backtrack project")
   set(CPACK_PACKAGE_DESCRIPTION "The backtrack command, its preload, and the C++ library with its headers.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # These are opened when they are asked for, which dpkg-shlibdeps cannot see.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmimalloc2.0, libunwind8")
+  # These are opened when they are asked for, which dpkg-shlibdeps cannot see. A system has one of the mimallocs.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmimalloc3 | libmimalloc2.0, libunwind8")
   include(CPack)
 endif()
