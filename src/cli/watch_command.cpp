@@ -1,5 +1,6 @@
 // backtrack watch: takes snapshot after snapshot, and shows the sites that grow fastest.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

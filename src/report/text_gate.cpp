@@ -1,6 +1,7 @@
 #include "report/text_gate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

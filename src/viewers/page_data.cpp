@@ -2,6 +2,7 @@
 #include "viewers/page_data.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <span>
