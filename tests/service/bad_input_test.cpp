@@ -20,7 +20,8 @@ std::string repeated(std::string_view text, std::size_t count) {
 TEST_CASE("a malformed request is a 400 that names the cause") {
   const Service service;
   for (const auto& [body, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"", "unexpected end of input"},
+           {"", "not JSON: parse error at line 1, column 1"},
+           {"{", "unexpected end of input"},
            {"{\"modules\":\n[,]}", "line 2, column 2"},
            {"\"\xff\"", "UTF-8"},
            {"1e999", "overflow"},

@@ -111,7 +111,10 @@ TEST_CASE_FIXTURE(Cluster, "a lost bucket is missing to a server without the fil
 }
 
 TEST_CASE_FIXTURE(Cluster, "a build that Redis cannot take whole is not there at all") {
-  redis.ask({"CONFIG", "SET", "maxmemory", "2mb"});
+  // Room for a part of it, whatever this version of Redis needs for itself.
+  const std::string memory = redis.ask({"INFO", "memory"}).text;
+  const std::uint64_t used = std::stoull(memory.substr(memory.find(':', memory.find("used_memory:")) + 1));
+  redis.ask({"CONFIG", "SET", "maxmemory", std::to_string(used + (400 << 10))});
   store::RedisStore store(redis.url());
   CHECK_THROWS_WITH(store.add(symbols::builds_in(large_debug_file()).at(0).module(), {}), doctest::Contains("OOM"));
   CHECK(redis.ask({"DBSIZE"}).number == 0);
