@@ -1,3 +1,3 @@
 backtrack_part(net
   SOURCES body_decoder.cpp http_client.cpp http_connection.cpp http_protocol.cpp http_server.cpp redis.cpp url.cpp
-  USES bt_posix PkgConfig::network Boost::headers fmt::fmt Threads::Threads)
+  USES bt_posix PkgConfig::network Boost::headers CURL::libcurl fmt::fmt Threads::Threads)

@@ -107,7 +107,7 @@ class ArrivingRequest final : public HttpRequest {
     const std::string_view body = response.content();
     if (message.result() != http::status::no_content) message.content_length(body.size());
     if (method_ != "HEAD") message.body() = {body.data(), body.size()};
-    return write(std::move(message));
+    return write(message);
   }
 
  private:
@@ -116,7 +116,7 @@ class ArrivingRequest final : public HttpRequest {
   const http::request_header<>& head() const { return parser_.get(); }
 
   bool write(http::status status) { return write(Message(status, 11)); }
-  bool write(Message message) {
+  bool write(const Message& message) {
     beast::error_code error;
     http::write(stream_, message, error);
     return !error;
