@@ -1,23 +1,14 @@
 # What commands are made of.
 backtrack_part(cli
-  SOURCES background_indexer.cpp baseline_output.cpp image_lookup.cpp input.cpp live_target.cpp lsan_options.cpp
-          network.cpp output.cpp process_report.cpp reporting.cpp run_outputs.cpp settings.cpp snapshot_files.cpp
-          symbol_sources.cpp
+  SOURCES network.cpp command_line/settings.cpp io/input.cpp io/live_target.cpp io/output.cpp io/snapshot_files.cpp
+          reporting/baseline_output.cpp reporting/lsan_options.cpp reporting/process_report.cpp reporting/reporter.cpp
+          reporting/run_outputs.cpp symbols/background_indexer.cpp symbols/image_lookup.cpp symbols/sources.cpp
   USES bt_growth bt_options bt_report bt_run bt_store bt_symbolize bt_viewers fmt::fmt)
 target_compile_definitions(bt_cli PRIVATE BACKTRACK_WITHOUT_NETWORK="${BACKTRACK_WITHOUT_NETWORK}")
 
-add_executable(backtrack_cli command_line.cpp main.cpp
-  addr2line_command.cpp
-  atos_command.cpp
-  diff_command.cpp
-  report_command.cpp
-  run_command.cpp
-  serve_command.cpp
-  snapshot_command.cpp
-  symbolize_command.cpp
-  symbols_command.cpp
-  watch_command.cpp
-)
+add_executable(backtrack_cli main.cpp command_line/dispatch.cpp
+  commands/addr2line.cpp commands/atos.cpp commands/diff.cpp commands/report.cpp commands/run.cpp commands/serve.cpp
+  commands/snapshot.cpp commands/symbolize.cpp commands/symbols.cpp commands/watch.cpp)
 backtrack_defaults(backtrack_cli)
 if(TARGET backtrack_network)
   add_dependencies(backtrack_cli backtrack_network)
@@ -27,6 +18,6 @@ target_compile_definitions(backtrack_cli PRIVATE BACKTRACK_VERSION="${PROJECT_VE
 target_link_libraries(backtrack_cli PRIVATE bt_cli CLI11::CLI11)
 target_link_options(backtrack_cli PRIVATE LINKER:--gc-sections LINKER:--as-needed)
 # CLI11 takes longer to optimise than it will ever run.
-set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 
 install(TARGETS backtrack_cli RUNTIME DESTINATION bin)

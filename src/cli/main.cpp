@@ -3,9 +3,9 @@
 
 #include <exception>
 
-#include "cli/command_line.hpp"
-#include "cli/commands.hpp"
-#include "cli/output.hpp"
+#include "cli/command_line/dispatch.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/io/output.hpp"
 
 namespace bt::cli {
 namespace {

@@ -1,1 +1,1 @@
-backtrack_part(growth SOURCES diff_text.cpp history.cpp series.cpp watch_table.cpp wording.cpp USES bt_report)
+backtrack_part(growth SOURCES diff_text.cpp history.cpp series.cpp watch_table.cpp words.cpp USES bt_report)

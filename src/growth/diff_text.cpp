@@ -6,10 +6,10 @@
 #include <span>
 #include <utility>
 
-#include "growth/wording.hpp"
-#include "report/holders.hpp"
-#include "report/ids.hpp"
-#include "report/text_stacks.hpp"
+#include "growth/words.hpp"
+#include "report/model/holders.hpp"
+#include "report/model/ids.hpp"
+#include "report/text/stack_rows.hpp"
 #include "report/words.hpp"
 
 namespace bt::growth {
@@ -67,7 +67,7 @@ class DiffWriter {
     const std::size_t shown = limit(holders.size(), most_holders);
     for (const auto& [holder, growth] : holders.first(shown)) {
       page_.table(2, {{{"held by"}, {describe_holder(holder)}, {holders.size() > 1 ? in_words(growth) : ""}}});
-      page_.table(2, chain_rows(stacks_.calls(), holder.chains.front()));
+      page_.table(2, stacks_.of(holder.chains.front()));
     }
     if (shown < holders.size()) {
       page_.line({{"  and by " + report::counted(holders.size() - shown, "more holder"), Tone::faint}});

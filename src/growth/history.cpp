@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "report/catalogue.hpp"
-#include "report/largest_first.hpp"
+#include "report/build/stack_symbolizer.hpp"
+#include "report/model/sorting.hpp"
 
 namespace bt::growth {
 

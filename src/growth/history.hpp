@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "report/change.hpp"
+#include "report/model/change.hpp"
 
 namespace bt::growth {
 

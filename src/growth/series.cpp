@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "growth/history.hpp"
-#include "report/largest_first.hpp"
+#include "report/model/sorting.hpp"
 #include "report/words.hpp"
 
 namespace bt::growth {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "report/build.hpp"
-#include "report/change.hpp"
+#include "report/model/change.hpp"
 
 namespace bt::growth {
 

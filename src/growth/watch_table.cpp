@@ -7,9 +7,9 @@
 #include <sstream>
 #include <vector>
 
-#include "growth/wording.hpp"
-#include "report/holders.hpp"
-#include "report/largest_first.hpp"
+#include "growth/words.hpp"
+#include "report/model/holders.hpp"
+#include "report/model/sorting.hpp"
 #include "report/printable.hpp"
 #include "report/words.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "report/change.hpp"
+#include "report/model/change.hpp"
 
 namespace bt::growth {
 

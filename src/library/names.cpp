@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/origin.hpp"
+#include "report/model/origin.hpp"
 
 namespace bt::library {
 namespace {

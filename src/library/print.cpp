@@ -3,8 +3,8 @@
 #include <backtrack/resolve.hpp>
 
 #include "library/output.hpp"
-#include "report/folding.hpp"
-#include "report/names.hpp"
+#include "report/model/folding.hpp"
+#include "report/model/function_names.hpp"
 #include "report/printable.hpp"
 #include "report/words.hpp"
 

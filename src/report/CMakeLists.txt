@@ -1,17 +1,13 @@
+# build.cpp makes a report, and text.cpp prints one. The folders of the same names hold their stages.
 backtrack_part(report
-  SOURCES
-    # From snapshots to a report.
-    build.cpp catalogue.cpp ids.cpp merge.cpp notes.cpp private_operators.cpp sightings.cpp
-    # Suppressions.
-    gate/lines.cpp gate/lsan_keys.cpp gate/rule_matcher.cpp gate/rule_writer.cpp gate/rules.cpp gate/suppression.cpp
-    # Baselines.
-    gate/baseline.cpp gate/known.cpp gate/likeness.cpp gate/trails.cpp
-    # What the writers share.
-    bad_free_words.cpp digests.cpp folding.cpp holders.cpp names.cpp origin.cpp printable.cpp source_lines.cpp
-    words.cpp
-    # The writers.
-    json.cpp junit.cpp memcheck_log.cpp sarif.cpp
-    page.cpp text.cpp text_findings.cpp text_gate.cpp text_processes.cpp text_stacks.cpp
+  SOURCES build.cpp line_reader.cpp printable.cpp text.cpp words.cpp
+    model/folding.cpp model/function_names.cpp model/holders.cpp model/ids.cpp model/origin.cpp model/source_lines.cpp
+    suppressions/lsan_keys.cpp suppressions/rule_matcher.cpp suppressions/rule_writer.cpp suppressions/rules.cpp
+    baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp
+    build/apply_rules.cpp build/merge.cpp build/notes.cpp build/private_operators.cpp build/raw_findings.cpp
+    build/stack_symbolizer.cpp
+    text/bad_free_words.cpp text/findings.cpp text/page.cpp text/processes.cpp text/stack_rows.cpp text/suppressed.cpp
+    formats/finding_summary.cpp formats/json.cpp formats/junit.cpp formats/memcheck_log.cpp formats/sarif.cpp
   USES bt_options bt_snapshot bt_symbols fmt::fmt)
 target_link_libraries(bt_report PRIVATE nlohmann_json::nlohmann_json utf8cpp)
 target_compile_definitions(bt_report PRIVATE BACKTRACK_VERSION="${PROJECT_VERSION}")

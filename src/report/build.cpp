@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <iterator>
 
-#include "report/gate/known.hpp"
-#include "report/gate/suppression.hpp"
-#include "report/ids.hpp"
-#include "report/merge.hpp"
-#include "report/notes.hpp"
-#include "report/private_operators.hpp"
-#include "report/signals.hpp"
+#include "report/baseline/apply.hpp"
+#include "report/build/apply_rules.hpp"
+#include "report/build/merge.hpp"
+#include "report/build/notes.hpp"
+#include "report/build/private_operators.hpp"
+#include "report/model/ids.hpp"
+#include "report/model/signals.hpp"
 
 namespace bt::report {
 namespace {

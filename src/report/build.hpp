@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "report/gate/baseline.hpp"
-#include "report/gate/lsan_keys.hpp"
-#include "report/gate/rules.hpp"
-#include "report/report.hpp"
+#include "report/baseline/file.hpp"
+#include "report/model/report.hpp"
+#include "report/suppressions/lsan_keys.hpp"
+#include "report/suppressions/rules.hpp"
 #include "snapshot/snapshot.hpp"
 
 namespace bt::symbols {

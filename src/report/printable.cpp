@@ -35,4 +35,17 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::size_t characters_in(const std::string& valid) {
+  return static_cast<std::size_t>(utf8::unchecked::distance(valid.begin(), valid.end()));
+}
+
+std::string clipped(std::string_view text, std::size_t most) {
+  constexpr std::string_view ellipsis = "...";
+  std::string valid = utf8::replace_invalid(text);
+  if (characters_in(valid) <= most) return valid;
+  auto end = valid.begin();
+  utf8::unchecked::advance(end, most - ellipsis.size());
+  return std::string(valid.begin(), end).append(ellipsis);
+}
+
 }  // namespace bt::report

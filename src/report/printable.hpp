@@ -9,4 +9,10 @@ namespace bt::report {
 /// become escapes such as `\x1b`.
 std::string printable(std::string_view text);
 
+/// The code points in valid UTF-8.
+std::size_t characters_in(const std::string& valid);
+
+/// `text`, or as much as fits in `most` characters with `...` at its end.
+std::string clipped(std::string_view text, std::size_t most);
+
 }  // namespace bt::report

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "report/page.hpp"
-#include "report/signals.hpp"
-#include "report/text_findings.hpp"
-#include "report/text_gate.hpp"
-#include "report/text_processes.hpp"
+#include "report/model/signals.hpp"
+#include "report/text/findings.hpp"
+#include "report/text/page.hpp"
+#include "report/text/processes.hpp"
+#include "report/text/suppressed.hpp"
 #include "report/words.hpp"
 
 namespace bt::report {

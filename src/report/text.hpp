@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "report/gate/rule_writer.hpp"
-#include "report/report.hpp"
+#include "report/model/report.hpp"
+#include "report/suppressions/rule_writer.hpp"
 
 namespace bt::report {
 

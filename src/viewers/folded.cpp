@@ -3,7 +3,7 @@
 #include <ostream>
 #include <unordered_map>
 
-#include "report/holders.hpp"
+#include "report/model/holders.hpp"
 #include "report/printable.hpp"
 #include "viewers/samples.hpp"
 #include "viewers/viewers.hpp"

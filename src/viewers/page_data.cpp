@@ -8,12 +8,12 @@
 #include <span>
 #include <unordered_map>
 
-#include "report/bad_free_words.hpp"
-#include "report/holders.hpp"
-#include "report/ids.hpp"
+#include "report/model/holders.hpp"
+#include "report/model/ids.hpp"
+#include "report/model/signals.hpp"
+#include "report/model/source_lines.hpp"
 #include "report/printable.hpp"
-#include "report/signals.hpp"
-#include "report/source_lines.hpp"
+#include "report/text/bad_free_words.hpp"
 #include "report/words.hpp"
 #include "viewers/samples.hpp"
 

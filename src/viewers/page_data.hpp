@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "report/report.hpp"
+#include "report/model/report.hpp"
 
 namespace bt::viewers {
 

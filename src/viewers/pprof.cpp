@@ -9,8 +9,8 @@
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
-#include "report/names.hpp"
-#include "report/origin.hpp"
+#include "report/model/function_names.hpp"
+#include "report/model/origin.hpp"
 #include "report/printable.hpp"
 #include "viewers/samples.hpp"
 #include "viewers/viewers.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "report/holders.hpp"
+#include "report/model/holders.hpp"
 
 namespace bt::viewers {
 namespace {

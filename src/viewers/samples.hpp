@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "report/change.hpp"
+#include "report/model/change.hpp"
 
 namespace bt::viewers {
 

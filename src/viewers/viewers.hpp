@@ -4,7 +4,7 @@
 
 #include <iosfwd>
 
-#include "report/report.hpp"
+#include "report/model/report.hpp"
 
 namespace bt::viewers {
 

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "report/gate/lines.hpp"
+#include "report/line_reader.hpp"
 #include "report/scene.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"

@@ -1,4 +1,4 @@
-#include "report/ids.hpp"
+#include "report/model/ids.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,11 +1,11 @@
-#include "report/json.hpp"
+#include "report/formats/json.hpp"
 
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "report/ids.hpp"
+#include "report/model/ids.hpp"
 #include "report/scene.hpp"
 
 namespace bt::report::test {

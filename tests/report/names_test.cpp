@@ -1,8 +1,8 @@
-#include "report/names.hpp"
+#include "report/model/function_names.hpp"
 
 #include <doctest/doctest.h>
 
-#include "report/origin.hpp"
+#include "report/model/origin.hpp"
 #include "report/printable.hpp"
 #include "report/words.hpp"
 

@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 #include <fnmatch.h>
 
-#include "report/gate/lines.hpp"
-#include "report/gate/wildcard.hpp"
+#include "report/line_reader.hpp"
 #include "report/scene.hpp"
+#include "report/suppressions/wildcard.hpp"
 #include "support/property.hpp"
 
 namespace bt::report::test {

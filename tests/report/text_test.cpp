@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 #include <sys/stat.h>
 
-#include "report/ids.hpp"
+#include "report/model/ids.hpp"
+#include "report/model/source_lines.hpp"
 #include "report/scene.hpp"
-#include "report/source_lines.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 

@@ -1,0 +1,49 @@
+#include "cli/reporting/lsan_options.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "options/lsan.hpp"
+#include "report/line_reader.hpp"
+#include "report/suppressions/rules.hpp"
+
+namespace bt::cli {
+
+report::LsanKeys checked_lsan_keys(const snapshot::Process& command) {
+  const char* variable = std::getenv(std::string(options::lsan_variable).c_str());
+  report::LsanKeys keys = report::LsanKeys().with(variable != nullptr ? variable : "");
+  if (!keys.problem.empty()) throw report::InputError(keys.problem);
+  if (!keys.suppressions.empty()) {
+    const std::string path = report::locate_suppressions(keys.suppressions, command);
+    report::parse_rules(path, report::read_input(path));
+  }
+  return keys;
+}
+
+std::optional<std::string> lsan_log(const report::LsanKeys& keys, const snapshot::Process& process) {
+  if (keys.log_path.empty() || keys.log_path == "stderr") return std::nullopt;
+  if (keys.log_path == "stdout") return "-";
+  return std::filesystem::path(process.directory) / (keys.log_path + ".%p");
+}
+
+int lsan_status(const report::LsanKeys& common, std::span<const snapshot::Snapshot> snapshots,
+                const report::Report& report, int fallback) {
+  const std::vector<bool> failing = processes_with_findings(report);
+  for (std::size_t i = 0; i < snapshots.size(); ++i) {
+    const int status = failing[i] ? common.with(snapshots[i].process.lsan_options).exit_code.value_or(fallback) : 0;
+    if (status != 0) return status;
+  }
+  return 0;
+}
+
+std::vector<bool> processes_with_findings(const report::Report& report) {
+  std::vector<bool> failing(report.processes.size());
+  const auto mark = [&](const report::Record& record) {
+    for (const report::ProcessIndex index : record.processes) failing[static_cast<std::size_t>(index)] = true;
+  };
+  std::ranges::for_each(report.leaks, mark);
+  std::ranges::for_each(report.bad_frees, mark);
+  return failing;
+}
+
+}  // namespace bt::cli

@@ -1,0 +1,127 @@
+#include "cli/reporting/reporter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <sstream>
+
+#include "cli/command_line/failure.hpp"
+#include "growth/series.hpp"
+#include "report/formats/json.hpp"
+#include "report/formats/junit.hpp"
+#include "report/formats/sarif.hpp"
+#include "report/line_reader.hpp"
+#include "report/text.hpp"
+#include "viewers/viewers.hpp"
+
+namespace bt::cli {
+namespace {
+
+using options::Id;
+using snapshot::Unchecked;
+
+struct Format {
+  Id option;
+  ReportFiles::Writer writer;
+};
+
+constexpr std::array formats{
+    Format{Id::json, report::write_json},    Format{Id::junit, report::write_junit},
+    Format{Id::sarif, report::write_sarif},  Format{Id::html, viewers::write_html},
+    Format{Id::pprof, viewers::write_pprof}, Format{Id::folded, viewers::write_folded},
+};
+
+std::vector<Unchecked> reasons_named(const std::string& word) {
+  std::vector<Unchecked> reasons;
+  std::string known;
+  for (int number = 0; number <= static_cast<int>(Unchecked::last); ++number) {
+    const auto reason = static_cast<Unchecked>(number);
+    if (word == "all" || word == name(reason)) reasons.push_back(reason);
+    known += fmt::format("{}, ", name(reason));
+  }
+  if (reasons.empty()) throw UsageError(fmt::format("--allow-unchecked takes {}or all, not '{}'", known, word));
+  return reasons;
+}
+
+std::vector<Unchecked> allowed_unchecked(const Settings& settings) {
+  std::vector<Unchecked> allowed;
+  for (const std::string& list : settings.texts(Id::allow_unchecked)) {
+    std::istringstream words(list);
+    for (std::string word; std::getline(words >> std::ws, word, ',');) {
+      std::ranges::copy(reasons_named(word), std::back_inserter(allowed));
+    }
+  }
+  return allowed;
+}
+
+}  // namespace
+
+int status_of(report::Verdict verdict) {
+  if (verdict == report::Verdict::findings) return status::findings;
+  return verdict == report::Verdict::incomplete ? status::incomplete : status::clean;
+}
+
+Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys lsan)
+    : settings_(settings), caching_(caching) {
+  if (settings.has(Id::store)) chosen_store(settings);
+  rules_.reachable = settings.has(Id::reachable);
+  rules_.strict = settings.has(Id::strict);
+  rules_.allowed_unchecked = allowed_unchecked(settings);
+  rules_.list_suppressed = std::ranges::any_of(formats, [&](Format format) { return settings.has(format.option); });
+  for (const std::string& path : settings.texts(Id::suppressions)) {
+    rules_.suppressions.push_back(report::parse_rules(path, report::read_input(path)));
+  }
+  rules_.lsan = std::move(lsan);
+  if (const std::optional<std::string> path = settings.text(Id::baseline)) {
+    rules_.baseline = report::parse_baseline(*path, report::read_input(*path));
+  }
+  rules_.make_baseline = settings.has(Id::write_baseline);
+}
+
+report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
+  symbols::Resolver resolver = make_resolver(settings_, caching_);
+  return growth::build_latest(snapshots, resolver, rules_, settings_.has(Id::html) || settings_.has(Id::pprof));
+}
+
+std::string Reporter::text(const report::Report& report, bool colour) const {
+  std::ostringstream out;
+  report::TextStyle style{
+      .colour = colour, .full = settings_.has(Id::full), .unused_rules = settings_.has(Id::unused_suppressions)};
+  if (const std::optional<std::string> format = settings_.text(Id::gen_suppressions)) {
+    style.rule_format = format == "lsan" ? report::RuleFormat::lsan : report::RuleFormat::valgrind;
+  }
+  report::write_text(out, report, style);
+  return std::move(out).str();
+}
+
+ReportFiles::ReportFiles(const Settings& settings, Which which) {
+  for (const Format& format : formats) {
+    const std::optional<std::string> pattern = settings.text(format.option);
+    if (pattern && (which == Which::all || names_pid(*pattern))) files_.push_back({Output(*pattern), format.writer});
+  }
+  const std::optional<std::string> baseline = settings.text(Id::write_baseline);
+  if (baseline && (which == Which::all || names_pid(*baseline))) baseline_.emplace(settings);
+}
+
+bool ReportFiles::use_standard_output() const {
+  return (baseline_ && baseline_->is_standard_output()) ||
+         std::ranges::any_of(files_, [](const File& file) { return file.output.is_standard_output(); });
+}
+
+bool ReportFiles::write(const report::Report& report, std::uint32_t pid) const {
+  bool all_written = true;
+  for (const File& file : files_) {
+    all_written &= attempt([&] {
+      std::ostringstream out;
+      out.exceptions(std::ios::badbit);  // Out of memory, it would otherwise be cut short without a word.
+      file.writer(out, report);
+      file.output.write(out.view(), pid);
+    });
+  }
+  if (baseline_) all_written &= attempt([&] { baseline_->write(report, pid); });
+  return all_written;
+}
+
+}  // namespace bt::cli

@@ -1,0 +1,46 @@
+// A finding's stack, cut down to what another compiler or optimisation level would also show.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "report/baseline/file.hpp"
+#include "report/model/report.hpp"
+
+namespace bt::report {
+
+/// How many functions an entry names. A finding that differs only beyond them is the same one.
+inline constexpr std::size_t functions_in_entry = 8;
+
+struct Step {
+  std::string function;
+  std::string place;  ///< Tells calls in one function apart. It holds only within one build.
+  const Frame* frame = nullptr;
+};
+
+/// The user's own calls on the way to some findings, innermost first and without recursion.
+struct Trail {
+  FindingKind kind;
+  std::vector<Step> steps;     ///< Never empty.
+  bool open = false;           ///< The stack was cut before it reached the start of its thread.
+  bool only_standard = false;  ///< It has none of the user's calls, so the steps are the standard library's.
+  std::vector<Record*> records;
+  Amount amount;
+
+  std::uint64_t block_size() const { return amount.blocks == 0 ? 0 : amount.bytes / amount.blocks; }
+  /// The same for trails whose first `count` steps are the same lines.
+  std::string key(std::size_t count) const;
+  BaselineEntry entry() const;
+  /// Takes over the findings of `other`.
+  void absorb(const Trail& other);
+};
+
+/// The trails of the findings that are not suppressed, in the order of the source. They point into the report.
+std::vector<Trail> trails_of(Report& report);
+
+/// Makes one of the trails whose first `length(trail)` steps are the same.
+std::vector<Trail> merge_trails(std::vector<Trail> trails, const std::function<std::size_t(const Trail&)>& length);
+
+}  // namespace bt::report

@@ -1,0 +1,69 @@
+#include "report/build/notes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/model/origin.hpp"
+#include "report/words.hpp"
+
+namespace bt::report {
+namespace {
+
+/// The runtime's word that Python's pool is off. It is for this file, and not for the reader.
+constexpr std::string_view python_malloc = "python-malloc";
+
+/// python, python3.11d, python3.11-dbg and libpython3.11.so.1.0, but not python-config.
+bool is_cpython(std::string_view path) {
+  std::string_view name = file_name(path);
+  if (name.starts_with("lib")) name.remove_prefix(3);
+  constexpr std::string_view stem = "python";
+  if (!name.starts_with(stem)) return false;
+  name.remove_prefix(std::min(name.find_first_not_of("0123456789.dmt", stem.size()), name.size()));
+  return name.empty() || name == "-dbg" || name.starts_with("so");
+}
+
+bool hides_leaks_in_python_pool(const snapshot::Snapshot& snapshot) {
+  if (snapshot.process.unchecked || std::ranges::count(snapshot.notes, python_malloc, &Note::kind) > 0) return false;
+  return is_cpython(snapshot.process.executable) ||
+         std::ranges::any_of(snapshot.modules, is_cpython, &snapshot::Module::path);
+}
+
+std::optional<Note> note_on_unlisted(std::span<const snapshot::Snapshot> snapshots) {
+  Amount unlisted;
+  std::uint64_t count = 0;
+  for (const snapshot::Snapshot& snapshot : snapshots) {
+    if (snapshot.totals.reachable_listed || snapshot.totals.reachable.blocks == 0) continue;
+    unlisted += snapshot.totals.reachable;
+    ++count;
+  }
+  if (count == 0) return std::nullopt;
+  return Note{
+      "reachable-unlisted",
+      fmt::format("{} only the sum of what is reachable ({}). Run the program again with --reachable to list it.",
+                  count == 1 ? "One snapshot has" : grouped(count) + " snapshots have", in_words(unlisted))};
+}
+
+}  // namespace
+
+std::vector<Note> notes_on(std::span<const snapshot::Snapshot> snapshots, const Settings& settings) {
+  std::vector<Note> notes;
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (const snapshot::Snapshot& snapshot : snapshots) {
+    for (const Note& note : snapshot.notes) {
+      if (note.kind != python_malloc && seen.emplace(note.kind, note.text).second) notes.push_back(note);
+    }
+  }
+  if (std::ranges::any_of(snapshots, hides_leaks_in_python_pool)) {
+    notes.push_back({"python-pool",
+                     "Python keeps small objects in a pool of its own, which hides their leaks. "
+                     "Set PYTHONMALLOC=malloc to see them."});
+  }
+  if (settings.reachable) {
+    if (std::optional<Note> note = note_on_unlisted(snapshots)) notes.push_back(std::move(*note));
+  }
+  return notes;
+}
+
+}  // namespace bt::report

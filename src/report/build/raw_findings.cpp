@@ -1,0 +1,170 @@
+#include "report/build/raw_findings.hpp"
+
+#include <algorithm>
+
+#include "report/model/origin.hpp"
+#include "report/model/signals.hpp"
+
+namespace bt::report {
+namespace {
+
+using snapshot::Snapshot;
+
+class Gatherer {
+ public:
+  Gatherer(const Snapshot& snapshot, const Settings& settings, Report& report, Catalogue& catalogue,
+           Sightings& sightings)
+      : snapshot_(snapshot),
+        settings_(settings),
+        report_(report),
+        catalogue_(catalogue),
+        sightings_(sightings),
+        index_(static_cast<ProcessIndex>(report.processes.size())),
+        helper_(!settings.strict && snapshot.process.descendant && in_system_directory(snapshot.process.executable)),
+        system_modules_(snapshot.modules.size()) {}
+
+  void add_process() {
+    const snapshot::Process& process = snapshot_.process;
+    report_.processes.push_back({
+        .pid = process.pid,
+        .descendant = process.descendant,
+        .executable = process.executable,
+        .command = process.command,
+        .running = process.event == snapshot::Event::live || process.event == snapshot::Event::check ||
+                   process.unchecked == snapshot::Unchecked::still_running,
+        .asked = process.event == snapshot::Event::check,
+        .exit_code = process.exit_code,
+        .signal = process.signal,
+        .unchecked = process.unchecked,
+        .excuse = excuse(),
+    });
+    report_.totals.reachable += snapshot_.totals.reachable;
+    // Descendants die of SIGPIPE and SIGTERM in the ordinary course of a script.
+    if (process.crash && (!process.descendant || (process.signal && is_fault(*process.signal)))) {
+      sightings_.crashes.emplace_back(index_, catalogue_.add(*process.crash));
+    }
+  }
+
+  void add_leaks() {
+    const std::vector<Standing> standings = judge_groups();
+    std::vector<std::size_t> numbers(snapshot_.groups.size());
+    for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
+      const snapshot::Group& group = snapshot_.groups[i];
+      if (group.verdict == snapshot::Verdict::reachable) continue;
+      count_excused(standings[i], group.amount);
+      if (!listed(standings[i])) continue;
+      numbers[i] = sightings_.leaks.size();
+      LeakSighting& sighting =
+          sightings_.leaks.emplace_back(LeakSighting{index_, standings[i], &group, catalogue_.add(group.stack)});
+      if (group.owner) sighting.owner = numbers[static_cast<std::size_t>(*group.owner)];
+    }
+  }
+
+  void add_bad_frees() {
+    for (const snapshot::BadFree& bad : snapshot_.bad_frees) {
+      const bool excused = helper_ && all_system(bad.stack) && all_system(bad.allocated) && all_system(bad.freed);
+      const Standing standing = excused ? Standing::system_helper : Standing::counts;
+      if (excused) helper_findings().bad_frees += bad.count;
+      if (!listed(standing)) continue;
+      BadFreeSighting& sighting =
+          sightings_.bad_frees.emplace_back(BadFreeSighting{index_, standing, &bad, catalogue_.add(bad.stack)});
+      if (bad.allocated) sighting.allocated = catalogue_.add(*bad.allocated);
+      if (bad.freed) sighting.freed = catalogue_.add(*bad.freed);
+    }
+  }
+
+  void add_reachable() {
+    std::vector<const snapshot::Root*> roots(snapshot_.groups.size());
+    std::vector<std::optional<std::size_t>> numbers(snapshot_.groups.size());
+    for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
+      const snapshot::Group& group = snapshot_.groups[i];
+      if (group.verdict != snapshot::Verdict::reachable) continue;
+      const snapshot::Root*& root = roots[i];
+      if (group.owner) root = roots[static_cast<std::size_t>(*group.owner)];
+      if (group.root) root = &snapshot_[*group.root];
+      numbers[i] = sightings_.reachable.size();
+      ReachableSighting& sighting =
+          sightings_.reachable.emplace_back(ReachableSighting{index_, &group, catalogue_.add(group.stack), root});
+      if (group.owner) sighting.owner = numbers[static_cast<std::size_t>(*group.owner)];
+      if (root != nullptr && root->kind == snapshot::RootKind::global && root->place.module) {
+        sighting.variable = catalogue_.add_variable(*root->place.module, root->place.offset);
+      }
+    }
+  }
+
+ private:
+  Excuse excuse() const {
+    const std::optional<snapshot::Unchecked> reason = snapshot_.process.unchecked;
+    if (!reason) return Excuse::none;
+    if (reason == snapshot::Unchecked::skipped) return Excuse::skipped;
+    if (helper_) return Excuse::system_helper;
+    return std::ranges::count(settings_.allowed_unchecked, *reason) > 0 ? Excuse::allowed : Excuse::none;
+  }
+
+  /// A leak and all that it owns stand or fall together, so one frame of the user's anywhere makes them all count.
+  std::vector<Standing> judge_groups() {
+    const std::vector<snapshot::Group>& groups = snapshot_.groups;
+    std::vector<Standing> standings(groups.size(), helper_ ? Standing::system_helper : Standing::counts);
+    for (std::size_t i = groups.size(); i-- > 0;) {
+      const snapshot::Group& group = groups[i];
+      if (group.verdict == snapshot::Verdict::ignored) {
+        standings[i] = Standing::meant;
+      } else if (group.verdict == snapshot::Verdict::leaked &&
+                 (standings[i] == Standing::counts || !all_system(group.stack))) {
+        standings[i] = Standing::counts;
+        if (group.owner) standings[static_cast<std::size_t>(*group.owner)] = Standing::counts;
+      }
+    }
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      if (groups[i].owner) standings[i] = standings[static_cast<std::size_t>(*groups[i].owner)];
+    }
+    return standings;
+  }
+
+  bool all_system(std::optional<snapshot::StackIndex> stack) {
+    return !stack || std::ranges::all_of(snapshot_[*stack].frames, [&](const snapshot::Place& place) {
+      if (!place.module) return false;
+      std::optional<bool>& known = system_modules_[static_cast<std::size_t>(*place.module)];
+      const std::string& path = snapshot_[*place.module].path;
+      if (!known) known = in_system_directory(path) || is_in_every_process(path);
+      return *known;
+    });
+  }
+
+  bool listed(Standing standing) const { return standing == Standing::counts || settings_.list_suppressed; }
+
+  /// The rest is summed up later, since a rule or the baseline may yet excuse it.
+  void count_excused(Standing standing, const Amount& amount) {
+    if (standing == Standing::counts) return;
+    report_.totals.suppressed += amount;
+    if (standing == Standing::system_helper) helper_findings().leaked += amount;
+  }
+
+  HelperFindings& helper_findings() {
+    add_once(report_.helpers.processes, index_);
+    return report_.helpers;
+  }
+
+  const Snapshot& snapshot_;
+  const Settings& settings_;
+  Report& report_;
+  Catalogue& catalogue_;
+  Sightings& sightings_;
+  ProcessIndex index_;
+  bool helper_;
+  std::vector<std::optional<bool>> system_modules_;
+};
+
+}  // namespace
+
+void gather(const Snapshot& snapshot, const Settings& settings, Report& report, Catalogue& catalogue,
+            Sightings& sightings) {
+  catalogue.enter(snapshot);
+  Gatherer gatherer(snapshot, settings, report, catalogue, sightings);
+  gatherer.add_process();
+  gatherer.add_leaks();
+  gatherer.add_bad_frees();
+  if (settings.reachable) gatherer.add_reachable();
+}
+
+}  // namespace bt::report

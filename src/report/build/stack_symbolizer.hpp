@@ -1,0 +1,70 @@
+// Collects the addresses that a report needs, has each named once, and finds the stacks that are the same.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "report/build/numbering.hpp"
+#include "report/model/report.hpp"
+
+namespace bt::symbols {
+class Resolver;
+}
+
+namespace bt::report {
+
+/// Equal for sites that a reader could not tell apart, in this report or another.
+std::string identity(const Site& site, const Stacks& stacks);
+
+/// Tickets for what has no name yet.
+enum class PendingStack : std::uint32_t {};
+enum class PendingVariable : std::uint32_t {};
+
+/// Use it in three steps: `enter` each snapshot and `add` from it; `resolve`; hand in the tickets.
+class Catalogue {
+ public:
+  /// The snapshot that later calls of `add` speak of. It must outlive them.
+  void enter(const snapshot::Snapshot& snapshot);
+  PendingStack add(snapshot::StackIndex index);
+  PendingVariable add_variable(snapshot::ModuleIndex module, std::uint64_t offset);
+
+  /// Names everything, and adds a note for each module whose names are missing. Stacks that name the same places in
+  /// the source become one, as do those of an unrolled loop.
+  Stacks resolve(symbols::Resolver& resolver, std::vector<Note>& notes);
+
+  StackId operator[](PendingStack ticket) const { return stack_ids_[static_cast<std::size_t>(ticket)]; }
+  const std::string& operator[](PendingVariable ticket) const {
+    return variables_[static_cast<std::size_t>(ticket)].name;
+  }
+
+ private:
+  struct Variable {
+    ModuleId module{};
+    std::uint64_t offset = 0;
+    std::string name;
+  };
+
+  ModuleId add_module(snapshot::ModuleIndex index);
+  SiteId add_site(const snapshot::Place& place);
+  void find_names(symbols::Resolver& resolver, std::vector<Note>& notes);
+  void merge_stacks();
+
+  const snapshot::Snapshot* snapshot_ = nullptr;
+  std::vector<std::optional<ModuleId>> snapshot_modules_;
+  std::vector<std::optional<PendingStack>> snapshot_stacks_;
+
+  std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
+  Numbering<2> site_numbers_;
+  Numbering<2> variable_numbers_;
+  std::vector<Variable> variables_;
+  std::vector<Stack> pending_;
+  std::vector<StackId> stack_ids_;
+  Stacks stacks_;
+};
+
+}  // namespace bt::report

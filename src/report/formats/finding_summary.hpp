@@ -1,0 +1,27 @@
+// Each finding by itself, in plain words: for the formats that show findings one at a time.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "report/model/report.hpp"
+
+namespace bt::report {
+
+struct Digest {
+  const Record* record = nullptr;
+  const Leak* leak = nullptr;  ///< It is this, or else the next.
+  const BadFree* bad_free = nullptr;
+  StackId stack{};
+  std::string_view kind;  ///< `leak`, or a bad free's kind.
+  std::string function;   ///< The innermost that the text shows, shortened. Not yet printable.
+  std::string text;       ///< As in the text report, with a newline after each line. Printable.
+
+  std::string_view headline() const { return std::string_view(text).substr(0, text.find('\n')); }
+};
+
+/// The findings that fail the run: leaks, then bad frees.
+void for_each_digest(const Report& report, const std::function<void(const Digest&)>& visit);
+
+}  // namespace bt::report

@@ -1,0 +1,252 @@
+#include "report/formats/json.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "report/baseline/file.hpp"
+#include "report/model/change.hpp"
+#include "report/model/holders.hpp"
+#include "report/model/ids.hpp"
+
+namespace bt::report {
+namespace {
+
+/// Pure ASCII, so that not even a terminal that is shown the file meets a control character.
+std::string json_text(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+}
+
+std::string json_text_or_null(std::string_view text) { return text.empty() ? "null" : json_text(text); }
+
+template <class Number>
+std::string json_number(const std::optional<Number>& number) {
+  return number ? std::to_string(*number) : "null";
+}
+
+std::string json_amount(const auto& amount) {
+  return fmt::format(R"({{"bytes":{},"blocks":{}}})", amount.bytes, amount.blocks);
+}
+
+std::string_view verdict_name(Verdict verdict) {
+  constexpr std::array<std::string_view, 3> names{"clean", "findings", "incomplete"};
+  return names[static_cast<std::size_t>(verdict)];
+}
+
+/// Writes one record to a line. Its memory grows with the number of return addresses, and not of records.
+class JsonWriter {
+ public:
+  JsonWriter(std::ostream& out, const Report& report)
+      : out_(out), report_(report), calls_(report.stacks), site_texts_(report.stacks.sites.size()) {}
+
+  void write() {
+    put(R"({{"schema":1,"verdict":"{}",)"
+        "\n"
+        R"("totals":{{"leaked":{},"reachable":{},"suppressed":{}}})",
+        verdict_name(report_.verdict), json_amount(report_.totals.leaked), json_amount(report_.totals.reachable),
+        json_amount(report_.totals.suppressed));
+    section("processes", report_.processes);
+    section("leaks", report_.leaks);
+    section("bad_frees", report_.bad_frees);
+    section("suppressed", report_.suppressed.leaks, report_.suppressed.bad_frees);
+    if (report_.reachable) section("reachable", *report_.reachable);
+    if (!report_.rules.empty()) section("suppressions", report_.rules);
+    if (report_.baseline) add(*report_.baseline);
+    section("notes", report_.notes);
+    buffer_ += "}\n";
+    flush();
+  }
+
+  void write(const Change& change) {
+    put(R"({{"schema":1,)"
+        "\n"
+        R"("totals":{{"growth":{},"leaked":{},"net":{}}})",
+        json_amount(change.grown), json_amount(change.leaked), json_amount(change.net));
+    section("growth", change.reachable);
+    section("leaks", change.leaks);
+    section("notes", report_.notes);
+    buffer_ += "}\n";
+    flush();
+  }
+
+ private:
+  template <class... Arguments>
+  void put(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    buffer_ += fmt::format(format, std::forward<Arguments>(arguments)...);
+  }
+
+  void flush() {
+    out_.write(buffer_.data(), static_cast<std::streamsize>(buffer_.size()));
+    buffer_.clear();
+  }
+
+  void section(std::string_view key, const auto&... lists) {
+    put(",\n\"{}\":[", key);
+    std::string_view separator = "\n";
+    const auto add_all = [&](const auto& records) {
+      for (const auto& record : records) {
+        buffer_ += std::exchange(separator, ",\n");
+        add(record);
+      }
+    };
+    (add_all(lists), ...);
+    buffer_ += ']';
+  }
+
+  void list(std::string_view key, const auto& elements) {
+    put(R"("{}":[)", key);
+    std::string_view separator;
+    for (const auto& element : elements) {
+      buffer_ += std::exchange(separator, ",");
+      add(element);
+    }
+    buffer_ += ']';
+  }
+
+  void add(const std::string& text) { buffer_ += json_text(text); }
+  void add(ProcessIndex index) { buffer_ += std::to_string(static_cast<std::uint32_t>(index)); }
+  void add(const Note& note) { put(R"({{"kind":{},"text":{}}})", json_text(note.kind), json_text(note.text)); }
+  void add(const Holder& holder) { add(holder, holder.amount); }
+  void add(const HolderGrowth& by) { add(by.holder, by.growth); }
+
+  void add(const Holder& holder, const auto& amount) {
+    put(R"({{"kind":"{}","name":{},"bytes":{},"blocks":{},)", name(holder.kind), json_text_or_null(holder.name),
+        amount.bytes, amount.blocks);
+    list("chain", holder.chains.front().links);
+    buffer_ += '}';
+  }
+
+  /// A link of a chain is one frame.
+  void add(StackId link) {
+    const std::optional<Call> call = landmark_of(calls_, link).call;
+    buffer_ += call ? frames_text({call->site->module, call->site->offset, {*call->frame}}) : "null";
+  }
+
+  void add(const Growth& site) {
+    put(R"({{"id":"{}",)", to_string(site.id));
+    members(site.blocks, site.growth);
+    put(R"(,"now":{},)", json_amount(site.blocks.amount));
+    list("holders", site.holders);
+    buffer_ += '}';
+  }
+
+  void add(const RuleUse& use) {
+    put(R"({{"file":{},"line":{},"name":{},"leaked":{},"bad_frees":{}}})", json_text(use.file), use.line,
+        json_text(use.name), json_amount(use.leaked), use.bad_frees);
+  }
+
+  void add(const BaselineUse& use) {
+    put(",\n\"baseline\":{{\"file\":{},\"known\":{}", json_text(use.file), use.known);
+    section("stale", use.stale);
+    buffer_ += '}';
+  }
+
+  void add(const BaselineEntry& entry) {
+    put(R"({{"line":{},"kind":"{}",)", entry.line, name(entry.kind));
+    list("functions", entry.functions);
+    buffer_ += '}';
+  }
+
+  void add(const Process& process) {
+    put(R"({{"pid":{},)", process.pid);
+    list("command", process.command);
+    put(R"(,"exit_code":{},"signal":{},"checked":{},"reason":{},"leaked":{})", json_number(process.exit_code),
+        json_number(process.signal), !process.unchecked,
+        json_text_or_null(process.unchecked ? name(*process.unchecked) : ""), json_amount(process.leaked));
+    stack("crash", process.crash);
+    buffer_ += '}';
+  }
+
+  void add(const Blocks& blocks) {
+    buffer_ += '{';
+    members(blocks);
+    buffer_ += '}';
+  }
+
+  void add(const Leak& leak) {
+    open(leak);
+    members(leak.blocks);
+    buffer_ += ',';
+    list("owns", leak.owns);
+    buffer_ += '}';
+  }
+
+  void add(const Reachable& record) {
+    open(record);
+    members(record.blocks);
+    buffer_ += ',';
+    list("holders", record.holders);
+    buffer_ += '}';
+  }
+
+  void add(const BadFree& bad) {
+    open(bad);
+    put(R"("kind":"{}","count":{},"address":"{:#x}","size":{},"alignment":{},"thread":{})", name(bad.kind), bad.count,
+        bad.address, json_number(bad.size), json_number(bad.alignment), json_text_or_null(bad.thread_name));
+    stack("stack", bad.stack);
+    stack("allocated", bad.allocated);
+    stack("freed", bad.freed);
+    buffer_ += '}';
+  }
+
+  void add(SiteId id) {
+    std::string& text = site_texts_[static_cast<std::size_t>(id)];
+    if (text.empty()) text = frames_text(report_.stacks[id]);
+    buffer_ += text;
+    constexpr std::size_t flush_size = std::size_t{64} << 10;
+    if (buffer_.size() >= flush_size) flush();
+  }
+
+  void open(const Record& record) {
+    put(R"({{"id":"{}",)", to_string(record.id));
+    if (!record.suppressed_by.empty()) put(R"("by":{},)", json_text(record.suppressed_by));
+    if (record.rule) put(R"("rule":{},)", static_cast<std::uint32_t>(*record.rule));
+    list("processes", record.processes);
+    buffer_ += ',';
+  }
+
+  void members(const Blocks& blocks) { members(blocks, blocks.amount); }
+
+  void members(const Blocks& blocks, const auto& amount) {
+    put(R"("bytes":{},"blocks":{},"alignment":{},"allocator":"{}")", amount.bytes, amount.blocks, blocks.alignment,
+        info(blocks.allocator).name);
+    stack("stack", blocks.stack);
+  }
+
+  void stack(std::string_view key, std::optional<StackId> id) {
+    put(R"(,"{}":{})", key, id ? "{" : "null");
+    if (!id) return;
+    list("frames", report_.stacks[*id].sites);
+    put(R"(,"truncated":{}}})", report_.stacks[*id].truncated);
+  }
+
+  std::string frames_text(const Site& site) const {
+    const snapshot::Module module = site.module ? report_.stacks[*site.module] : snapshot::Module{};
+    const std::string address =
+        fmt::format(R"("module":{},"build_id":{},"offset":"{:#x}")", json_text_or_null(module.path),
+                    json_text_or_null(module.build_id), site.offset);
+    std::string text;
+    for (const Frame& frame : site.frames) {
+      text += fmt::format(R"({}{{"function":{},"file":{},"line":{},"inlined":{},{}}})", text.empty() ? "" : ",",
+                          json_text_or_null(frame.function), json_text_or_null(frame.file),
+                          frame.line == 0 ? "null" : std::to_string(frame.line), frame.inlined, address);
+    }
+    return text;
+  }
+
+  std::ostream& out_;
+  const Report& report_;
+  Calls calls_;
+  std::vector<std::string> site_texts_;
+  std::string buffer_;
+};
+
+}  // namespace
+
+void write_json(std::ostream& out, const Report& report) {
+  JsonWriter writer(out, report);
+  is_diff(report) ? writer.write(*report.change) : writer.write();
+}
+
+}  // namespace bt::report

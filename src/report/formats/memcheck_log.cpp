@@ -1,0 +1,33 @@
+#include "report/formats/memcheck_log.hpp"
+
+#include <fmt/core.h>
+
+#include "report/model/ids.hpp"
+#include "report/model/origin.hpp"
+#include "report/words.hpp"
+
+namespace bt::report {
+
+bool is_memcheck_log(std::string_view path) {
+  return file_name(path).starts_with("MemoryChecker.") && path.ends_with(".log");
+}
+
+std::string memcheck_log(const Report& report, std::string_view text) {
+  std::string log;
+  const auto add = [&](const Record& record, std::string_view phrase) {
+    log += fmt::format("=={}== {} ({:.6})\n", report[record.processes.front()].pid, phrase, to_string(record.id));
+  };
+  std::size_t number = 0;
+  for (const Leak& leak : report.leaks) {
+    add(leak,
+        fmt::format("{} bytes in {} blocks are definitely lost in loss record {} of {}", grouped(leak.total.bytes),
+                    grouped(leak.blocks.amount.blocks), ++number, report.leaks.size()));
+  }
+  for (const BadFree& bad : report.bad_frees) {
+    add(bad,
+        releases_block(bad.kind) ? "Mismatched free() / delete / delete []" : "Invalid free() / delete / delete[]");
+  }
+  return log.append(log.empty() ? "" : "\n").append(text);
+}
+
+}  // namespace bt::report

@@ -1,0 +1,174 @@
+#include "report/formats/sarif.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <filesystem>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "report/formats/finding_summary.hpp"
+#include "report/model/function_names.hpp"
+#include "report/model/ids.hpp"
+#include "report/model/origin.hpp"
+#include "report/text/bad_free_words.hpp"
+#include "report/text/processes.hpp"
+#include "report/words.hpp"
+
+namespace bt::report {
+namespace {
+
+using Json = nlohmann::json;
+
+std::filesystem::path repository_root() {
+  std::error_code failure;
+  std::filesystem::path start = std::filesystem::current_path(failure);
+  for (std::filesystem::path above = start; above.has_relative_path(); above = above.parent_path()) {
+    if (std::filesystem::exists(above / ".git", failure)) return above;
+  }
+  return start;
+}
+
+std::string percent_encoded(std::string_view path) {
+  std::string uri;
+  for (const char letter : path) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != std::string_view::npos;
+    uri += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+Json message(std::string_view text) { return {{"text", text}}; }
+
+Json sarif_rule(std::string_view id, std::string_view title, std::string_view meaning) {
+  return {{"id", id},
+          {"shortDescription", message(title)},
+          {"fullDescription", message(meaning)},
+          {"help", message(meaning)},
+          {"defaultConfiguration", {{"level", "error"}}}};
+}
+
+Json sarif_rules() {
+  constexpr std::array<std::string_view, static_cast<std::size_t>(snapshot::BadFreeKind::last) + 1> meanings{
+      "The block had been freed already.",
+      "The pointer that was freed is in no allocated block.",
+      "The pointer that was freed points into a block, and not to its start.",
+      "malloc, new and new[] were mixed up with free, delete and delete[].",
+      "A sized delete gave the wrong size, as a base class with no virtual destructor does.",
+      "delete gave another alignment than new did."};
+  Json rules = Json::array({sarif_rule("leak", "Memory leak", "A block was never freed, and no pointer leads to it.")});
+  for (std::size_t i = 0; i < meanings.size(); ++i) {
+    const auto kind = static_cast<snapshot::BadFreeKind>(i);
+    rules.push_back(sarif_rule(name(kind), title(kind), meanings[i]));
+  }
+  return rules;
+}
+
+Json sarif_invocation(const Report& report) {
+  Json notifications = Json::array();
+  for (std::size_t i = 0; i < report.processes.size(); ++i) {
+    if (!fails_unchecked(report.processes[i])) continue;
+    const auto index = static_cast<ProcessIndex>(i);
+    const snapshot::Unchecked reason = *report[index].unchecked;
+    notifications.push_back({{"level", "error"},
+                             {"message", message(fmt::format("Not checked ({}): {}", name(reason),
+                                                             name_processes(report, std::span(&index, 1))))}});
+  }
+  return {{"executionSuccessful", notifications.empty() && !none_checked(report)},
+          {"toolExecutionNotifications", notifications}};
+}
+
+class SarifResults {
+ public:
+  explicit SarifResults(const Stacks& stacks) : calls_(stacks) {}
+
+  Json root() const { return {{"uri", "file://" + percent_encoded((root_ / "").native())}}; }
+
+  Json of(const Digest& digest) {
+    const std::string id = to_string(digest.record->id);
+    Json result{{"ruleId", digest.kind},
+                {"level", "error"},
+                {"message", message(std::string_view(digest.text).substr(0, digest.text.size() - 1))},
+                {"locations", Json::array({main_location(digest.stack)})},
+                {"partialFingerprints", {{"primaryLocationLineHash", id + ":1"}, {"backtrackId/v1", id}}}};
+    const BadFree* bad = digest.bad_free;
+    add_flow(result, bad != nullptr ? "freed" : "allocated", digest.stack);
+    if (bad != nullptr && bad->freed) add_flow(result, "first freed", *bad->freed);
+    if (bad != nullptr && bad->allocated) add_flow(result, "allocated", *bad->allocated);
+    return result;
+  }
+
+ private:
+  /// Relative if it is in the repository. A build that maps its paths has made it so already.
+  const std::filesystem::path& path_of(const Call& call) {
+    const std::string file(call.frame->line != 0 ? std::string_view(call.frame->file) : call.module);
+    const auto [entry, fresh] = paths_.try_emplace(file, file);
+    if (fresh && entry->second.is_absolute()) {
+      std::error_code unresolved;
+      for (const std::filesystem::path& path : {entry->second, std::filesystem::weakly_canonical(file, unresolved)}) {
+        const std::filesystem::path relative = path.lexically_relative(root_);
+        if (!relative.empty() && *relative.begin() != "..") return entry->second = relative;
+      }
+    }
+    return entry->second;
+  }
+
+  Json location(const Call& call) {
+    const std::filesystem::path& path = path_of(call);
+    Json place;
+    if (!call.frame->function.empty()) place["message"] = message(short_name(call.frame->function));
+    if (path.empty()) return place.is_null() ? Json{{"message", message("(generated code)")}} : place;
+    Json& physical = place["physicalLocation"];
+    physical["artifactLocation"]["uri"] = (path.is_absolute() ? "file://" : "") + percent_encoded(path.native());
+    if (path.is_relative()) physical["artifactLocation"]["uriBaseId"] = "%SRCROOT%";
+    if (call.frame->line != 0) physical["region"]["startLine"] = call.frame->line;
+    return place;
+  }
+
+  /// GitHub shows a result at this one alone, and only if it is in the repository.
+  Json main_location(StackId stack) {
+    const std::vector<Call> calls = calls_.of(stack);
+    if (calls.empty()) return {{"message", message("(no stack was recorded)")}};
+    return location(std::ranges::max(calls, {}, [&](const Call& call) {
+      return std::tuple(call.origin, call.frame->line != 0, path_of(call).is_relative());
+    }));
+  }
+
+  /// A flow runs in the order of the calls: outermost first.
+  void add_flow(Json& result, std::string_view label, StackId stack) {
+    std::vector<Call> calls = calls_.of(stack);
+    std::ranges::reverse(calls);
+    Json steps = Json::array();
+    for (const Call& call : calls) {
+      if (call.origin != Origin::standard) steps.push_back({{"location", location(call)}});
+    }
+    if (steps.empty()) return;
+    result["codeFlows"].push_back(
+        {{"message", message(label)}, {"threadFlows", Json::array({{{"locations", steps}}})}});
+  }
+
+  Calls calls_;
+  std::filesystem::path root_ = repository_root();
+  std::map<std::string, std::filesystem::path> paths_;
+};
+
+}  // namespace
+
+void write_sarif(std::ostream& out, const Report& report) {
+  SarifResults results(report.stacks);
+  Json run{{"tool", {{"driver", {{"name", "backtrack"}, {"version", BACKTRACK_VERSION}, {"rules", sarif_rules()}}}}},
+           {"originalUriBaseIds", {{"%SRCROOT%", results.root()}}},
+           {"invocations", Json::array({sarif_invocation(report)})},
+           {"results", Json::array()}};
+  for_each_digest(report, [&](const Digest& digest) { run["results"].push_back(results.of(digest)); });
+  Json log{{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+           {"version", "2.1.0"}};
+  log["runs"].push_back(std::move(run));
+  out << log.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace bt::report

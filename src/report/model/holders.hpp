@@ -1,0 +1,34 @@
+// Who keeps blocks alive, in few words.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/model/origin.hpp"
+#include "report/model/report.hpp"
+
+namespace bt::report {
+
+/// `the global cache`, `the stack of thread "worker"`.
+std::string describe_holder(const Holder& holder);
+
+/// The one call that stands for a stack: the innermost that is shown, has a name, and is no mere wrapper of malloc.
+struct Landmark {
+  std::optional<Call> call;  ///< None if no stack was recorded.
+  std::size_t depth = 0;     ///< Its place among the stack's calls.
+  std::string function;
+  std::string place;  ///< `cache.c:3`, or a module and offset.
+  std::string label;  ///< What a library made the blocks for, such as `std::map`; or empty.
+};
+
+Landmark landmark_of(Calls& calls, StackId stack);
+
+/// `cache.c:3`, `libz.so.1+0x4a10`, or the address of generated code.
+std::string short_place(const Call& call);
+/// The function's short name, or else its place.
+std::string short_function(const Call& call);
+
+}  // namespace bt::report

@@ -1,0 +1,102 @@
+#include "report/model/origin.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+
+#include "report/model/function_names.hpp"
+
+namespace bt::report {
+namespace {
+
+bool is_standard_source(std::string_view file) {
+  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
+  return has("/include/c++/") || (file.starts_with("/usr/include/") && has("/bits/")) || file.starts_with("/rustc/");
+}
+
+bool is_standard_function(const Frame& frame) {
+  const std::string name = bare_name(frame.function);
+  if (name == "_start" || starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__rust_", "__rdl_"})) {
+    return true;
+  }
+  // A C++ program may have namespaces of these names too, but only Rust's symbols end in a hash or start with _R.
+  constexpr std::size_t hash_size = 16;
+  const std::string_view symbol = frame.linkage_name;
+  const bool rust = symbol.starts_with("_R") || (symbol.size() > hash_size && symbol.ends_with('E') &&
+                                                 symbol.substr(0, symbol.size() - hash_size - 1).ends_with("17h"));
+  return rust && starts_with_any(name, {"alloc::", "core::"});
+}
+
+/// A stripped program's `_start` has no name, but it is the one caller of the C library at the bottom of a stack.
+bool ends_in_entry_point(const std::vector<Call>& calls) {
+  if (calls.size() < 3 || !calls.back().frame->function.empty()) return false;
+  return file_name(calls[calls.size() - 2].module).starts_with("libc.so");
+}
+
+}  // namespace
+
+bool in_system_directory(std::string_view path) {
+  const std::string normal = std::filesystem::path(path).lexically_normal();
+  std::string_view rest = normal;
+  if (rest.starts_with("/usr/")) rest.remove_prefix(4);
+  return starts_with_any(rest, {"/bin/", "/sbin/", "/lib"}) && rest.find('/', 1) != std::string_view::npos;
+}
+
+bool is_in_every_process(std::string_view module_path) {
+  return starts_with_any(file_name(module_path), {"libbacktrack_preload.so", "linux-vdso.so"});
+}
+
+bool is_loader(std::string_view module_path) { return file_name(module_path).starts_with("ld-linux"); }
+
+Origin origin_of_module(std::string_view path) {
+  if (is_in_every_process(path) ||
+      starts_with_any(file_name(path), {"libc.so", "libm.so", "libdl.so", "libpthread.so", "ld-linux", "libstdc++.so",
+                                        "libgcc_s.so", "libc++.so", "libc++abi.so", "libbacktrack.so"})) {
+    return Origin::standard;
+  }
+  return in_system_directory(path) ? Origin::system : Origin::user;
+}
+
+std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string module_and_offset(std::string_view module_path, std::uint64_t offset) {
+  return fmt::format("{}+{:#x}", file_name(module_path), offset);
+}
+
+bool is_cut_short(const Stack& stack, std::span<const Call> calls) {
+  if (!stack.truncated) return false;
+  const auto starts_program = [](const Call& call) {
+    const std::string& function = call.frame->function;
+    return function == "main" || function == "start_thread" || function.starts_with("__libc_start_");
+  };
+  // The loader's entry point has neither a name nor a way to be unwound.
+  const bool from_loader = calls.size() > 1 && is_loader(calls.back().module) && calls.back().frame->function.empty() &&
+                           calls[calls.size() - 2].frame->function == "_dl_init";
+  return !from_loader && std::ranges::none_of(calls, starts_program);
+}
+
+std::vector<Call> Calls::of(StackId id, std::size_t most_sites) {
+  const Stack& stack = (*stacks_)[id];
+  const std::size_t count = std::min(most_sites, stack.sites.size());
+  std::vector<Call> calls;
+  for (const SiteId site_id : std::span(stack.sites).first(count)) {
+    const Site& site = (*stacks_)[site_id];
+    const std::string_view module = site.module ? (*stacks_)[*site.module].path : std::string_view();
+    std::vector<Origin>& origins = origins_[static_cast<std::size_t>(site_id)];
+    if (origins.empty()) {
+      const Origin of_module = origin_of_module(module);
+      for (const Frame& frame : site.frames) {
+        origins.push_back(is_standard_source(frame.file) || is_standard_function(frame) ? Origin::standard : of_module);
+      }
+    }
+    for (std::size_t i = 0; i < origins.size(); ++i) calls.push_back({&site, &site.frames[i], module, origins[i]});
+  }
+  if (count == stack.sites.size() && !stack.truncated && ends_in_entry_point(calls)) {
+    calls.back().origin = Origin::standard;
+  }
+  return calls;
+}
+
+}  // namespace bt::report

@@ -1,0 +1,61 @@
+// Whose code a module or a frame is.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/model/stacks.hpp"
+
+namespace bt::report {
+
+/// From the furthest from the user to the nearest.
+enum class Origin : std::uint8_t {
+  standard,  ///< The C, C++ or Rust standard library, the loader, start-up code, or backtrack itself.
+  system,    ///< Any other program or library in the system's directories.
+  user,
+};
+
+/// Whether it lies in /bin, /sbin, /lib*, /usr/bin, /usr/sbin or /usr/lib*.
+bool in_system_directory(std::string_view path);
+
+/// The kernel's code and backtrack's own, which may turn up in any program's stack.
+bool is_in_every_process(std::string_view module_path);
+
+bool is_loader(std::string_view module_path);
+
+Origin origin_of_module(std::string_view path);
+
+/// The last part of a path.
+std::string_view file_name(std::string_view path);
+
+/// As in `libz.so.1+0x4a10`.
+std::string module_and_offset(std::string_view module_path, std::uint64_t offset);
+
+/// A frame of a stack, with what is around it.
+struct Call {
+  const Site* site;
+  const Frame* frame;
+  std::string_view module;  ///< Its path. Empty for generated code.
+  Origin origin;
+};
+
+/// Whether the stack was cut before `main` or other start-up code, so that some of the program's calls may be missing.
+bool is_cut_short(const Stack& stack, std::span<const Call> calls);
+
+/// Lists the calls of stacks. It judges each site once, and only when it is asked for.
+class Calls {
+ public:
+  explicit Calls(const Stacks& stacks) : stacks_(&stacks), origins_(stacks.sites.size()) {}
+
+  /// Innermost first, from no more than `most_sites` return addresses.
+  std::vector<Call> of(StackId id, std::size_t most_sites = SIZE_MAX);
+
+ private:
+  const Stacks* stacks_;
+  std::vector<std::vector<Origin>> origins_;
+};
+
+}  // namespace bt::report

@@ -1,0 +1,220 @@
+// A report as plain data: the snapshots of a run, merged, named and judged. Every writer reads this and nothing else.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "report/model/stacks.hpp"
+#include "snapshot/snapshot.hpp"
+
+namespace bt::report {
+
+using snapshot::Amount;
+
+/// A place in `Report::processes`.
+enum class ProcessIndex : std::uint32_t {};
+
+/// A place in `Report::rules`.
+enum class RuleIndex : std::uint32_t {};
+
+/// Names a finding in a way that outlives a rebuild. docs/reports.md says how it is made.
+enum class Id : std::uint64_t {};
+
+/// What every record of a report has.
+struct Record {
+  Id id{};
+  std::vector<ProcessIndex> processes;  ///< Ascending.
+  /// Why it does not fail the run: one of the words of `suppressed_by`. Empty for a record that does.
+  std::string suppressed_by;
+  std::optional<RuleIndex> rule;  ///< The one that hides it.
+};
+
+namespace suppressed_by {
+inline constexpr std::string_view system_helper = "system-helper";
+inline constexpr std::string_view program = "program";  ///< It said that it meant to leak the block.
+inline constexpr std::string_view suppression = "suppression";
+inline constexpr std::string_view baseline = "baseline";
+}  // namespace suppressed_by
+
+/// Blocks that were made alike.
+struct Blocks {
+  StackId stack{};
+  snapshot::Allocator allocator = snapshot::Allocator::malloc;
+  std::uint64_t alignment = 0;
+  Amount amount;
+};
+
+/// Some of the blocks of `Leak::owns[owned]` are held by those of `owns[owner]`, or else by the leak's own.
+struct Ownership {
+  std::optional<std::size_t> owner;
+  std::size_t owned = 0;
+  Amount amount;
+};
+
+struct Leak : Record {
+  Blocks blocks;             ///< Without what they own.
+  std::vector<Blocks> owns;  ///< All that they own, however deep. Largest first.
+  std::vector<Ownership> ownership;
+  Amount total;                ///< With what they own.
+  std::vector<Amount> shares;  ///< Of the total, for each of `processes`.
+};
+
+/// Bad frees of one kind with the same stacks. The details are those of the first.
+struct BadFree : Record {
+  snapshot::BadFreeKind kind = snapshot::BadFreeKind::double_free;
+  std::uint64_t count = 0;
+  bool aborted = false;  ///< A process was stopped here.
+  StackId stack{};
+  std::optional<StackId> allocated;
+  std::optional<StackId> freed;
+
+  std::uint64_t address = 0;
+  snapshot::Deallocator deallocator = snapshot::Deallocator::free;
+  std::optional<std::uint64_t> claimed_size;
+  std::optional<std::uint64_t> claimed_alignment;
+  std::optional<std::uint64_t> block_address;
+  std::optional<std::uint64_t> size;
+  std::optional<std::uint64_t> alignment;
+  std::optional<snapshot::Allocator> allocator;
+  std::uint32_t thread_id = 0;
+  std::string thread_name;
+  bool on_main_thread = true;
+};
+
+/// One way from a root to some blocks.
+struct Chain {
+  /// A scan keeps chains shorter than this. Of a longer one, the links nearest to the blocks count.
+  static constexpr std::size_t most_links = 16;
+
+  std::vector<StackId> links;  ///< Where the blocks between were made, from the root down.
+  Amount amount;
+};
+
+/// A root that keeps blocks alive, directly or through other blocks.
+struct Holder {
+  snapshot::RootKind kind = snapshot::RootKind::global;
+  std::string name;  ///< A global's symbol, a thread's name or a mapping's path. Empty if unknown.
+  Amount amount;
+  std::vector<Chain> chains;  ///< Largest first, and never empty.
+};
+
+struct Reachable : Record {
+  Blocks blocks;
+  std::vector<Holder> holders;  ///< Largest first.
+};
+
+/// What a process's being unchecked means for the verdict.
+enum class Excuse : std::uint8_t { none, allowed, skipped, system_helper };
+
+struct Process {
+  std::uint32_t pid = 0;
+  bool descendant = false;
+  std::string executable;
+  std::vector<std::string> command;
+  bool running = false;  ///< It had not ended when it was scanned, or when the run ended.
+  bool asked = false;    ///< It was scanned because it asked for a verdict.
+  std::optional<std::uint32_t> exit_code;
+  std::optional<std::uint32_t> signal;
+  std::optional<StackId> crash;
+  std::optional<snapshot::Unchecked> unchecked;
+  Excuse excuse = Excuse::none;
+  Amount leaked;  ///< Without what is suppressed.
+};
+
+/// The findings that do not fail the run.
+struct Suppressed {
+  std::vector<Leak> leaks;
+  std::vector<BadFree> bad_frees;
+};
+
+/// The findings of system helpers, summed up.
+struct HelperFindings {
+  std::vector<ProcessIndex> processes;
+  Amount leaked;
+  std::uint64_t bad_frees = 0;
+};
+
+/// A suppression rule, and what it hid.
+struct RuleUse {
+  std::string file;
+  std::uint32_t line = 0;
+  std::string name;
+  Amount leaked;  ///< With what the blocks own.
+  std::uint64_t bad_frees = 0;
+  bool printed = false;  ///< It was used in a process that did not say `print_suppressions=0`.
+};
+
+/// A leak is known by its allocator's family, since a compiler may turn malloc into calloc.
+using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind>;
+
+/// One line of source that leaks or frees badly, reached in one way.
+struct BaselineEntry {
+  FindingKind kind;
+  std::vector<std::string> functions;  ///< Innermost first.
+  bool open = false;                   ///< There were more callers.
+  std::uint64_t block_size = 0;        ///< A leak's mean. It only helps to choose between namesakes.
+  std::uint32_t line = 0;              ///< In the file.
+};
+
+struct BaselineUse {
+  std::string file;
+  std::size_t known = 0;             ///< Entries that a finding matched.
+  std::vector<BaselineEntry> stale;  ///< The others.
+};
+
+struct Totals {
+  Amount leaked;
+  Amount reachable;
+  Amount suppressed;
+};
+
+enum class Verdict : std::uint8_t { clean, findings, incomplete };
+
+using Note = snapshot::Note;
+
+struct Change;
+
+struct Report {
+  Verdict verdict = Verdict::clean;
+  Totals totals;
+  std::vector<Process> processes;  ///< The command comes first.
+  std::vector<Leak> leaks;         ///< Largest first.
+  std::vector<BadFree> bad_frees;  ///< In the order in which they were first seen.
+  Suppressed suppressed;
+  HelperFindings helpers;
+  std::vector<RuleUse> rules;
+  std::optional<BaselineUse> baseline;
+  std::optional<std::vector<BaselineEntry>> new_baseline;  ///< If one was asked for.
+  std::optional<std::vector<Reachable>> reachable;         ///< Largest first, if they were asked for.
+  std::vector<Reachable> unlisted_reachable;               ///< The same, if they were named only for a viewer.
+  std::shared_ptr<const Change> change;  ///< Since earlier snapshots of the one process, if there are any.
+  std::vector<Note> notes;
+  Stacks stacks;
+
+  const Process& operator[](ProcessIndex index) const { return processes[static_cast<std::size_t>(index)]; }
+};
+
+inline const std::vector<Reachable>& all_reachable(const Report& report) {
+  return report.reachable ? *report.reachable : report.unlisted_reachable;
+}
+
+/// Whether the process was not checked, and has no excuse.
+inline bool fails_unchecked(const Process& process) { return process.unchecked && process.excuse == Excuse::none; }
+
+inline bool none_checked(const Report& report) {
+  return std::ranges::all_of(report.processes, [](const Process& process) { return process.unchecked.has_value(); });
+}
+
+/// Whether processes went unchecked in a way that fails the run.
+inline bool is_incomplete(const Report& report) {
+  return none_checked(report) || std::ranges::any_of(report.processes, fails_unchecked);
+}
+
+}  // namespace bt::report

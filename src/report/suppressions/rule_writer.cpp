@@ -1,0 +1,91 @@
+#include "report/suppressions/rule_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/model/function_names.hpp"
+#include "report/model/ids.hpp"
+#include "report/model/origin.hpp"
+#include "report/printable.hpp"
+
+namespace bt::report {
+namespace {
+
+/// A `*` takes the place of what the format would misread, and of what a terminal could not show.
+std::string as_glob(std::string_view name) {
+  const bool plain = printable(name) == name;
+  std::string glob(name);
+  std::ranges::replace_if(
+      glob, [&](char letter) { return letter == '$' || (!plain && (letter < ' ' || letter > '~')); }, '*');
+  return glob;
+}
+
+std::string valgrind_line(const Call& call) {
+  const Frame& frame = *call.frame;
+  if (frame.function.empty()) return call.module.empty() ? "obj:*" : "obj:*/" + as_glob(file_name(call.module)) + '*';
+  if (!frame.inlined) return "fun:" + as_glob(symbol_of(frame));
+  const std::string name = short_name(frame.function);
+  return "fun:" + (name.ends_with("{lambda}") ? "operator()" : as_glob(own_name(name))) + '*';
+}
+
+/// The calls up to the outermost that is the user's. What lies beyond is start-up code, which varies with the system.
+std::vector<Call> calls_for_rule(Calls& calls, StackId id) {
+  std::vector<Call> kept = calls.of(id);
+  std::erase_if(kept, [](const Call& call) { return is_in_every_process(call.module); });
+  const auto last =
+      std::find_if(kept.rbegin(), kept.rend(), [](const Call& call) { return call.origin != Origin::standard; });
+  if (last == kept.rend()) {
+    // Under valgrind a thread starts in another function.
+    std::erase_if(kept, [](const Call& call) { return call.frame->function.ends_with("clone3"); });
+    return kept;
+  }
+  // An inlined function's name says little without the function that it is in.
+  const auto end = std::find_if(last.base(), kept.end(), [&](const Call& call) { return call.site != last->site; });
+  kept.erase(end, kept.end());
+  return kept;
+}
+
+std::vector<std::string> valgrind_entry(const std::string& name, std::vector<std::string> body,
+                                        const std::vector<Call>& calls) {
+  for (const Call& call : calls) body.push_back(valgrind_line(call));
+  std::vector<std::string> lines{"{", "   " + name};
+  for (const std::string& line : body) lines.push_back("   " + line);
+  lines.emplace_back("}");
+  return lines;
+}
+
+std::string lsan_line(const std::vector<Call>& calls, snapshot::Allocator allocator) {
+  if (calls.empty()) return fmt::format("leak:{}", info(allocator).name);
+  const Call call = std::ranges::max(calls, {}, &Call::origin);
+  if (call.frame->function.empty())
+    return call.module.empty() ? "leak:*" : "leak:/" + as_glob(file_name(call.module)) + '$';
+  // LeakSanitizer's name for a template starts with its return type.
+  const std::string& function = call.frame->function;
+  return fmt::format("leak:{}{}$", function.find('<') == std::string::npos ? "^" : "", as_glob(function));
+}
+
+}  // namespace
+
+std::vector<std::string> rule_for(const Leak& leak, Calls& calls, RuleFormat format) {
+  const std::vector<Call> kept = calls_for_rule(calls, leak.blocks.stack);
+  if (format == RuleFormat::lsan) return {lsan_line(kept, leak.blocks.allocator)};
+  // valgrind's versions differ in where the stack of these begins.
+  using enum snapshot::Allocator;
+  const snapshot::Allocator allocator = leak.blocks.allocator;
+  const bool direct = allocator == malloc || allocator == calloc || info(allocator).family != snapshot::Family::malloc;
+  return valgrind_entry("leak " + to_string(leak.id),
+                        {"Memcheck:Leak", "match-leak-kinds: definite",
+                         direct || kept.empty() ? fmt::format("fun:{}", info(allocator).symbol) : "..."},
+                        kept);
+}
+
+std::vector<std::string> rule_for(const BadFree& bad, Calls& calls) {
+  const snapshot::FunctionInfo& callee = info(bad.deallocator);
+  return valgrind_entry(
+      fmt::format("{} {}", name(bad.kind), to_string(bad.id)),
+      {"Memcheck:Free", fmt::format("fun:{}{}", callee.symbol, callee.family == snapshot::Family::malloc ? "" : "*")},
+      calls_for_rule(calls, bad.stack));
+}
+
+}  // namespace bt::report

@@ -1,0 +1,21 @@
+// Writes a rule that hides a finding.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "report/model/origin.hpp"
+#include "report/model/report.hpp"
+
+namespace bt::report {
+
+enum class RuleFormat : std::uint8_t { lsan, valgrind };
+
+/// The rule's lines. LeakSanitizer's can name only one frame, so it may hide more than this leak.
+std::vector<std::string> rule_for(const Leak& leak, Calls& calls, RuleFormat format);
+
+/// In valgrind's format, since LeakSanitizer's has no rules for bad frees.
+std::vector<std::string> rule_for(const BadFree& bad, Calls& calls);
+
+}  // namespace bt::report

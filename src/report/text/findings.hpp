@@ -1,0 +1,52 @@
+// The records of the text report.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "report/model/report.hpp"
+#include "report/text.hpp"
+#include "report/text/page.hpp"
+#include "report/text/stack_rows.hpp"
+
+namespace bt::report {
+
+class FindingsWriter {
+ public:
+  FindingsWriter(Page& page, const Report& report, const TextStyle& style);
+
+  void write_leaks();
+  void write_bad_frees();
+  void write_reachable();
+  void write_crashes();
+
+  void write(const Leak& leak);
+  void write(const BadFree& bad);
+
+ private:
+  void write(const Reachable& record);
+  void write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text);
+  void write_owned(const Leak& leak);
+  void write_owned_in_full(const Leak& leak);
+  void write_processes(std::span<const ProcessIndex> processes);
+  void write_rule(const std::vector<std::string>& lines);
+  void write_left_out(const std::string& what);
+
+  /// How many of `count` things to show, where a short report shows `most`.
+  std::size_t limit(std::size_t count, std::size_t most) const { return style_.full ? count : std::min(count, most); }
+  /// A rule is of use only if every finding has one.
+  std::size_t limit_findings(std::size_t count, std::size_t most) const {
+    return style_.rule_format ? count : limit(count, most);
+  }
+
+  Page* page_;
+  const Report* report_;
+  StackRows stacks_;
+  std::size_t id_length_;
+  TextStyle style_;
+};
+
+}  // namespace bt::report
