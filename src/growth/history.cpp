@@ -11,16 +11,16 @@ namespace bt::growth {
 using report::Difference;
 using report::Growth;
 
-/// The lasting numbers of one report's things. A site, a holder of that site and a chain from that holder each have
-/// one.
+/// Gives each site, holder and chain of one report a key that is the same in every report.
 class History::Keys {
  public:
   Keys(History& history, const report::Stacks& stacks) : history_(history) {
-    std::u32string sites;
-    for (const report::Site& site : stacks.sites) sites += of_name(report::identity(site, stacks));
+    std::u32string addresses;
+    for (const report::ReturnAddress& address : stacks.addresses)
+      addresses += of_name(report::identity(address, stacks));
     for (const report::Stack& stack : stacks.stacks) {
       std::u32string parts(1, stack.truncated ? U'c' : U's');
-      for (const report::SiteId site : stack.sites) parts += sites[static_cast<std::size_t>(site)];
+      for (const report::AddressId address : stack.addresses) parts += addresses[static_cast<std::size_t>(address)];
       stacks_ += of_parts(std::move(parts));
     }
   }
@@ -37,8 +37,8 @@ class History::Keys {
   }
 
  private:
-  Key of_blocks(Key verdict, const report::Blocks& blocks) {
-    return of_parts({verdict, stacks_[static_cast<std::size_t>(blocks.stack)], static_cast<Key>(blocks.allocator),
+  Key of_blocks(Key tag, const report::Blocks& blocks) {
+    return of_parts({tag, stacks_[static_cast<std::size_t>(blocks.stack)], static_cast<Key>(blocks.allocator),
                      static_cast<Key>(blocks.alignment), static_cast<Key>(blocks.alignment >> 32)});
   }
   Key of_name(const std::string& name) {

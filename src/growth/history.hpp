@@ -12,8 +12,8 @@
 
 namespace bt::growth {
 
-/// Each report numbers its stacks and roots in its own way. Here they get numbers that last, by their names and lines,
-/// or else their modules and offsets. Of an earlier report, only the amounts under those numbers are kept.
+/// Each report numbers its stacks and roots in its own way. Here they get stable keys, by their names and lines,
+/// or else their modules and offsets. Of an earlier report, only the amounts under those keys are kept.
 class History {
  public:
   /// Only the last `most_moments` count.
@@ -21,7 +21,7 @@ class History {
 
   /// `report` lists its reachable blocks. Returns the change up to it.
   report::Change add(const report::Report& report, std::uint64_t time);
-  /// The same, where nobody needs that.
+  /// The same, without working out the change.
   void remember(const report::Report& report, std::uint64_t time);
 
  private:

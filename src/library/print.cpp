@@ -13,15 +13,16 @@ namespace {
 
 using backtrack::Location;
 
-/// The locations as a report's one stack, with a site and a module for each, so that they fold as a report's do.
+/// The locations as a report's one stack, with an address and a module for each, so that they fold as a report's do.
 report::Stacks as_stacks(std::span<const Location> locations) {
   report::Stacks stacks{.stacks = {{}}};
   for (const Location& location : locations) {
-    const auto number = static_cast<std::uint32_t>(stacks.sites.size());
+    const auto number = static_cast<std::uint32_t>(stacks.addresses.size());
     stacks.modules.push_back({.path = location.module});
-    stacks.sites.push_back({.module = report::ModuleId{number},
-                            .frames = {{.function = location.function, .file = location.file, .line = location.line}}});
-    stacks.stacks.front().sites.push_back(report::SiteId{number});
+    stacks.addresses.push_back(
+        {.module = report::ModuleId{number},
+         .frames = {{.function = location.function, .file = location.file, .line = location.line}}});
+    stacks.stacks.front().addresses.push_back(report::AddressId{number});
   }
   return stacks;
 }

@@ -18,27 +18,27 @@ namespace {
 
 void merge_findings(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver,
                     const Settings& settings, Report& report) {
-  Catalogue catalogue;
-  Sightings sightings;
+  StackSymbolizer symbolizer;
+  RawFindings found;
   std::vector<const snapshot::Process*> processes;
   report.processes.reserve(snapshots.size());
   for (const bool descendants : {false, true}) {
     for (const snapshot::Snapshot& snapshot : snapshots) {
       if (snapshot.process.descendant != descendants) continue;
-      gather(snapshot, settings, report, catalogue, sightings);
+      gather(snapshot, settings, report, symbolizer, found);
       processes.push_back(&snapshot.process);
     }
   }
 
-  report.stacks = catalogue.resolve(resolver, report.notes);
-  drop_private_operators(sightings.bad_frees, catalogue, report.stacks);
-  apply_rules(settings, processes, catalogue, sightings, report);
+  report.stacks = symbolizer.resolve(resolver, report.notes);
+  drop_private_operators(found.bad_frees, symbolizer, report.stacks);
+  apply_rules(settings, processes, symbolizer, found, report);
 
-  report.leaks = merge_leaks(sightings.leaks, catalogue);
-  report.bad_frees = merge_bad_frees(sightings.bad_frees, catalogue, report.processes);
-  if (settings.reachable) report.reachable = merge_reachable(sightings.reachable, catalogue);
-  for (const auto& [process, stack] : sightings.crashes) {
-    report.processes[static_cast<std::size_t>(process)].crash = catalogue[stack];
+  report.leaks = merge_leaks(found.leaks, symbolizer);
+  report.bad_frees = merge_bad_frees(found.bad_frees, symbolizer, report.processes);
+  if (settings.reachable) report.reachable = merge_reachable(found.reachable, symbolizer);
+  for (const auto& [process, stack] : found.crashes) {
+    report.processes[static_cast<std::size_t>(process)].crash = symbolizer[stack];
   }
 }
 
@@ -68,7 +68,7 @@ void set_aside_suppressed(Report& report) {
   report.suppressed = {take_suppressed(report.leaks), take_suppressed(report.bad_frees)};
 }
 
-/// `gather` has counted the leaks that it could excuse without names, since those may not be listed.
+/// `gather` has already counted the exempt leaks, since those may not be listed.
 void sum_up(Report& report) {
   for (const Leak& leak : report.suppressed.leaks) {
     if (leak.rule || leak.suppressed_by == suppressed_by::baseline) report.totals.suppressed += leak.total;
@@ -89,7 +89,7 @@ void drop_needless_advice(Report& report) {
   if (!shows_stacks) std::erase_if(report.notes, [](const Note& note) { return note.kind == "no-debug-info"; });
 }
 
-Verdict judge(const Report& report) {
+Verdict verdict_of(const Report& report) {
   if (!report.leaks.empty() || !report.bad_frees.empty()) return Verdict::findings;
   return is_incomplete(report) ? Verdict::incomplete : Verdict::clean;
 }
@@ -116,7 +116,7 @@ Report build(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& r
   consult_baseline(settings, report);
   set_aside_suppressed(report);
   sum_up(report);
-  report.verdict = judge(report);
+  report.verdict = verdict_of(report);
   drop_needless_advice(report);
   return report;
 }

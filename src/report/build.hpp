@@ -22,11 +22,11 @@ struct Settings {
   bool strict = false;     ///< System helpers count too.
   /// Processes left unchecked for these reasons do not fail the run.
   std::vector<snapshot::Unchecked> allowed_unchecked;
-  /// List the findings of system helpers, and those that the program meant, in `Report::suppressed`. The text only sums
-  /// them up, so without another format they need no names.
+  /// List the findings of system helpers, and those that the program marked as ignored, in `Report::suppressed`. The
+  /// text only sums them up, so without another format they need no names.
   bool list_suppressed = true;
   std::vector<RuleFile> suppressions;  ///< For every process. Each may bring more of its own.
-  LsanKeys lsan;                       ///< For every process, under its own.
+  LsanKeys lsan;                       ///< For every process. Its own keys override these.
   std::optional<Baseline> baseline;
   /// Fill `Report::new_baseline`. With no `baseline`, its findings count as known, unless the run went wrong.
   bool make_baseline = false;
@@ -35,7 +35,7 @@ struct Settings {
 /// Why a run may lack findings that a good one would have, as in `the command exited 1`. Empty if nothing went wrong.
 std::string what_went_wrong(const Report& report);
 
-/// Merges one snapshot for each process, and judges the whole. The first that is not a descendant's is the command.
+/// Merges one snapshot for each process, and gives the verdict. The first that is not a descendant's is the command.
 /// The resolver is asked only about stacks that the report lists, so a clean run costs it nothing.
 Report build(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver, const Settings& settings);
 

@@ -16,10 +16,10 @@ struct Selection {
   std::vector<std::string> skip;
 };
 
-/// The record that stands for the command until it speaks for itself. Make it before the command can move any file.
+/// A record for the command, used until it writes one itself. Make it before the command can move any file.
 snapshot::Process announce(std::span<const std::string> command);
 
-/// One snapshot for each process of a run whose command has ended, the command's first. Each that has no verdict says
+/// One snapshot for each process of a run whose command has ended, the command's first. Each that was not scanned says
 /// why. Descendants that are still alive get a moment to end: a second at most, and far less if they are asleep.
 std::vector<snapshot::Snapshot> collect(const RunDirectory& directory, snapshot::Process command, const Ending& ending,
                                         const Selection& selection);

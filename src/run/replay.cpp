@@ -18,16 +18,16 @@ class Replayer {
     const auto known = latest_.find(identity);
     const bool is_new = known == latest_.end() || (known->second != 0 && pid_was_reused(known->second, process));
     if (is_new) open(identity, process);
-    // The child was quicker than its parent, and has spoken for itself.
+    // The child's own record came before its parent's, and takes precedence.
     if (process.event == Event::spawned && !is_new) return;
 
-    History& history = histories_[latest_[identity]];
+    ProcessHistory& history = histories_[latest_[identity]];
     history.parent_pid = process.parent_pid;
     history.last_time = process.time;
     apply(history.images, record);
   }
 
-  std::vector<History> finish() && { return std::move(histories_); }
+  std::vector<ProcessHistory> finish() && { return std::move(histories_); }
 
  private:
   std::optional<std::size_t> find_parent(const snapshot::Process& process) const {
@@ -41,7 +41,7 @@ class Replayer {
   }
 
   /// An orphan is adopted by an ancestor, or from outside the run. Any other new parent has a new child.
-  bool has_another_parent(const History& history, const snapshot::Process& process) const {
+  bool has_another_parent(const ProcessHistory& history, const snapshot::Process& process) const {
     const std::optional<std::size_t> parent = find_parent(process);
     if (process.parent_pid == history.parent_pid || !parent) return false;
     std::optional<std::size_t> ancestor = history.parent;
@@ -49,9 +49,9 @@ class Replayer {
     return !ancestor;
   }
 
-  /// Never asked of the command, whose pid stays taken until `run` has waited for it.
+  /// Never called for the command, whose pid stays taken until `run` has waited for it.
   bool pid_was_reused(std::size_t index, const snapshot::Process& process) const {
-    const History& history = histories_[index];
+    const ProcessHistory& history = histories_[index];
     switch (process.event) {
       case Event::forked:
         return true;
@@ -116,7 +116,7 @@ class Replayer {
     }
   }
 
-  std::vector<History> histories_;
+  std::vector<ProcessHistory> histories_;
   std::map<Identity, std::size_t> latest_;
 };
 
@@ -141,17 +141,17 @@ void copy_stacks(snapshot::BadFree& bad, const Snapshot& from, Snapshot& to) {
 
 }  // namespace
 
-std::vector<History> replay(std::span<const Snapshot> records) {
+std::vector<ProcessHistory> replay(std::span<const Snapshot> records) {
   Replayer replayer;
   for (const Snapshot& record : records) replayer.add(record);
-  std::vector<History> histories = std::move(replayer).finish();
+  std::vector<ProcessHistory> histories = std::move(replayer).finish();
   // The command is always reported, even if all that it wrote was that an exec failed.
   if (!histories.empty() && histories[0].images.empty())
     histories[0].images.push_back({.process = &records[0].process});
   return histories;
 }
 
-Snapshot merge_images(const History& history) {
+Snapshot merge_images(const ProcessHistory& history) {
   const Image& last = history.images.back();
   Snapshot merged = last.ended != nullptr ? *last.ended : Snapshot{.process = *last.process};
   if (last.ended == nullptr) {

@@ -1,4 +1,4 @@
-// From the records of a journal to the story of each process. Nothing here looks at the machine.
+// From the records of a journal to the history of each process. Nothing here looks at the machine.
 #pragma once
 
 #include <cstddef>
@@ -21,16 +21,16 @@ struct Image {
   };
 
   const snapshot::Process* process = nullptr;  ///< From the record that announced it.
-  bool started = false;                        ///< The preload was heard from inside it.
+  bool started = false;                        ///< The preload wrote a record from inside it.
   std::optional<snapshot::Unchecked> reason;   ///< Why it might never write `ended`.
   const snapshot::Snapshot* ended = nullptr;
-  std::map<std::uint32_t, BadFreeAt> bad_frees;  ///< The latest word on each serial.
+  std::map<std::uint32_t, BadFreeAt> bad_frees;  ///< The latest record of each serial.
 };
 
 /// All that one process did.
-struct History {
+struct ProcessHistory {
   Identity identity;
-  std::uint32_t parent_pid = 0;       ///< As last heard.
+  std::uint32_t parent_pid = 0;       ///< From its latest record.
   std::optional<std::size_t> parent;  ///< The first parent's place among the histories.
   std::uint64_t last_time = 0;
   std::vector<Image> images;  ///< Empty for a vfork child whose exec failed.
@@ -41,9 +41,9 @@ struct History {
 
 /// Sorts records, in the order of writing, into processes, in the order in which they appeared. The first record
 /// announces the command.
-std::vector<History> replay(std::span<const snapshot::Snapshot> records);
+std::vector<ProcessHistory> replay(std::span<const snapshot::Snapshot> records);
 
 /// The last image's `ended`, or else what is known of it, with the bad frees of every image.
-snapshot::Snapshot merge_images(const History& history);
+snapshot::Snapshot merge_images(const ProcessHistory& history);
 
 }  // namespace bt::run

@@ -1,6 +1,6 @@
 backtrack_part(service
-  SOURCES catalogue.cpp metrics.cpp refiller.cpp routes.cpp sentry_answer.cpp sentry_request.cpp serve.cpp shelf.cpp
-          upload.cpp
+  SOURCES disk_store.cpp metrics.cpp refiller.cpp repository.cpp routes.cpp sentry_answer.cpp sentry_request.cpp
+          serve.cpp upload.cpp
   USES bt_remote bt_symbolize nlohmann_json::nlohmann_json)
 
 add_library(backtrack_network MODULE network_module.cpp)

@@ -66,10 +66,10 @@ void Metrics::count_frames(const std::map<std::string_view, std::uint64_t>& by_s
   for (const auto& [status, count] : by_status) frames_[status] += count;
 }
 
-std::string Metrics::text(Catalogue& catalogue) {
+std::string Metrics::text(Repository& repository) {
   Exposition out;
   out.single("process_resident_memory_bytes", "gauge", "Resident memory, with mapped indexes.", resident_bytes());
-  if (catalogue.redis()) expose_redis(out, *catalogue.redis(), catalogue.refills());
+  if (repository.redis()) expose_redis(out, *repository.redis(), repository.refills());
 
   const std::scoped_lock lock(mutex_);
   out.family("backtrack_frames_total", "counter", "Frames of /symbolicate, by their status.");

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "service/catalogue.hpp"
+#include "service/repository.hpp"
 
 namespace bt::service {
 
@@ -19,7 +19,7 @@ class Metrics {
   void count_frames(const std::map<std::string_view, std::uint64_t>& by_status);
 
   /// In Prometheus's text format.
-  std::string text(Catalogue& catalogue);
+  std::string text(Repository& repository);
 
  private:
   static constexpr auto bounds = std::to_array({0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25, 1.0, 10.0});

@@ -5,7 +5,7 @@
 #include <map>
 #include <thread>
 
-#include "service/shelf.hpp"
+#include "service/disk_store.hpp"
 #include "store/redis_store.hpp"
 
 namespace bt::service {

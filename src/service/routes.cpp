@@ -37,10 +37,10 @@ bool is_same_secret(std::string_view guess, std::string_view secret) {
 }
 
 /// Sentry's `debug_id` of an ELF file is its build id, cut or padded with zeroes to 16 bytes.
-void complete_build_ids(std::vector<sentry::Image>& images, const Shelf& shelf) {
+void complete_build_ids(std::vector<sentry::Image>& images, const DiskStore& disk) {
   if (std::ranges::none_of(images, &sentry::Image::id_is_prefix)) return;
   std::map<std::string, std::string> by_prefix;
-  for (const std::string& id : shelf.ids()) by_prefix[fmt::format("{:0<32.32}", id)] = id;
+  for (const std::string& id : disk.ids()) by_prefix[fmt::format("{:0<32.32}", id)] = id;
   for (sentry::Image& image : images) {
     if (image.id_is_prefix && by_prefix.contains(image.build_id)) image.build_id = by_prefix[image.build_id];
   }
@@ -70,11 +70,11 @@ struct Routes::Route {
 struct Routes::Body {
   Body(Routes& routes, HttpRequest& request) {
     request.read_body(largest_body, [&](std::string_view piece) { bytes += piece; });
-    if (bytes.size() > 64 << 10) turn.emplace(routes.large_requests_);
+    if (bytes.size() > 64 << 10) permit.emplace(routes.large_requests_);
   }
 
   std::string bytes;
-  std::optional<Turns::Held> turn;
+  std::optional<posix::Semaphore::Permit> permit;
 };
 
 std::span<const Routes::Route> Routes::table() {
@@ -143,14 +143,14 @@ std::vector<store::Reply> Routes::look_up_within(std::span<const symbols::Query>
                                    store::most_modules));
   }
   room -= frames;
-  return catalogue_.look_up(queries);
+  return repository_.look_up(queries);
 }
 
 HttpResponse Routes::symbolicate(HttpRequest& request, std::string_view /*id*/) {
   const Body body(*this, request);
   sentry::Request parsed = sentry::parse_request(body.bytes);
-  if (catalogue_.shelf()) complete_build_ids(parsed.images, *catalogue_.shelf());
-  sentry::Answer answer = sentry::symbolicate(parsed, [&](auto queries) { return catalogue_.look_up(queries); });
+  if (repository_.disk()) complete_build_ids(parsed.images, *repository_.disk());
+  sentry::Answer answer = sentry::symbolicate(parsed, [&](auto queries) { return repository_.look_up(queries); });
   metrics_.count_frames(answer.frames_by_status);
   return {200, json_type, std::move(answer.json)};
 }
@@ -161,7 +161,7 @@ HttpResponse Routes::symbolize(HttpRequest& request, std::string_view /*id*/) {
   std::size_t room = store::most_frames;
   bool found = false;
   std::string failure;
-  // The catalogue is the only source, so the paths in the text lead nowhere.
+  // The repository is the only source, so the paths in the text lead nowhere.
   symbols::Resolver resolver(std::make_unique<store::BatchSource>([&](std::span<const symbols::Query> queries) {
     const std::scoped_lock lock(mutex);
     std::vector<store::Reply> replies = look_up_within(queries, room);
@@ -192,39 +192,39 @@ HttpResponse Routes::lookup(HttpRequest& request, std::string_view /*id*/) {
 
 HttpResponse Routes::upload(HttpRequest& request, std::string_view /*id*/) {
   authorize(request);
-  Upload file = catalogue_.shelf()->begin_upload();
+  Upload file = repository_.disk()->begin_upload();
   request.read_body(largest_upload, [&](std::string_view piece) { file.append(piece); });
   const std::string name = request.parameter("name").substr(0, 255);
-  return {200, json_type, store::added_to_json(catalogue_.keep(file, name.empty() ? "the upload" : name))};
+  return {200, json_type, store::added_to_json(repository_.keep(file, name.empty() ? "the upload" : name))};
 }
 
 HttpResponse Routes::list(HttpRequest& /*request*/, std::string_view /*id*/) {
-  return {200, json_type, store::entries_to_json(catalogue_.list())};
+  return {200, json_type, store::entries_to_json(repository_.list())};
 }
 
 HttpResponse Routes::remove(HttpRequest& request, std::string_view id) {
   authorize(request);
-  if (!catalogue_.remove(symbols::parse_build_id(id).value_or(""))) throw Refusal(404, "there is no such build");
+  if (!repository_.remove(symbols::parse_build_id(id).value_or(""))) throw Refusal(404, "there is no such build");
   return {204};
 }
 
 HttpResponse Routes::debuginfo(HttpRequest& /*request*/, std::string_view id) {
-  const Shelf* shelf = catalogue_.shelf();
-  const auto file = shelf ? shelf->debug_file(symbols::parse_build_id(id).value_or("")) : nullptr;
+  const DiskStore* disk = repository_.disk();
+  const auto file = disk ? disk->debug_file(symbols::parse_build_id(id).value_or("")) : nullptr;
   if (!file) throw Refusal(404, "there is no debug file for that build");
   return {200, bytes_type, "", file, {{"X-DEBUGINFOD-SIZE", std::to_string(file->size())}}};
 }
 
 HttpResponse Routes::healthcheck(HttpRequest& /*request*/, std::string_view /*id*/) try {
-  if (catalogue_.redis()) catalogue_.redis()->ping();
+  if (repository_.redis()) repository_.redis()->ping();
   return {200, text_type, "ok"};
 } catch (const net::Unavailable& error) {
-  if (!catalogue_.shelf()) throw;
+  if (!repository_.disk()) throw;
   return {200, text_type, fmt::format("degraded: {}", error.what())};
 }
 
 HttpResponse Routes::metrics(HttpRequest& /*request*/, std::string_view /*id*/) {
-  return {200, "text/plain; version=0.0.4", metrics_.text(catalogue_)};
+  return {200, "text/plain; version=0.0.4", metrics_.text(repository_)};
 }
 
 }  // namespace bt::service

@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "net/http_server.hpp"
-#include "service/catalogue.hpp"
+#include "posix/semaphore.hpp"
 #include "service/metrics.hpp"
-#include "service/turns.hpp"
+#include "service/repository.hpp"
 
 namespace bt::service {
 
@@ -17,7 +17,7 @@ class Routes {
   static constexpr std::uint64_t largest_upload = std::uint64_t{4} << 30;
 
   /// With no `token`, nothing can be added or removed.
-  Routes(Catalogue& catalogue, std::string token) : catalogue_(catalogue), token_(std::move(token)) {}
+  Routes(Repository& repository, std::string token) : repository_(repository), token_(std::move(token)) {}
 
   /// Every failure is a response too.
   net::HttpResponse answer(net::HttpRequest& request);
@@ -44,10 +44,10 @@ class Routes {
   net::HttpResponse healthcheck(net::HttpRequest& request, std::string_view id);
   net::HttpResponse metrics(net::HttpRequest& request, std::string_view id);
 
-  Catalogue& catalogue_;
+  Repository& repository_;
   std::string token_;
   Metrics metrics_;
-  Turns large_requests_{std::max(2U, std::thread::hardware_concurrency())};
+  posix::Semaphore large_requests_{std::max(2U, std::thread::hardware_concurrency())};
 };
 
 }  // namespace bt::service

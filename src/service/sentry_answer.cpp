@@ -40,7 +40,7 @@ struct Layout {
 };
 
 /// A frame, as an offset into its image.
-struct Spot {
+struct ImageOffset {
   std::uint64_t offset = 0;
   bool is_return_address = false;
 
@@ -51,18 +51,18 @@ struct Spot {
 };
 
 struct UsedImage {
-  std::vector<Spot> spots;
+  std::vector<ImageOffset> offsets;
   Layout layout;
   store::Reply reply;
-  symbols::Address address_of(const Spot& spot) const {
-    const std::uint64_t instruction = spot.instruction(layout);
-    return instruction > spot.offset ? symbols::no_address : layout.first_address + instruction;
+  symbols::Address address_of(const ImageOffset& frame) const {
+    const std::uint64_t instruction = frame.instruction(layout);
+    return instruction > frame.offset ? symbols::no_address : layout.first_address + instruction;
   }
 };
 
-struct Whereabouts {
+struct FrameIndex {
   std::size_t image = 0;
-  std::size_t spot = 0;
+  std::size_t frame = 0;
 };
 
 /// Symbolicator's rule for a trace that does not say: the first frame is where the thread stood, unless the registers
@@ -118,7 +118,7 @@ class Symbolication {
     whole["status"] = "completed";
     if (request_.signal) whole["signal"] = *request_.signal;
     Json& traces = whole["stacktraces"] = Json::array();
-    std::span<const std::optional<Whereabouts>> rest = frames_;
+    std::span<const std::optional<FrameIndex>> rest = frames_;
     for (const Trace& trace : request_.traces) {
       traces.push_back(trace_json(trace, rest));
       rest = rest.subspan(trace.frames.size());
@@ -129,7 +129,7 @@ class Symbolication {
   }
 
  private:
-  std::optional<Whereabouts> place(const Frame& frame, bool is_return_address) {
+  std::optional<FrameIndex> place(const Frame& frame, bool is_return_address) {
     std::size_t image = frame.relative_to.value_or(0);
     std::uint64_t offset = frame.address;
     if (!frame.relative_to) {
@@ -140,9 +140,9 @@ class Symbolication {
       if (request_.images[image].size != 0 && offset >= request_.images[image].size) return std::nullopt;
     }
     if (image >= request_.images.size()) return std::nullopt;
-    std::vector<Spot>& spots = used_[image].spots;
-    spots.push_back({offset, is_return_address});
-    return Whereabouts{image, spots.size() - 1};
+    std::vector<ImageOffset>& offsets = used_[image].offsets;
+    offsets.push_back({offset, is_return_address});
+    return FrameIndex{image, offsets.size() - 1};
   }
 
   void ask(const std::vector<std::size_t>& images, const store::LookUp& look_up) {
@@ -151,22 +151,22 @@ class Symbolication {
     for (const std::size_t number : images) {
       symbols::Query& query = queries.emplace_back();
       query.module = {.build_id = request_.images[number].build_id, .format = request_.images[number].format};
-      for (const Spot& spot : used_[number].spots) query.code.push_back(used_[number].address_of(spot));
+      for (const ImageOffset& frame : used_[number].offsets) query.code.push_back(used_[number].address_of(frame));
     }
     std::vector<store::Reply> replies = look_up(queries);
     for (std::size_t number = 0; number < images.size(); ++number)
       used_[images[number]].reply = std::move(replies[number]);
   }
 
-  std::string_view status_of(const std::optional<Whereabouts>& where) const {
+  std::string_view status_of(const std::optional<FrameIndex>& where) const {
     if (!where) return "unknown_image";
     const UsedImage& used = used_.at(where->image);
     if (!used.reply.build) return used.reply.warning.empty() || used.reply.unreachable ? "missing" : "malformed";
-    if (used.reply.lost.contains(used.address_of(used.spots[where->spot]))) return "missing";
-    return used.reply.code[where->spot].empty() ? "missing_symbol" : "symbolicated";
+    if (used.reply.lost.contains(used.address_of(used.offsets[where->frame]))) return "missing";
+    return used.reply.code[where->frame].empty() ? "missing_symbol" : "symbolicated";
   }
 
-  Json trace_json(const Trace& trace, std::span<const std::optional<Whereabouts>> places) {
+  Json trace_json(const Trace& trace, std::span<const std::optional<FrameIndex>> places) {
     Json::array_t frames;
     for (std::size_t number = 0; number < trace.frames.size(); ++number) {
       add_frames(frames, trace.frames[number], number, places[number]);
@@ -180,7 +180,7 @@ class Symbolication {
 
   /// One for each function at the frame's address, innermost first.
   void add_frames(Json::array_t& frames, const Frame& frame, std::size_t number,
-                  const std::optional<Whereabouts>& where) {
+                  const std::optional<FrameIndex>& where) {
     const std::string_view status = status_of(where);
     ++counts_[status];
     const auto add = [&](std::uint64_t address) -> Json& {
@@ -196,8 +196,8 @@ class Symbolication {
 
     const UsedImage& used = used_.at(where->image);
     const std::uint64_t base = frame.relative_to ? 0 : request_.images[where->image].address;
-    for (const symbols::Location& location : used.reply.code[where->spot]) {
-      Json& json = add(base + used.spots[where->spot].instruction(used.layout));
+    for (const symbols::Location& location : used.reply.code[where->frame]) {
+      Json& json = add(base + used.offsets[where->frame].instruction(used.layout));
       if (!location.function.empty()) json["function"] = location.function;
       if (!location.linkage_name.empty()) json["symbol"] = location.linkage_name;
       if (!location.inlined) json["sym_addr"] = hex_text(base + location.start - used.layout.first_address);
@@ -231,7 +231,7 @@ class Symbolication {
   const Request& request_;
   std::map<std::uint64_t, std::size_t> by_address_;
   std::map<std::size_t, UsedImage> used_;
-  std::vector<std::optional<Whereabouts>> frames_;  ///< Of all the traces, in order.
+  std::vector<std::optional<FrameIndex>> frames_;  ///< Of all the traces, in order.
   std::map<std::string_view, std::uint64_t> counts_;
 };
 

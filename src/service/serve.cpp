@@ -24,19 +24,19 @@ posix::Descriptor stop_signals() {
   return descriptor;
 }
 
-Catalogue::Places places_to_serve(const ServeOptions& options) {
+Repository::Config config_of(const ServeOptions& options) {
   namespace fs = std::filesystem;
   if (!store::is_url(options.store)) {
-    return {.shelf = Shelf::Places{options.files.value_or(fs::path(options.store) / "files"), options.store}};
+    return {.disk = DiskStore::Directories{options.files.value_or(fs::path(options.store) / "files"), options.store}};
   }
   if (!options.store.starts_with("redis://")) throw std::invalid_argument("--store must be a directory or redis://…");
   if (options.token_file && !options.files) {
     throw std::invalid_argument("uploads need --files DIR, since Redis is only a cache");
   }
-  Catalogue::Places places{.redis = options.store};
-  if (options.files) places.shelf = Shelf::Places{*options.files, fs::path(*options.files) / "indexes"};
-  if (options.cache_bytes) places.cache_bytes = *options.cache_bytes;
-  return places;
+  Repository::Config config{.redis = options.store};
+  if (options.files) config.disk = DiskStore::Directories{*options.files, fs::path(*options.files) / "indexes"};
+  if (options.cache_bytes) config.cache_bytes = *options.cache_bytes;
+  return config;
 }
 
 void log_exchange(const net::HttpExchange& exchange) {
@@ -51,7 +51,7 @@ void log_exchange(const net::HttpExchange& exchange) {
 void serve(const ServeOptions& options) {
   const std::optional<net::Endpoint> endpoint = net::Endpoint::parse(options.listen);
   if (!endpoint) throw std::invalid_argument("--listen takes HOST:PORT, not '" + options.listen + "'");
-  const Catalogue::Places places = places_to_serve(options);
+  const Repository::Config config = config_of(options);
   const std::string token = options.token_file ? net::read_secret(*options.token_file) : "";
 
   const posix::Descriptor stopping = stop_signals();
@@ -61,9 +61,9 @@ void serve(const ServeOptions& options) {
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
 
-  Catalogue catalogue(places);
-  if (!token.empty()) catalogue.shelf()->prepare_for_uploads();
-  Routes routes(catalogue, token);
+  Repository repository(config);
+  if (!token.empty()) repository.disk()->prepare_for_uploads();
+  Routes routes(repository, token);
   net::HttpServer server(*endpoint, {.answer = [&](net::HttpRequest& request) { return routes.answer(request); },
                                      .refuse = Routes::refuse,
                                      .record =

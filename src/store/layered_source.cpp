@@ -25,7 +25,7 @@ Module identified(Module module) {
       module.format = builds[0].format;
     }
   } catch (const symbols::Error&) {
-    return module;  // Reading its symbols meets the same, and says so.
+    return module;  // Reading its symbols fails in the same way, and reports it.
   }
   return module;
 }

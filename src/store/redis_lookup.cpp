@@ -15,7 +15,7 @@ class RedisStore::Fetch {
     for (const auto* addresses : {&query.code, &query.data}) {
       for (const symbols::Address address : *addresses) slices_.try_emplace(address / bucket_size);
     }
-    // So soon does a server see what another has added, replaced or removed.
+    // A server sees another's additions, replacements and removals within this time.
     constexpr std::chrono::seconds head_life{1};
     settled_ = head_ && Clock::now() - head_->read_at < head_life;
     if (!head()) return;

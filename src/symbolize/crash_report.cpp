@@ -24,7 +24,7 @@ struct CrashFrame {
   std::string head;  ///< Up to REST.
   std::uint64_t pc = 0;
   bool is_return_address = true;
-  Lookups::Need need = Lookups::Need::has_none;
+  Lookups::HasName has_name = Lookups::HasName::no;
   bool from_list = false;
   std::uint64_t offset = 0;
   std::optional<Lookups::Ticket> ticket;
@@ -75,7 +75,7 @@ std::optional<CrashFrame> parse_crash_frame(std::string_view line) {
     return CrashFrame{.head = std::string(line.begin(), symbol.begin()),
                       .pc = *pc,
                       .is_return_address = *number != 0,
-                      .need = is_raw ? Lookups::Need::has_none : Lookups::Need::has_a_name};
+                      .has_name = is_raw ? Lookups::HasName::no : Lookups::HasName::yes};
   }
   return std::nullopt;
 }
@@ -146,10 +146,10 @@ class CrashReader {
         frame.head = fmt::format("{:<30}\t{:#018x} ", name, frame.pc);
       }
       if (image && !image->value.build_id.empty()) {
-        frame.ticket = lookups_.ask(image->value, apple_address(frame.offset, frame.is_return_address), frame.need);
-      } else if (frame.need == Lookups::Need::has_none && images.entries().empty()) {
+        frame.ticket = lookups_.ask(image->value, apple_address(frame.offset, frame.is_return_address), frame.has_name);
+      } else if (frame.has_name == Lookups::HasName::no && images.entries().empty()) {
         lookups_.warn("a crash report has no list of Binary Images, so its frames cannot be named");
-      } else if (frame.need == Lookups::Need::has_none && image) {
+      } else if (frame.has_name == Lookups::HasName::no && image) {
         lookups_.warn(fmt::format("no symbols for {}: the report gives no UUID", file_name(image->value.path)));
       }
     }
@@ -179,7 +179,7 @@ std::string crash_frame_text(std::string_view head, const CrashFrame& frame, con
 /// A line has one frame, unless it is a bare list, which becomes a line for each address.
 std::string crash_line_text(const Line& line, std::span<const CrashFrame> frames, const Lookups& lookups) {
   const auto is_named = [&](const CrashFrame& frame) {
-    return frame.ticket && improves(lookups[*frame.ticket], frame.need);
+    return frame.ticket && improves(lookups[*frame.ticket], frame.has_name);
   };
   if (std::ranges::none_of(frames, is_named)) return std::string(line.text);
 

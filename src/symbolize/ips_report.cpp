@@ -18,7 +18,7 @@ struct IpsFrame {
   std::string_view text;
   bool is_return_address = true;
   std::uint64_t offset = 0;
-  Lookups::Need need = Lookups::Need::has_none;
+  Lookups::HasName has_name = Lookups::HasName::no;
   std::optional<Lookups::Ticket> ticket;
 };
 
@@ -83,20 +83,20 @@ void ask_for(IpsFrame& frame, const IpsJson& images, Lookups& lookups) {
   if (!index.is_number_unsigned() || !offset.is_number_unsigned() || index.get<std::uint64_t>() >= images.size())
     return;
   if (fields.contains("sourceFile") || fields.contains("inline")) return;
-  if (fields.contains("symbol")) frame.need = Lookups::Need::has_a_name;
+  if (fields.contains("symbol")) frame.has_name = Lookups::HasName::yes;
 
   const IpsJson& image = images[index.get<std::size_t>()];
   std::string uuid = symbols::parse_build_id(string_member(image, "uuid")).value_or("");
   std::string path = string_member(image, "path");
   if (path.empty()) path = string_member(image, "name");
   if (uuid.find_first_not_of('0') == std::string::npos) {
-    if (path.empty() || frame.need == Lookups::Need::has_a_name) return;  // Apple's stand-in for no image at all.
+    if (path.empty() || frame.has_name == Lookups::HasName::yes) return;  // Apple's stand-in for no image at all.
     lookups.warn(fmt::format("no symbols for {}: the report gives no UUID", file_name(path)));
     return;
   }
   frame.offset = offset.get<std::uint64_t>();
   frame.ticket = lookups.ask(apple_module(path.empty() ? "???" : std::move(path), std::move(uuid)),
-                             apple_address(frame.offset, frame.is_return_address), frame.need);
+                             apple_address(frame.offset, frame.is_return_address), frame.has_name);
 }
 
 /// As Apple writes them: an object for each inlined call, and then the function's own.
@@ -132,7 +132,7 @@ std::string_view rewrite_ips_body(std::string& out, std::string_view text, Looku
 
   const auto* copied = text.begin();
   for (const IpsFrame& frame : body->frames) {
-    if (!frame.ticket || !improves(lookups[*frame.ticket], frame.need)) continue;
+    if (!frame.ticket || !improves(lookups[*frame.ticket], frame.has_name)) continue;
     out.append(copied, frame.text.begin()).append(ips_frame_text(frame, lookups[*frame.ticket]));
     copied = frame.text.end();
   }

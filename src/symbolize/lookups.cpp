@@ -8,10 +8,10 @@
 
 namespace bt::symbolize {
 
-Lookups::Ticket Lookups::ask(const symbols::Module& module, symbols::Address address, Need need) {
+Lookups::Ticket Lookups::ask(const symbols::Module& module, symbols::Address address, HasName has_name) {
   const auto [known, is_new] = numbers_.try_emplace(module, queries_.size());
   if (is_new) queries_.push_back({module});
-  if (need == Need::has_none) needed_.insert(known->second);
+  if (has_name == HasName::no) needed_.insert(known->second);
   std::vector<symbols::Address>& addresses = queries_[known->second].code;
   addresses.push_back(address);
   return {known->second, addresses.size() - 1};

@@ -22,12 +22,12 @@ class Lookups {
     std::size_t address = 0;
   };
 
-  /// Whether it is worth a warning if the frame's module gives no names.
-  enum class Need : std::uint8_t { has_a_name, has_none };
+  /// Whether the text already names the frame. If not, a module without symbols gets a warning.
+  enum class HasName : std::uint8_t { yes, no };
 
   Lookups(symbols::Resolver& resolver, Warn warn) : resolver_(resolver), warn_(std::move(warn)) {}
 
-  Ticket ask(const symbols::Module& module, symbols::Address address, Need need);
+  Ticket ask(const symbols::Module& module, symbols::Address address, HasName has_name);
 
   /// Answers what was asked since the last call. Earlier tickets become void.
   void resolve();
@@ -57,9 +57,9 @@ inline symbols::Address apple_address(std::uint64_t offset, bool is_return_addre
 }
 
 /// Whether rewriting a frame would tell the reader more. A name that it has is given up only for one with a line.
-inline bool improves(const symbols::InlineChain& chain, Lookups::Need need) {
+inline bool improves(const symbols::InlineChain& chain, Lookups::HasName has_name) {
   if (chain.empty() || chain.back().function.empty()) return false;
-  return need == Lookups::Need::has_none || !chain.back().file.empty();
+  return has_name == Lookups::HasName::no || !chain.back().file.empty();
 }
 
 }  // namespace bt::symbolize

@@ -19,7 +19,7 @@ struct RawFrame {
   std::string_view tail;
   symbols::Module module;
   symbols::Address offset = 0;
-  Lookups::Need need = Lookups::Need::has_none;
+  Lookups::HasName has_name = Lookups::HasName::no;
   bool is_summary = false;
 };
 
@@ -84,7 +84,7 @@ std::optional<RawFrame> parse_raw_frame(std::string_view line) {
   if (const std::string_view name = trimmed(middle.substr(0, opening)); numbered && !name.empty()) {
     // ThreadSanitizer writes the module after every frame, and `<null>` for what it does not know.
     if (!name.starts_with("in ") && !name.ends_with("<null>")) return std::nullopt;
-    if (name != "<null> <null>") frame.need = Lookups::Need::has_a_name;
+    if (name != "<null> <null>") frame.has_name = Lookups::HasName::yes;
   }
   return frame;
 }
@@ -119,7 +119,7 @@ std::string rewrite_raw_traces(std::string_view text, Lookups& lookups) {
   std::map<std::size_t, std::pair<RawFrame, Lookups::Ticket>> frames;  // By line.
   for (std::size_t number = 0; number < lines.size(); ++number) {
     if (const std::optional<RawFrame> frame = parse_raw_frame(lines[number].text)) {
-      frames.try_emplace(number, *frame, lookups.ask(frame->module, frame->offset, frame->need));
+      frames.try_emplace(number, *frame, lookups.ask(frame->module, frame->offset, frame->has_name));
     }
   }
   lookups.resolve();
@@ -127,7 +127,7 @@ std::string rewrite_raw_traces(std::string_view text, Lookups& lookups) {
   std::string out;
   for (std::size_t number = 0; number < lines.size(); ++number) {
     const auto found = frames.find(number);
-    if (found != frames.end() && improves(lookups[found->second.second], found->second.first.need)) {
+    if (found != frames.end() && improves(lookups[found->second.second], found->second.first.has_name)) {
       write_raw_frame(out, found->second.first, lookups[found->second.second], lines[number]);
     } else {
       out.append(lines[number].text).append(lines[number].ending);

@@ -38,7 +38,7 @@ inline std::string_view trimmed(std::string_view text) {
 
 inline std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-/// Takes words off the front of a line. What fails takes nothing.
+/// Takes words off the front of a line. A step that fails consumes nothing.
 struct Scanner {
   bool skip(std::string_view word) {
     if (!rest.starts_with(word)) return false;

@@ -13,7 +13,7 @@ namespace bt::symbols {
 template <class Work>
 void in_parallel(std::size_t count, Work work) {
   std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
+  const auto work_until_done = [&] {
     for (std::size_t number = next++; number < count; number = next++) work(number);
   };
 
@@ -21,9 +21,9 @@ void in_parallel(std::size_t count, Work work) {
   const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
   std::vector<std::future<void>> workers;
   for (std::size_t started = 1; started < threads; ++started) {
-    workers.push_back(std::async(std::launch::async | std::launch::deferred, take_turns));
+    workers.push_back(std::async(std::launch::async | std::launch::deferred, work_until_done));
   }
-  take_turns();
+  work_until_done();
   for (auto& worker : workers) worker.get();
 }
 

@@ -45,7 +45,7 @@ class ProfileWriter {
     add_sample_types();
     for (const Sample& sample : samples_of(report_)) add_sample(sample);
     add_mappings();
-    for (std::size_t i = 0; i < report_.stacks.sites.size(); ++i) add_location(i + 1, report_.stacks.sites[i]);
+    for (std::size_t i = 0; i < report_.stacks.addresses.size(); ++i) add_location(i + 1, report_.stacks.addresses[i]);
     add_location(unlisted_location(), {.frames = {{.function = std::string(unlisted_name)}}});
     for (const std::string* string : strings_) profile_.add_string(profile_field::string, *string);
     return std::move(bytes_);
@@ -55,7 +55,7 @@ class ProfileWriter {
   /// Modules have no addresses in a report, so each gets a range of its own. The program's is first, as pprof expects.
   static constexpr unsigned module_bits = 40;
 
-  std::uint64_t unlisted_location() const { return report_.stacks.sites.size() + 1; }
+  std::uint64_t unlisted_location() const { return report_.stacks.addresses.size() + 1; }
   static std::uint64_t mapping_of(report::ModuleId module) { return static_cast<std::uint64_t>(module) + 1; }
 
   std::uint64_t text(std::string_view string) {
@@ -81,8 +81,8 @@ class ProfileWriter {
   void add_sample(const Sample& sample) {
     std::vector<std::uint64_t> locations;
     if (sample.stack) {
-      for (const report::SiteId site : report_.stacks[*sample.stack].sites) {
-        locations.push_back(static_cast<std::uint64_t>(site) + 1);
+      for (const report::AddressId address : report_.stacks[*sample.stack].addresses) {
+        locations.push_back(static_cast<std::uint64_t>(address) + 1);
       }
     } else {
       locations.push_back(unlisted_location());
@@ -122,10 +122,10 @@ class ProfileWriter {
     }
   }
 
-  std::uint64_t function_of(const report::Site& site, const report::Frame& frame) {
-    const bool by_offset = frame.function.empty() && site.module;
+  std::uint64_t function_of(const report::ReturnAddress& address, const report::Frame& frame) {
+    const bool by_offset = frame.function.empty() && address.module;
     const std::uint64_t shown =
-        text(by_offset                ? report::module_and_offset(report_.stacks[*site.module].path, site.offset)
+        text(by_offset                ? report::module_and_offset(report_.stacks[*address.module].path, address.offset)
              : frame.function.empty() ? "(generated code)"
                                       : report::short_name(frame.function));
     const std::array key{shown, frame.linkage_name.empty() ? shown : text(frame.linkage_name), text(frame.file)};
@@ -140,20 +140,20 @@ class ProfileWriter {
     return entry->second;
   }
 
-  void add_location(std::uint64_t id, const report::Site& site) {
+  void add_location(std::uint64_t id, const report::ReturnAddress& address) {
     std::vector<std::uint64_t> functions;
-    functions.reserve(site.frames.size());
-    for (const report::Frame& frame : site.frames) functions.push_back(function_of(site, frame));
+    functions.reserve(address.frames.size());
+    for (const report::Frame& frame : address.frames) functions.push_back(function_of(address, frame));
 
-    const std::uint64_t mapping = site.module ? mapping_of(*site.module) : 0;
+    const std::uint64_t mapping = address.module ? mapping_of(*address.module) : 0;
     pbf_writer location(profile_, profile_field::location);
     location.add_uint64(location_field::id, id);
     location.add_uint64(location_field::mapping, mapping);
-    location.add_uint64(location_field::address, (mapping << module_bits) + site.offset);
+    location.add_uint64(location_field::address, (mapping << module_bits) + address.offset);
     for (std::size_t i = 0; i < functions.size(); ++i) {
       pbf_writer line(location, location_field::line);
       line.add_uint64(line_field::function, functions[i]);
-      line.add_uint64(line_field::line, site.frames[i].line);
+      line.add_uint64(line_field::line, address.frames[i].line);
     }
   }
 

@@ -50,7 +50,7 @@ struct Compared {
   }
 
   std::string function(report::StackId stack) const {
-    return report.stacks[report.stacks[stack].sites[0]].frames[0].function;
+    return report.stacks[report.stacks[stack].addresses[0]].frames[0].function;
   }
 
   report::Report report;

@@ -39,7 +39,7 @@ TEST_CASE("a frame with no name gives its module's file name") {
   CHECK(id_of({{.module = "/a/libx.so"}}) != id_of({{.module = "/a/liby.so"}}));
 }
 
-TEST_CASE("namesakes are told apart by their order in the source, and not by their size") {
+TEST_CASE("records with equal names are told apart by their order in the source, and not by their size") {
   Scene before;
   before.leak({1, 1}, {{"f", "a.c", 9}});
   before.leak({2, 1}, {{"f", "a.c", 10}});

@@ -15,7 +15,7 @@ using snapshot::Snapshot;
 std::string story(std::vector<Snapshot> records) {
   records.insert(records.begin(), {record(executing, 10, 9, "sh"), record(started, 10, 9, "sh")});
   std::string text;
-  for (const History& history : replay(records)) {
+  for (const ProcessHistory& history : replay(records)) {
     if (history.images.empty() || history.identity.pid == 10) continue;
     const snapshot::Process process = merge_images(history).process;
     text += std::to_string(process.pid) + ':' + process.executable + (history.unfinished() ? "? " : " ");

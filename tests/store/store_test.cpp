@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 Module module_of(const Path& file) { return {file, build_id_of(file)}; }
 
-struct Shelf {
+struct StoreFixture {
   Added add(const Path& file) const { return store->add(module_of(file), {}); }
   Path index_path() const { return folder / ("store/" + id + ".v1.index"); }
 
@@ -34,7 +34,7 @@ struct Shelf {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Shelf, "a build that was added is named with its files gone, until it is removed") {
+TEST_CASE_FIXTURE(StoreFixture, "a build that was added is named with its files gone, until it is removed") {
   CHECK(store->list().empty());
   CHECK(add(built("linked")).is_new);
   CHECK_FALSE(add(built("linked")).is_new);
@@ -49,7 +49,8 @@ TEST_CASE_FIXTURE(Shelf, "a build that was added is named with its files gone, u
   CHECK_FALSE(ask("/gone").found);
 }
 
-TEST_CASE_FIXTURE(Shelf, "the more detailed of an index and a file wins, and a poorer index never replaces a better") {
+TEST_CASE_FIXTURE(StoreFixture,
+                  "the more detailed of an index and a file wins, and a poorer index never replaces a better") {
   CHECK(add(built("symtab")).entry.build.detail == Detail::symbols);
   CHECK(ask(built("gcc-dwarf5")).code[0] == expected);
   CHECK(ask(built("stripped")).code[0].at(0).function == "shop::Cart::add(int)");
@@ -58,7 +59,7 @@ TEST_CASE_FIXTURE(Shelf, "the more detailed of an index and a file wins, and a p
   CHECK(add(built("symtab")).entry.build.detail == Detail::lines);
 }
 
-TEST_CASE_FIXTURE(Shelf, "a damaged index is made again from the debug file") {
+TEST_CASE_FIXTURE(StoreFixture, "a damaged index is made again from the debug file") {
   add(built("gcc-dwarf5"));
   const std::string sound = read_bytes(index_path());
   std::string flipped = sound;
@@ -73,7 +74,7 @@ TEST_CASE_FIXTURE(Shelf, "a damaged index is made again from the debug file") {
   }
 }
 
-TEST_CASE_FIXTURE(Shelf, "damage that cannot be mended is said, and another build's index gives no names") {
+TEST_CASE_FIXTURE(StoreFixture, "damage that cannot be mended is said, and another build's index gives no names") {
   const Added other = add(built("clang-dwarf5"));
   fs::rename(folder / ("store/" + other.entry.build.id + ".v1.index"), index_path());
   const symbols::Answer answer = ask(built("stripped"));
@@ -82,7 +83,7 @@ TEST_CASE_FIXTURE(Shelf, "damage that cannot be mended is said, and another buil
   CHECK(add(built("gcc-dwarf5")).is_new);
 }
 
-TEST_CASE_FIXTURE(Shelf, "an id never names a file outside the store") {
+TEST_CASE_FIXTURE(StoreFixture, "an id never names a file outside the store") {
   write_bytes(folder / "outside.v1.index", "x");
   fs::create_directory(folder / "store");
   CHECK(store->find("../outside") == nullptr);
@@ -90,7 +91,7 @@ TEST_CASE_FIXTURE(Shelf, "an id never names a file outside the store") {
   CHECK_THROWS(store->add({built("gcc-dwarf5"), "../outside"}, {}));
 }
 
-TEST_CASE_FIXTURE(Shelf, "readers see only whole indexes while several writers race") {
+TEST_CASE_FIXTURE(StoreFixture, "readers see only whole indexes while several writers race") {
   std::vector<std::jthread> writers;
   for (const char* name : {"symtab", "stripped", "gcc-dwarf5"}) {
     writers.emplace_back([this, name] {
@@ -105,7 +106,7 @@ TEST_CASE_FIXTURE(Shelf, "readers see only whole indexes while several writers r
   CHECK(std::distance(fs::directory_iterator(folder / "store"), {}) == 1);
 }
 
-TEST_CASE_FIXTURE(Shelf, "the draft of a writer that was killed is not listed, and goes once it is old") {
+TEST_CASE_FIXTURE(StoreFixture, "the draft of a writer that was killed is not listed, and goes once it is old") {
   write_bytes(folder / "store/.draft-old", "half");
   write_bytes(folder / "store/.draft-new", "half");
   fs::last_write_time(folder / "store/.draft-old", fs::file_time_type::clock::now() - std::chrono::hours(2));
@@ -115,7 +116,7 @@ TEST_CASE_FIXTURE(Shelf, "the draft of a writer that was killed is not listed, a
   CHECK(fs::exists(folder / "store/.draft-new"));
 }
 
-TEST_CASE_FIXTURE(Shelf, "a cache evicts what was used longest ago") {
+TEST_CASE_FIXTURE(StoreFixture, "a cache evicts what was used longest ago") {
   std::uint64_t capacity = 0;
   for (const char* name : {"gcc-dwarf5", "gcc-dwarf4", "clang-dwarf5"}) capacity += add(built(name)).entry.bytes;
   store->remove(build_id_of(built("clang-dwarf5")));
@@ -131,7 +132,7 @@ TEST_CASE_FIXTURE(Shelf, "a cache evicts what was used longest ago") {
   CHECK(store->list().size() == 2);
 }
 
-TEST_CASE_FIXTURE(Shelf, "a folder gives the best file of each build, and an error for each corrupt one") {
+TEST_CASE_FIXTURE(StoreFixture, "a folder gives the best file of each build, and an error for each corrupt one") {
   for (const char* name : {"stripped", "linked.debug", "symtab", "no-id", "probe.o", "linked.probes"}) {
     write_bytes(folder / "in/deep" / name, read_bytes(built(name)));
   }

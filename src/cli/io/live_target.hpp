@@ -15,7 +15,7 @@ pid_t pid_operand(const Invocation& invocation);
 /// Throws, with the reason, if `subject` could not be scanned.
 void require_checked(const snapshot::Snapshot& snapshot, const std::string& subject);
 
-/// A snapshot that has a verdict. Throws if there can be none.
+/// Throws if the process could not be scanned.
 snapshot::Snapshot take_snapshot(const run::LiveProcess& process);
 
 /// The value of a flag, read as the option `like` would be.

@@ -14,7 +14,7 @@ namespace bt::cli {
 /// standard input, and a file that is named twice is read once.
 std::vector<snapshot::Snapshot> read_snapshots(const std::vector<std::string>& paths);
 
-/// The directory of --snapshot-dir, if there is one. Making this makes the directory, and tries to write there.
+/// The directory of --snapshot-dir, if there is one. The constructor makes it, and checks that it is writable.
 class SnapshotKeeper {
  public:
   explicit SnapshotKeeper(const Settings& settings);

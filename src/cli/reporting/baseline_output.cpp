@@ -11,15 +11,15 @@ namespace bt::cli {
 
 BaselineOutput::BaselineOutput(const Settings& settings)
     : pattern_(settings.text(options::Id::write_baseline).value()),
-      judged_by_(settings.text(options::Id::baseline)),
+      input_baseline_(settings.text(options::Id::baseline)),
       output_(pattern_) {}
 
 std::string BaselineOutput::reason_to_keep(const std::string& path, const report::Report& report) const {
   if (report::none_checked(report)) return "nothing was checked";
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return {};
-  if (report.verdict == report::Verdict::findings && judged_by_ &&
-      std::filesystem::equivalent(*judged_by_, path, absent)) {
+  if (report.verdict == report::Verdict::findings && input_baseline_ &&
+      std::filesystem::equivalent(*input_baseline_, path, absent)) {
     return "there are new findings. To accept them, leave out --baseline";
   }
   return report::what_went_wrong(report);

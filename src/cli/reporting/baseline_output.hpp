@@ -10,7 +10,7 @@
 
 namespace bt::cli {
 
-/// The file of --write-baseline. Making it tries the path.
+/// The file of --write-baseline. The constructor checks that it can be written.
 class BaselineOutput {
  public:
   explicit BaselineOutput(const Settings& settings);
@@ -24,7 +24,7 @@ class BaselineOutput {
   std::string reason_to_keep(const std::string& path, const report::Report& report) const;
 
   std::string pattern_;
-  std::optional<std::string> judged_by_;
+  std::optional<std::string> input_baseline_;
   Output output_;
 };
 

@@ -21,10 +21,11 @@ namespace bt::cli {
 /// 0, 23 or 24.
 int status_of(report::Verdict verdict);
 
-/// Judges snapshots. Making one checks its options and reads their files, so do that before the work begins.
+/// Builds and prints reports. The constructor checks its options and reads their files, so call it before the work
+/// begins.
 class Reporter {
  public:
-  /// `lsan` holds for every process, under its own LSAN_OPTIONS.
+  /// `lsan` applies to every process, whose own LSAN_OPTIONS override it.
   explicit Reporter(const Settings& settings, Caching caching = Caching::in_background, report::LsanKeys lsan = {});
 
   const report::Settings& rules() const { return rules_; }
@@ -37,7 +38,7 @@ class Reporter {
   report::Settings rules_;
 };
 
-/// The formats besides text, and the baseline, that the options ask for. Making it tries their paths.
+/// The formats besides text, and the baseline, that the options ask for. The constructor checks their paths.
 class ReportFiles {
  public:
   using Writer = void (*)(std::ostream&, const report::Report&);

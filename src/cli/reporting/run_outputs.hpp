@@ -8,7 +8,7 @@
 
 namespace bt::cli {
 
-/// Everything that a run writes. Making it finds what could not be read or written, before the program starts.
+/// Everything that a run writes. The constructor finds what could not be read or written, before the program starts.
 class RunOutputs {
  public:
   RunOutputs(const Settings& settings, const report::LsanKeys& lsan, const snapshot::Process& command);

@@ -22,7 +22,7 @@ symbols::Places places_of(const Settings& settings);
 std::string store_location(const Settings& settings);
 std::shared_ptr<store::Store> chosen_store(const Settings& settings);
 
-/// The indexes that nobody asked for. Null if the user has no directory for caches.
+/// The indexes that are made in the background. Null if the user has no directory for caches.
 std::shared_ptr<store::DirectoryStore> index_cache();
 
 }  // namespace bt::cli

@@ -16,7 +16,7 @@
 namespace bt::report {
 namespace {
 
-/// Empty for glue that only one compiler has.
+/// A name that is the same with every compiler. Empty for a thunk that only one compiler has.
 std::string portable_name(const Call& call) {
   if (call.frame->function.empty()) {
     const std::string_view module = file_name(call.module);
@@ -39,22 +39,23 @@ bool is_same_function(const Step& step, const std::string& name, const Frame& fr
          (step.frame->function == frame.function || !has_parameters(*step.frame) || !has_parameters(frame));
 }
 
-class TrailMaker {
+class CallPathMaker {
  public:
-  explicit TrailMaker(const Stacks& stacks) : stacks_(stacks), calls_(stacks) {}
+  explicit CallPathMaker(const Stacks& stacks) : stacks_(stacks), calls_(stacks) {}
 
-  Trail make(FindingKind kind, StackId stack, Record& record, Amount amount) {
+  CallPath make(FindingKind kind, StackId stack, Record& record, Amount amount) {
     const std::vector<Call> calls = calls_.of(stack);
-    Trail trail{.kind = kind, .open = is_cut_short(stacks_[stack], calls), .records = {&record}, .amount = amount};
+    CallPath path{
+        .kind = kind, .truncated = is_cut_short(stacks_[stack], calls), .records = {&record}, .amount = amount};
     // A library's frames vary with its version and with whether its debug file is installed.
     const Origin nearest = calls.empty() ? Origin::user : std::ranges::max(calls, {}, &Call::origin).origin;
-    trail.only_standard = nearest == Origin::standard;
+    path.only_standard = nearest == Origin::standard;
     for (const Call& call : calls) {
-      if (call.origin == nearest) add_step(trail.steps, call);
+      if (call.origin == nearest) add_step(path.steps, call);
     }
     static const Frame no_frame;
-    if (trail.steps.empty()) trail.steps.push_back({"(no stack)", "", &no_frame});
-    return trail;
+    if (path.steps.empty()) path.steps.push_back({"(no stack)", "", &no_frame});
+    return path;
   }
 
  private:
@@ -68,8 +69,8 @@ class TrailMaker {
     std::string place;
     if (!frame.file.empty()) {
       place = fmt::format("{}:{}", frame.file, frame.line);
-    } else if (call.site->module) {
-      place = fmt::format("+{:x};", call.site->offset);
+    } else if (call.address->module) {
+      place = fmt::format("+{:x};", call.address->offset);
     }
     const auto earlier =
         std::ranges::find_if(steps, [&](const Step& step) { return is_same_function(step, name, frame); });
@@ -85,33 +86,33 @@ class TrailMaker {
   std::unordered_map<const Frame*, std::string> names_;
 };
 
-/// A stack that was cut, as in deep recursion, is taken for a longer one that starts alike.
-std::vector<Trail> join_cut_trails(std::vector<Trail> trails) {
-  std::map<std::string, Trail> sorted;
-  for (Trail& trail : trails) {
-    std::string key = trail.key(trail.steps.size());
-    sorted.emplace(std::move(key), std::move(trail));
+/// A truncated path, as from deep recursion, is merged into a longer one that starts with the same steps.
+std::vector<CallPath> join_cut_paths(std::vector<CallPath> paths) {
+  std::map<std::string, CallPath> sorted;
+  for (CallPath& path : paths) {
+    std::string key = path.key(path.steps.size());
+    sorted.emplace(std::move(key), std::move(path));
   }
-  trails.clear();
+  paths.clear();
   for (auto entry = sorted.begin(); entry != sorted.end(); ++entry) {
     const auto next = std::next(entry);
-    if (entry->second.open && next != sorted.end() && next->first.starts_with(entry->first)) {
+    if (entry->second.truncated && next != sorted.end() && next->first.starts_with(entry->first)) {
       next->second.absorb(entry->second);
     } else {
-      trails.push_back(std::move(entry->second));
+      paths.push_back(std::move(entry->second));
     }
   }
-  return trails;
+  return paths;
 }
 
-bool earlier_in_source(const Trail& left, const Trail& right) {
+bool earlier_in_source(const CallPath& left, const CallPath& right) {
   const auto place = [](const Step& step) { return std::tie(step.frame->file, step.frame->line, step.place); };
   return std::ranges::lexicographical_compare(left.steps, right.steps, {}, place, place);
 }
 
 }  // namespace
 
-std::string Trail::key(std::size_t count) const {
+std::string CallPath::key(std::size_t count) const {
   std::string text = heading({.kind = kind}) + '\n';
   for (std::size_t i = 0; i < std::min(count, steps.size()); ++i) {
     text.append(steps[i].function).append("\t").append(steps[i].place).append("\n");
@@ -119,49 +120,51 @@ std::string Trail::key(std::size_t count) const {
   return text;
 }
 
-BaselineEntry Trail::entry() const {
-  BaselineEntry entry{.kind = kind, .open = open || steps.size() > functions_in_entry, .block_size = block_size()};
+BaselineEntry CallPath::entry() const {
+  BaselineEntry entry{
+      .kind = kind, .truncated = truncated || steps.size() > functions_in_entry, .block_size = block_size()};
   for (std::size_t i = 0; i < std::min(functions_in_entry, steps.size()); ++i) {
     entry.functions.push_back(steps[i].function);
   }
   return entry;
 }
 
-void Trail::absorb(const Trail& other) {
+void CallPath::absorb(const CallPath& other) {
   records.insert(records.end(), other.records.begin(), other.records.end());
   amount += other.amount;
 }
 
-std::vector<Trail> merge_trails(std::vector<Trail> trails, const std::function<std::size_t(const Trail&)>& length) {
-  std::vector<Trail> merged;
+std::vector<CallPath> merge_paths(std::vector<CallPath> paths,
+                                  const std::function<std::size_t(const CallPath&)>& length) {
+  std::vector<CallPath> merged;
   std::unordered_map<std::string, std::size_t> numbers;
-  for (Trail& trail : trails) {
-    const std::size_t count = length(trail);
-    const auto [entry, fresh] = numbers.try_emplace(trail.key(count), merged.size());
+  for (CallPath& path : paths) {
+    const std::size_t count = length(path);
+    const auto [entry, fresh] = numbers.try_emplace(path.key(count), merged.size());
     if (fresh) {
-      merged.push_back(std::move(trail));
+      merged.push_back(std::move(path));
       continue;
     }
-    Trail& first = merged[entry->second];
-    first.absorb(trail);
-    if (first.steps.size() <= count) first.open |= trail.open || trail.steps.size() > count;
+    CallPath& first = merged[entry->second];
+    first.absorb(path);
+    if (first.steps.size() <= count) first.truncated |= path.truncated || path.steps.size() > count;
   }
   return merged;
 }
 
-std::vector<Trail> trails_of(Report& report) {
-  TrailMaker maker(report.stacks);
-  std::vector<Trail> trails;
+std::vector<CallPath> call_paths_of(Report& report) {
+  CallPathMaker maker(report.stacks);
+  std::vector<CallPath> paths;
   for (Leak& leak : report.leaks) {
     if (!leak.suppressed_by.empty()) continue;
-    trails.push_back(maker.make(info(leak.blocks.allocator).family, leak.blocks.stack, leak, leak.blocks.amount));
+    paths.push_back(maker.make(info(leak.blocks.allocator).family, leak.blocks.stack, leak, leak.blocks.amount));
   }
   for (BadFree& bad : report.bad_frees) {
-    if (bad.suppressed_by.empty()) trails.push_back(maker.make(bad.kind, bad.stack, bad, {}));
+    if (bad.suppressed_by.empty()) paths.push_back(maker.make(bad.kind, bad.stack, bad, {}));
   }
-  trails = join_cut_trails(merge_trails(std::move(trails), [](const Trail& trail) { return trail.steps.size(); }));
-  std::ranges::sort(trails, earlier_in_source);
-  return trails;
+  paths = join_cut_paths(merge_paths(std::move(paths), [](const CallPath& path) { return path.steps.size(); }));
+  std::ranges::sort(paths, earlier_in_source);
+  return paths;
 }
 
 }  // namespace bt::report

@@ -21,26 +21,27 @@ struct Step {
 };
 
 /// The user's own calls on the way to some findings, innermost first and without recursion.
-struct Trail {
+struct CallPath {
   FindingKind kind;
   std::vector<Step> steps;     ///< Never empty.
-  bool open = false;           ///< The stack was cut before it reached the start of its thread.
+  bool truncated = false;      ///< The stack was cut before it reached the start of its thread.
   bool only_standard = false;  ///< It has none of the user's calls, so the steps are the standard library's.
   std::vector<Record*> records;
   Amount amount;
 
   std::uint64_t block_size() const { return amount.blocks == 0 ? 0 : amount.bytes / amount.blocks; }
-  /// The same for trails whose first `count` steps are the same lines.
+  /// The same for paths whose first `count` steps are the same lines.
   std::string key(std::size_t count) const;
   BaselineEntry entry() const;
   /// Takes over the findings of `other`.
-  void absorb(const Trail& other);
+  void absorb(const CallPath& other);
 };
 
-/// The trails of the findings that are not suppressed, in the order of the source. They point into the report.
-std::vector<Trail> trails_of(Report& report);
+/// The paths of the findings that are not suppressed, in the order of the source. They point into the report.
+std::vector<CallPath> call_paths_of(Report& report);
 
-/// Makes one of the trails whose first `length(trail)` steps are the same.
-std::vector<Trail> merge_trails(std::vector<Trail> trails, const std::function<std::size_t(const Trail&)>& length);
+/// Merges the paths whose first `length(path)` steps are the same.
+std::vector<CallPath> merge_paths(std::vector<CallPath> paths,
+                                  const std::function<std::size_t(const CallPath&)>& length);
 
 }  // namespace bt::report

@@ -63,12 +63,12 @@ Baseline parse_baseline(std::string file, std::string_view text) {
     const bool continues = (word == "in" && !rest.empty()) || lines.text() == "...";
     if (!continues) {
       entries.push_back(word == "leak" ? read_leak_heading(lines, rest) : read_bad_free_heading(lines));
-    } else if (entries.empty() || entries.back().open) {
+    } else if (entries.empty() || entries.back().truncated) {
       lines.expected("the first line of an entry, such as 'leak of 32 B from malloc'");
     } else if (word == "in") {
       entries.back().functions.emplace_back(rest);
     } else {
-      entries.back().open = true;
+      entries.back().truncated = true;
     }
   }
   for (const BaselineEntry& entry : entries) {
@@ -79,7 +79,7 @@ Baseline parse_baseline(std::string file, std::string_view text) {
 
 std::string format_baseline(std::vector<BaselineEntry> entries) {
   std::ranges::sort(entries, {}, [](const BaselineEntry& entry) {
-    return std::tie(entry.functions, entry.open, entry.kind, entry.block_size);
+    return std::tie(entry.functions, entry.truncated, entry.kind, entry.block_size);
   });
   std::string text = fmt::format(
       "backtrack baseline {}\n"
@@ -90,7 +90,7 @@ std::string format_baseline(std::vector<BaselineEntry> entries) {
   for (const BaselineEntry& entry : entries) {
     text += fmt::format("\n{}\n", heading(entry));
     for (const std::string& function : entry.functions) text += fmt::format("  in {}\n", function);
-    if (entry.open) text += "  ...\n";
+    if (entry.truncated) text += "  ...\n";
   }
   return text;
 }

@@ -14,66 +14,66 @@ using Functions = std::span<const std::string>;
 
 class Comparison {
  public:
-  Comparison(const Trail& trail, const BaselineEntry& entry, SourceLines& sources)
-      : trail_(trail), entry_(entry), sources_(sources) {}
+  Comparison(const CallPath& path, const BaselineEntry& entry, SourceLines& sources)
+      : path_(path), entry_(entry), sources_(sources) {}
 
-  std::optional<Likeness> with_same_names() const {
-    const auto [step, function] = std::ranges::mismatch(trail_.steps, entry_.functions, {}, &Step::function);
-    if (function != entry_.functions.end() || (step != trail_.steps.end() && !entry_.open)) return std::nullopt;
-    return Likeness{.covered = entry_.functions.size()};
+  std::optional<Match> with_same_names() const {
+    const auto [step, function] = std::ranges::mismatch(path_.steps, entry_.functions, {}, &Step::function);
+    if (function != entry_.functions.end() || (step != path_.steps.end() && !entry_.truncated)) return std::nullopt;
+    return Match{.covered = entry_.functions.size()};
   }
 
   /// The two may have been cut at different depths, so they are compared up to the last function that they share.
-  std::optional<Likeness> with_tail_calls() const {
-    Steps steps = trail_.steps;
+  std::optional<Match> with_tail_calls() const {
+    Steps steps = path_.steps;
     Functions functions = entry_.functions;
     while (!steps.empty() && std::ranges::count(functions, steps.back().function) == 0) {
       steps = steps.first(steps.size() - 1);
     }
     if (steps.empty()) return std::nullopt;
     while (functions.back() != steps.back().function) functions = functions.first(functions.size() - 1);
-    const std::size_t more_steps = trail_.steps.size() - steps.size();
+    const std::size_t more_steps = path_.steps.size() - steps.size();
     const std::size_t more_functions = entry_.functions.size() - functions.size();
-    const std::size_t covered = entry_.open ? steps.size() : trail_.steps.size();
+    const std::size_t covered = entry_.truncated ? steps.size() : path_.steps.size();
 
     // Past the end of what was kept, nothing can be compared. Most of the entry has to lie before that.
     const bool both_go_on = more_steps > 0 && more_functions > 0;
     if (both_go_on && more_functions * 3 > functions.size()) return std::nullopt;
-    if ((more_steps == 0 || entry_.open) && trail_lacks_some(steps, functions)) {
-      return Likeness{functions.size() - steps.size() + (trail_.open && !both_go_on ? 0 : more_functions), covered};
+    if ((more_steps == 0 || entry_.truncated) && path_lacks_some(steps, functions)) {
+      return Match{functions.size() - steps.size() + (path_.truncated && !both_go_on ? 0 : more_functions), covered};
     }
-    if ((more_functions == 0 || trail_.open) && entry_lacks_some(steps, functions)) {
-      return Likeness{steps.size() - functions.size() + (entry_.open && !both_go_on ? 0 : more_steps), covered};
+    if ((more_functions == 0 || path_.truncated) && entry_lacks_some(steps, functions)) {
+      return Match{steps.size() - functions.size() + (entry_.truncated && !both_go_on ? 0 : more_steps), covered};
     }
     return std::nullopt;
   }
 
-  /// A thread's first function can end in a tail call too, and then only the size is left to go by.
-  std::optional<Likeness> with_every_frame_lost() const {
-    if (!trail_.only_standard || trail_.open || entry_.open || trail_.block_size() != entry_.block_size)
+  /// A thread's first function can end in a tail call too, and then only the block size can be compared.
+  std::optional<Match> with_every_frame_lost() const {
+    if (!path_.only_standard || path_.truncated || entry_.truncated || path_.block_size() != entry_.block_size)
       return std::nullopt;
-    return Likeness{entry_.functions.size(), trail_.steps.size()};
+    return Match{entry_.functions.size(), path_.steps.size()};
   }
 
   /// gcc and linkers keep one of two functions whose code is the same. The caller's line still names the other.
-  std::optional<Likeness> with_twin_functions() const {
+  std::optional<Match> with_folded_functions() const {
     const std::size_t count = entry_.functions.size();
-    if (trail_.block_size() != entry_.block_size) return std::nullopt;
-    if (entry_.open ? trail_.steps.size() < count : trail_.steps.size() != count) return std::nullopt;
+    if (path_.block_size() != entry_.block_size) return std::nullopt;
+    if (entry_.truncated ? path_.steps.size() < count : path_.steps.size() != count) return std::nullopt;
     std::size_t differences = 0;
     for (std::size_t i = 0; i < count; ++i) {
-      const std::string& seen = trail_.steps[i].function;
+      const std::string& seen = path_.steps[i].function;
       if (seen == entry_.functions[i]) continue;
-      if (i + 1 == trail_.steps.size()) return std::nullopt;
-      const Step& caller = trail_.steps[i + 1];
+      if (i + 1 == path_.steps.size()) return std::nullopt;
+      const Step& caller = path_.steps[i + 1];
       if (!mentions(caller, entry_.functions[i]) || mentions(caller, seen)) return std::nullopt;
       ++differences;
     }
-    return Likeness{differences, count};
+    return Match{differences, count};
   }
 
  private:
-  bool trail_lacks_some(Steps steps, Functions functions) const {
+  bool path_lacks_some(Steps steps, Functions functions) const {
     auto next = functions.begin();
     std::vector<Functions> gaps;
     for (const Step& step : steps) {
@@ -109,7 +109,7 @@ class Comparison {
     };
     if (std::ranges::any_of(gap, may_be_called)) return false;
     if (index > 0) return mentions(step, steps[index - 1].function);
-    return trail_.kind == FindingKind(snapshot::Family::malloc) &&
+    return path_.kind == FindingKind(snapshot::Family::malloc) &&
            (mentions(step, "malloc") || mentions(step, "calloc"));
   }
 
@@ -117,20 +117,20 @@ class Comparison {
     return has_word(sources_.at(step.frame->file, step.frame->line), own_name(function));
   }
 
-  const Trail& trail_;
+  const CallPath& path_;
   const BaselineEntry& entry_;
   SourceLines& sources_;
 };
 
 }  // namespace
 
-std::optional<Likeness> likeness(const Trail& trail, const BaselineEntry& entry, SourceLines& sources) {
-  if (trail.kind != entry.kind) return std::nullopt;
-  const Comparison comparison(trail, entry, sources);
-  std::optional<Likeness> found = comparison.with_same_names();
+std::optional<Match> match(const CallPath& path, const BaselineEntry& entry, SourceLines& sources) {
+  if (path.kind != entry.kind) return std::nullopt;
+  const Comparison comparison(path, entry, sources);
+  std::optional<Match> found = comparison.with_same_names();
   if (!found) found = comparison.with_tail_calls();
   if (!found) found = comparison.with_every_frame_lost();
-  return found ? found : comparison.with_twin_functions();
+  return found ? found : comparison.with_folded_functions();
 }
 
 }  // namespace bt::report

@@ -15,9 +15,9 @@ namespace bt::report {
 namespace {
 
 /// All the rules of a run. A file that many processes name is read once, and its uses are counted together.
-class RuleBook {
+class RuleSets {
  public:
-  RuleBook(const Settings& settings, std::span<const snapshot::Process* const> processes, Report& report)
+  RuleSets(const Settings& settings, std::span<const snapshot::Process* const> processes, Report& report)
       : settings_(settings), report_(report) {
     for (const RuleFile& file : settings.suppressions) {
       const auto [entry, fresh] = files_.try_emplace(identity_of(file.name));
@@ -26,9 +26,9 @@ class RuleBook {
     for (const snapshot::Process* process : processes) add_process(*process);
   }
 
-  std::optional<RuleIndex> find(ProcessIndex process, const Suspect& suspect) {
+  std::optional<RuleIndex> find(ProcessIndex process, const RuleTarget& target) {
     auto& [numbers, matcher] = *sets_of_processes_[static_cast<std::size_t>(process)];
-    const std::optional<std::size_t> found = numbers.empty() ? std::nullopt : matcher.find(suspect);
+    const std::optional<std::size_t> found = numbers.empty() ? std::nullopt : matcher.find(target);
     return found ? std::optional(static_cast<RuleIndex>(numbers[*found])) : std::nullopt;
   }
 
@@ -102,26 +102,26 @@ class RuleBook {
 }  // namespace
 
 void apply_rules(const Settings& settings, std::span<const snapshot::Process* const> processes,
-                 const Catalogue& catalogue, Sightings& sightings, Report& report) {
-  RuleBook book(settings, processes, report);
+                 const StackSymbolizer& symbolizer, RawFindings& found, Report& report) {
+  RuleSets sets(settings, processes, report);
   const auto use_of = [&](RuleIndex rule, ProcessIndex process) -> RuleUse& {
     RuleUse& use = report.rules[static_cast<std::size_t>(rule)];
-    use.printed |= book.prints_uses(process);
+    use.printed |= sets.prints_uses(process);
     return use;
   };
 
-  for (LeakSighting& leak : sightings.leaks) {
-    if (leak.standing != Standing::counts) continue;
-    if (leak.owner) leak.rule = sightings.leaks[*leak.owner].rule;
+  for (RawLeak& leak : found.leaks) {
+    if (leak.exemption != Exemption::none) continue;
+    if (leak.owner) leak.rule = found.leaks[*leak.owner].rule;
     if (!leak.rule) {
-      leak.rule = book.find(leak.process, {catalogue[leak.stack], leak.group->allocator, leak.owner.has_value()});
+      leak.rule = sets.find(leak.process, {symbolizer[leak.stack], leak.group->allocator, leak.owner.has_value()});
       if (leak.rule) leak.owner.reset();
     }
     if (leak.rule) use_of(*leak.rule, leak.process).leaked += leak.group->amount;
   }
-  for (BadFreeSighting& bad : sightings.bad_frees) {
-    if (bad.standing != Standing::counts) continue;
-    bad.rule = book.find(bad.process, {catalogue[bad.stack], bad.bad->deallocator});
+  for (RawBadFree& bad : found.bad_frees) {
+    if (bad.exemption != Exemption::none) continue;
+    bad.rule = sets.find(bad.process, {symbolizer[bad.stack], bad.bad->deallocator});
     if (bad.rule) use_of(*bad.rule, bad.process).bad_frees += bad.bad->count;
   }
 }

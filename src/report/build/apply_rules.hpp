@@ -11,6 +11,6 @@ namespace bt::report {
 /// hidden block becomes a leak of its own, with all that it owns; its owner stays as it was. `processes` are in the
 /// report's order.
 void apply_rules(const Settings& settings, std::span<const snapshot::Process* const> processes,
-                 const Catalogue& catalogue, Sightings& sightings, Report& report);
+                 const StackSymbolizer& symbolizer, RawFindings& found, Report& report);
 
 }  // namespace bt::report

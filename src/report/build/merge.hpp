@@ -1,4 +1,4 @@
-// One bug, one record: sightings with the same stacks are merged, in time that is linear in their number.
+// Merges raw findings that have the same stacks into one record, in linear time.
 #pragma once
 
 #include <span>
@@ -9,13 +9,13 @@
 namespace bt::report {
 
 /// Largest first.
-std::vector<Leak> merge_leaks(std::span<const LeakSighting> sightings, const Catalogue& catalogue);
+std::vector<Leak> merge_leaks(std::span<const RawLeak> found, const StackSymbolizer& symbolizer);
 
-/// In the order of their first sightings.
-std::vector<BadFree> merge_bad_frees(std::span<const BadFreeSighting> sightings, const Catalogue& catalogue,
+/// In the order in which they first occur.
+std::vector<BadFree> merge_bad_frees(std::span<const RawBadFree> found, const StackSymbolizer& symbolizer,
                                      std::span<const Process> processes);
 
 /// Largest first.
-std::vector<Reachable> merge_reachable(std::span<const ReachableSighting> sightings, const Catalogue& catalogue);
+std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, const StackSymbolizer& symbolizer);
 
 }  // namespace bt::report

@@ -11,7 +11,7 @@
 namespace bt::report {
 namespace {
 
-/// The runtime's word that Python's pool is off. It is for this file, and not for the reader.
+/// The note by which the runtime says that Python's pool is off. It is not printed.
 constexpr std::string_view python_malloc = "python-malloc";
 
 /// python, python3.11d, python3.11-dbg and libpython3.11.so.1.0, but not python-config.

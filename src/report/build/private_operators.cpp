@@ -10,11 +10,11 @@ namespace {
 using snapshot::Family;
 
 /// The families that a call of malloc or free may have been made for, by the `word` operators that its stack starts in.
-std::vector<Family> families_served(Family seen, std::string_view word, const Stack& stack, const Stacks& stacks) {
+std::vector<Family> families_of_call(Family seen, std::string_view word, const Stack& stack, const Stacks& stacks) {
   if (seen != Family::malloc) return {seen};
   std::vector<Family> families{seen};
-  for (const SiteId site : stack.sites) {
-    for (const Frame& frame : stacks[site].frames) {
+  for (const AddressId address : stack.addresses) {
+    for (const Frame& frame : stacks[address].frames) {
       const std::string name = bare_name(frame.function);
       if (!name.starts_with(word)) return families;
       const bool array = name.ends_with("[]");
@@ -29,17 +29,17 @@ std::vector<Family> families_served(Family seen, std::string_view word, const St
 
 }  // namespace
 
-void drop_private_operators(std::vector<BadFreeSighting>& sightings, const Catalogue& catalogue, const Stacks& stacks) {
-  std::erase_if(sightings, [&](const BadFreeSighting& sighting) {
-    const snapshot::BadFree& bad = *sighting.bad;
-    // One that stopped the program is the only explanation of that.
-    if (bad.kind != snapshot::BadFreeKind::mismatched_family || bad.aborted || !bad.allocator || !sighting.allocated) {
+void drop_private_operators(std::vector<RawBadFree>& found, const StackSymbolizer& symbolizer, const Stacks& stacks) {
+  std::erase_if(found, [&](const RawBadFree& raw) {
+    const snapshot::BadFree& bad = *raw.bad;
+    // One that aborted the program is kept, since nothing else would explain the abort.
+    if (bad.kind != snapshot::BadFreeKind::mismatched_family || bad.aborted || !bad.allocator || !raw.allocated) {
       return false;
     }
     const std::vector<Family> made =
-        families_served(info(*bad.allocator).family, "operator new", stacks[catalogue[*sighting.allocated]], stacks);
+        families_of_call(info(*bad.allocator).family, "operator new", stacks[symbolizer[*raw.allocated]], stacks);
     const std::vector<Family> released =
-        families_served(info(bad.deallocator).family, "operator delete", stacks[catalogue[sighting.stack]], stacks);
+        families_of_call(info(bad.deallocator).family, "operator delete", stacks[symbolizer[raw.stack]], stacks);
     return std::ranges::find_first_of(made, released) != made.end();
   });
 }

@@ -12,13 +12,13 @@ using snapshot::Snapshot;
 
 class Gatherer {
  public:
-  Gatherer(const Snapshot& snapshot, const Settings& settings, Report& report, Catalogue& catalogue,
-           Sightings& sightings)
+  Gatherer(const Snapshot& snapshot, const Settings& settings, Report& report, StackSymbolizer& symbolizer,
+           RawFindings& found)
       : snapshot_(snapshot),
         settings_(settings),
         report_(report),
-        catalogue_(catalogue),
-        sightings_(sightings),
+        symbolizer_(symbolizer),
+        found_(found),
         index_(static_cast<ProcessIndex>(report.processes.size())),
         helper_(!settings.strict && snapshot.process.descendant && in_system_directory(snapshot.process.executable)),
         system_modules_(snapshot.modules.size()) {}
@@ -41,35 +41,33 @@ class Gatherer {
     report_.totals.reachable += snapshot_.totals.reachable;
     // Descendants die of SIGPIPE and SIGTERM in the ordinary course of a script.
     if (process.crash && (!process.descendant || (process.signal && is_fault(*process.signal)))) {
-      sightings_.crashes.emplace_back(index_, catalogue_.add(*process.crash));
+      found_.crashes.emplace_back(index_, symbolizer_.add(*process.crash));
     }
   }
 
   void add_leaks() {
-    const std::vector<Standing> standings = judge_groups();
+    const std::vector<Exemption> exemptions = exemptions_of_groups();
     std::vector<std::size_t> numbers(snapshot_.groups.size());
     for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
       const snapshot::Group& group = snapshot_.groups[i];
       if (group.verdict == snapshot::Verdict::reachable) continue;
-      count_excused(standings[i], group.amount);
-      if (!listed(standings[i])) continue;
-      numbers[i] = sightings_.leaks.size();
-      LeakSighting& sighting =
-          sightings_.leaks.emplace_back(LeakSighting{index_, standings[i], &group, catalogue_.add(group.stack)});
-      if (group.owner) sighting.owner = numbers[static_cast<std::size_t>(*group.owner)];
+      count_exempt(exemptions[i], group.amount);
+      if (!listed(exemptions[i])) continue;
+      numbers[i] = found_.leaks.size();
+      RawLeak& raw = found_.leaks.emplace_back(RawLeak{index_, exemptions[i], &group, symbolizer_.add(group.stack)});
+      if (group.owner) raw.owner = numbers[static_cast<std::size_t>(*group.owner)];
     }
   }
 
   void add_bad_frees() {
     for (const snapshot::BadFree& bad : snapshot_.bad_frees) {
       const bool excused = helper_ && all_system(bad.stack) && all_system(bad.allocated) && all_system(bad.freed);
-      const Standing standing = excused ? Standing::system_helper : Standing::counts;
+      const Exemption exemption = excused ? Exemption::system_helper : Exemption::none;
       if (excused) helper_findings().bad_frees += bad.count;
-      if (!listed(standing)) continue;
-      BadFreeSighting& sighting =
-          sightings_.bad_frees.emplace_back(BadFreeSighting{index_, standing, &bad, catalogue_.add(bad.stack)});
-      if (bad.allocated) sighting.allocated = catalogue_.add(*bad.allocated);
-      if (bad.freed) sighting.freed = catalogue_.add(*bad.freed);
+      if (!listed(exemption)) continue;
+      RawBadFree& raw = found_.bad_frees.emplace_back(RawBadFree{index_, exemption, &bad, symbolizer_.add(bad.stack)});
+      if (bad.allocated) raw.allocated = symbolizer_.add(*bad.allocated);
+      if (bad.freed) raw.freed = symbolizer_.add(*bad.freed);
     }
   }
 
@@ -82,12 +80,12 @@ class Gatherer {
       const snapshot::Root*& root = roots[i];
       if (group.owner) root = roots[static_cast<std::size_t>(*group.owner)];
       if (group.root) root = &snapshot_[*group.root];
-      numbers[i] = sightings_.reachable.size();
-      ReachableSighting& sighting =
-          sightings_.reachable.emplace_back(ReachableSighting{index_, &group, catalogue_.add(group.stack), root});
-      if (group.owner) sighting.owner = numbers[static_cast<std::size_t>(*group.owner)];
+      numbers[i] = found_.reachable.size();
+      RawReachable& raw =
+          found_.reachable.emplace_back(RawReachable{index_, &group, symbolizer_.add(group.stack), root});
+      if (group.owner) raw.owner = numbers[static_cast<std::size_t>(*group.owner)];
       if (root != nullptr && root->kind == snapshot::RootKind::global && root->place.module) {
-        sighting.variable = catalogue_.add_variable(*root->place.module, root->place.offset);
+        raw.variable = symbolizer_.add_variable(*root->place.module, root->place.offset);
       }
     }
   }
@@ -101,24 +99,24 @@ class Gatherer {
     return std::ranges::count(settings_.allowed_unchecked, *reason) > 0 ? Excuse::allowed : Excuse::none;
   }
 
-  /// A leak and all that it owns stand or fall together, so one frame of the user's anywhere makes them all count.
-  std::vector<Standing> judge_groups() {
+  /// A leak and all that it owns share one exemption. One frame of the user's in any of them removes a helper's.
+  std::vector<Exemption> exemptions_of_groups() {
     const std::vector<snapshot::Group>& groups = snapshot_.groups;
-    std::vector<Standing> standings(groups.size(), helper_ ? Standing::system_helper : Standing::counts);
+    std::vector<Exemption> exemptions(groups.size(), helper_ ? Exemption::system_helper : Exemption::none);
     for (std::size_t i = groups.size(); i-- > 0;) {
       const snapshot::Group& group = groups[i];
       if (group.verdict == snapshot::Verdict::ignored) {
-        standings[i] = Standing::meant;
+        exemptions[i] = Exemption::ignored;
       } else if (group.verdict == snapshot::Verdict::leaked &&
-                 (standings[i] == Standing::counts || !all_system(group.stack))) {
-        standings[i] = Standing::counts;
-        if (group.owner) standings[static_cast<std::size_t>(*group.owner)] = Standing::counts;
+                 (exemptions[i] == Exemption::none || !all_system(group.stack))) {
+        exemptions[i] = Exemption::none;
+        if (group.owner) exemptions[static_cast<std::size_t>(*group.owner)] = Exemption::none;
       }
     }
     for (std::size_t i = 0; i < groups.size(); ++i) {
-      if (groups[i].owner) standings[i] = standings[static_cast<std::size_t>(*groups[i].owner)];
+      if (groups[i].owner) exemptions[i] = exemptions[static_cast<std::size_t>(*groups[i].owner)];
     }
-    return standings;
+    return exemptions;
   }
 
   bool all_system(std::optional<snapshot::StackIndex> stack) {
@@ -131,13 +129,13 @@ class Gatherer {
     });
   }
 
-  bool listed(Standing standing) const { return standing == Standing::counts || settings_.list_suppressed; }
+  bool listed(Exemption exemption) const { return exemption == Exemption::none || settings_.list_suppressed; }
 
-  /// The rest is summed up later, since a rule or the baseline may yet excuse it.
-  void count_excused(Standing standing, const Amount& amount) {
-    if (standing == Standing::counts) return;
+  /// The rest is summed up later, since a rule or the baseline may still suppress it.
+  void count_exempt(Exemption exemption, const Amount& amount) {
+    if (exemption == Exemption::none) return;
     report_.totals.suppressed += amount;
-    if (standing == Standing::system_helper) helper_findings().leaked += amount;
+    if (exemption == Exemption::system_helper) helper_findings().leaked += amount;
   }
 
   HelperFindings& helper_findings() {
@@ -148,8 +146,8 @@ class Gatherer {
   const Snapshot& snapshot_;
   const Settings& settings_;
   Report& report_;
-  Catalogue& catalogue_;
-  Sightings& sightings_;
+  StackSymbolizer& symbolizer_;
+  RawFindings& found_;
   ProcessIndex index_;
   bool helper_;
   std::vector<std::optional<bool>> system_modules_;
@@ -157,10 +155,10 @@ class Gatherer {
 
 }  // namespace
 
-void gather(const Snapshot& snapshot, const Settings& settings, Report& report, Catalogue& catalogue,
-            Sightings& sightings) {
-  catalogue.enter(snapshot);
-  Gatherer gatherer(snapshot, settings, report, catalogue, sightings);
+void gather(const Snapshot& snapshot, const Settings& settings, Report& report, StackSymbolizer& symbolizer,
+            RawFindings& found) {
+  symbolizer.enter(snapshot);
+  Gatherer gatherer(snapshot, settings, report, symbolizer, found);
   gatherer.add_process();
   gatherer.add_leaks();
   gatherer.add_bad_frees();

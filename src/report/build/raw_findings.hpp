@@ -1,4 +1,4 @@
-// The first stage of a report: what each process saw, before anything is named or merged.
+// The first stage of a report: the findings of each process, before they are symbolized or merged.
 #pragma once
 
 #include <cstddef>
@@ -12,21 +12,21 @@
 
 namespace bt::report {
 
-/// What a finding counts as, as far as that can be told without names.
-enum class Standing : std::uint8_t { counts, system_helper, meant };
+/// Why a finding does not fail the run, as far as that is known before it is symbolized.
+enum class Exemption : std::uint8_t { counts, system_helper, meant };
 
-struct LeakSighting {
+struct RawLeak {
   ProcessIndex process{};
-  Standing standing = Standing::counts;
+  Exemption exemption = Exemption::none;
   const snapshot::Group* group = nullptr;
   PendingStack stack{};
-  std::optional<std::size_t> owner;  ///< An earlier sighting.
+  std::optional<std::size_t> owner;  ///< An earlier element of the same list.
   std::optional<RuleIndex> rule;
 };
 
-struct BadFreeSighting {
+struct RawBadFree {
   ProcessIndex process{};
-  Standing standing = Standing::counts;
+  Exemption exemption = Exemption::none;
   const snapshot::BadFree* bad = nullptr;
   PendingStack stack{};
   std::optional<PendingStack> allocated;
@@ -34,20 +34,20 @@ struct BadFreeSighting {
   std::optional<RuleIndex> rule;
 };
 
-struct ReachableSighting {
+struct RawReachable {
   ProcessIndex process{};
   const snapshot::Group* group = nullptr;
   PendingStack stack{};
   const snapshot::Root* root = nullptr;  ///< At the top of its chain of owners, if there is one.
   std::optional<PendingVariable> variable;
-  std::optional<std::size_t> owner;  ///< An earlier sighting.
+  std::optional<std::size_t> owner;  ///< An earlier element of the same list.
 };
 
 /// Each list is in the order of the processes, and points into their snapshots.
-struct Sightings {
-  std::vector<LeakSighting> leaks;
-  std::vector<BadFreeSighting> bad_frees;
-  std::vector<ReachableSighting> reachable;
+struct RawFindings {
+  std::vector<RawLeak> leaks;
+  std::vector<RawBadFree> bad_frees;
+  std::vector<RawReachable> reachable;
   std::vector<std::pair<ProcessIndex, PendingStack>> crashes;
 };
 
@@ -57,7 +57,7 @@ inline void add_once(std::vector<ProcessIndex>& processes, ProcessIndex process)
 }
 
 /// Adds a process to the report's list and its sums, and gathers what the report is to list of it.
-void gather(const snapshot::Snapshot& snapshot, const Settings& settings, Report& report, Catalogue& catalogue,
-            Sightings& sightings);
+void gather(const snapshot::Snapshot& snapshot, const Settings& settings, Report& report, StackSymbolizer& symbolizer,
+            RawFindings& found);
 
 }  // namespace bt::report

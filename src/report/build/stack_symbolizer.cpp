@@ -40,24 +40,24 @@ std::optional<Note> note_on_names(const symbols::Query& query, const symbols::An
 
 }  // namespace
 
-std::string identity(const Site& site, const Stacks& stacks) {
-  if (!site.module) return {};  // Generated code lies somewhere else in each process.
-  const snapshot::Module& module = stacks[*site.module];
+std::string identity(const ReturnAddress& address, const Stacks& stacks) {
+  if (!address.module) return {};  // Generated code lies somewhere else in each process.
+  const snapshot::Module& module = stacks[*address.module];
   std::string text = module.build_id.empty() ? module.path : module.build_id;
-  if (site.frames.front().line == 0) return fmt::format("{}+{}", text, site.offset);
-  for (const Frame& frame : site.frames) {
+  if (address.frames.front().line == 0) return fmt::format("{}+{}", text, address.offset);
+  for (const Frame& frame : address.frames) {
     text += fmt::format("\n{}\n{}:{}:{}", frame.function, frame.file, frame.line, frame.column);
   }
   return text;
 }
 
-void Catalogue::enter(const snapshot::Snapshot& snapshot) {
+void StackSymbolizer::enter(const snapshot::Snapshot& snapshot) {
   snapshot_ = &snapshot;
   snapshot_modules_.assign(snapshot.modules.size(), std::nullopt);
   snapshot_stacks_.assign(snapshot.stacks.size(), std::nullopt);
 }
 
-ModuleId Catalogue::add_module(snapshot::ModuleIndex index) {
+ModuleId StackSymbolizer::add_module(snapshot::ModuleIndex index) {
   std::optional<ModuleId>& known = snapshot_modules_[static_cast<std::size_t>(index)];
   if (!known) {
     const snapshot::Module& module = (*snapshot_)[index];
@@ -69,45 +69,45 @@ ModuleId Catalogue::add_module(snapshot::ModuleIndex index) {
   return *known;
 }
 
-SiteId Catalogue::add_site(const snapshot::Place& place) {
-  Site site{.offset = place.offset};
-  if (place.module) site.module = add_module(*place.module);
-  const auto [number, fresh] = site_numbers_.find_or_add(stacks_.sites.size(), site.module, site.offset);
-  if (fresh) stacks_.sites.push_back(std::move(site));
-  return static_cast<SiteId>(number);
+AddressId StackSymbolizer::add_address(const snapshot::Place& place) {
+  ReturnAddress address{.offset = place.offset};
+  if (place.module) address.module = add_module(*place.module);
+  const auto [number, fresh] = address_numbers_.find_or_add(stacks_.addresses.size(), address.module, address.offset);
+  if (fresh) stacks_.addresses.push_back(std::move(address));
+  return static_cast<AddressId>(number);
 }
 
-PendingStack Catalogue::add(snapshot::StackIndex index) {
+PendingStack StackSymbolizer::add(snapshot::StackIndex index) {
   std::optional<PendingStack>& known = snapshot_stacks_[static_cast<std::size_t>(index)];
   if (!known) {
     const snapshot::Stack& raw = (*snapshot_)[index];
     known = static_cast<PendingStack>(pending_.size());
     Stack& stack = pending_.emplace_back(Stack{.truncated = raw.truncated});
-    stack.sites.reserve(raw.frames.size());
-    for (const snapshot::Place& place : raw.frames) stack.sites.push_back(add_site(place));
+    stack.addresses.reserve(raw.frames.size());
+    for (const snapshot::Place& place : raw.frames) stack.addresses.push_back(add_address(place));
   }
   return *known;
 }
 
-PendingVariable Catalogue::add_variable(snapshot::ModuleIndex module, std::uint64_t offset) {
+PendingVariable StackSymbolizer::add_variable(snapshot::ModuleIndex module, std::uint64_t offset) {
   const ModuleId id = add_module(module);
   const auto [number, fresh] = variable_numbers_.find_or_add(variables_.size(), id, offset);
   if (fresh) variables_.push_back({.module = id, .offset = offset});
   return static_cast<PendingVariable>(number);
 }
 
-Stacks Catalogue::resolve(symbols::Resolver& resolver, std::vector<Note>& notes) {
+Stacks StackSymbolizer::resolve(symbols::Resolver& resolver, std::vector<Note>& notes) {
   find_names(resolver, notes);
   merge_stacks();
   return std::move(stacks_);
 }
 
-void Catalogue::find_names(symbols::Resolver& resolver, std::vector<Note>& notes) {
+void StackSymbolizer::find_names(symbols::Resolver& resolver, std::vector<Note>& notes) {
   std::vector<symbols::Query> queries;
   queries.reserve(stacks_.modules.size());
   for (const snapshot::Module& module : stacks_.modules) queries.push_back({.module = {module.path, module.build_id}});
-  for (const Site& site : stacks_.sites) {
-    if (site.module) queries[static_cast<std::size_t>(*site.module)].code.push_back(site.offset - 1);
+  for (const ReturnAddress& address : stacks_.addresses) {
+    if (address.module) queries[static_cast<std::size_t>(*address.module)].code.push_back(address.offset - 1);
   }
   for (const Variable& variable : variables_) {
     queries[static_cast<std::size_t>(variable.module)].data.push_back(variable.offset);
@@ -120,9 +120,10 @@ void Catalogue::find_names(symbols::Resolver& resolver, std::vector<Note>& notes
 
   // Each module's answers are in the order of asking.
   std::vector<std::size_t> taken(answers.size());
-  for (Site& site : stacks_.sites) {
-    const auto module = static_cast<std::size_t>(site.module.value_or(ModuleId{}));
-    site.frames = frames_of(site.module ? std::move(answers[module].code[taken[module]++]) : symbols::InlineChain{});
+  for (ReturnAddress& address : stacks_.addresses) {
+    const auto module = static_cast<std::size_t>(address.module.value_or(ModuleId{}));
+    address.frames =
+        frames_of(address.module ? std::move(answers[module].code[taken[module]++]) : symbols::InlineChain{});
   }
   taken.assign(answers.size(), 0);
   for (Variable& variable : variables_) {
@@ -132,18 +133,18 @@ void Catalogue::find_names(symbols::Resolver& resolver, std::vector<Note>& notes
   }
 }
 
-void Catalogue::merge_stacks() {
-  // A stack's key has one letter for each site, and sites that are the same share a letter.
+void StackSymbolizer::merge_stacks() {
+  // A stack's key has one letter for each address, and addresses that are the same share a letter.
   std::unordered_map<std::string, char32_t> alphabet;
   std::u32string letters;
-  for (const Site& site : stacks_.sites) {
-    letters += alphabet.try_emplace(identity(site, stacks_), static_cast<char32_t>(alphabet.size())).first->second;
+  for (const ReturnAddress& address : stacks_.addresses) {
+    letters += alphabet.try_emplace(identity(address, stacks_), static_cast<char32_t>(alphabet.size())).first->second;
   }
 
   std::unordered_map<std::u32string, StackId> ids;
   for (Stack& stack : pending_) {
     std::u32string key(1, stack.truncated ? U'1' : U'0');
-    for (const SiteId site : stack.sites) key += letters[static_cast<std::size_t>(site)];
+    for (const AddressId address : stack.addresses) key += letters[static_cast<std::size_t>(address)];
     const auto [entry, fresh] = ids.try_emplace(std::move(key), static_cast<StackId>(stacks_.stacks.size()));
     if (fresh) stacks_.stacks.push_back(std::move(stack));
     stack_ids_.push_back(entry->second);

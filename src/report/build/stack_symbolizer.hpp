@@ -18,17 +18,17 @@ class Resolver;
 
 namespace bt::report {
 
-/// Equal for sites that a reader could not tell apart, in this report or another.
-std::string identity(const Site& site, const Stacks& stacks);
+/// Equal for addresses that a reader could not tell apart, in this report or another.
+std::string identity(const ReturnAddress& address, const Stacks& stacks);
 
-/// Tickets for what has no name yet.
+/// Handles for what is not symbolized yet.
 enum class PendingStack : std::uint32_t {};
 enum class PendingVariable : std::uint32_t {};
 
-/// Use it in three steps: `enter` each snapshot and `add` from it; `resolve`; hand in the tickets.
-class Catalogue {
+/// Use it in three steps: `enter` each snapshot and `add` from it; `resolve`; look up the handles.
+class StackSymbolizer {
  public:
-  /// The snapshot that later calls of `add` speak of. It must outlive them.
+  /// The snapshot that later calls of `add` refer to. It must outlive them.
   void enter(const snapshot::Snapshot& snapshot);
   PendingStack add(snapshot::StackIndex index);
   PendingVariable add_variable(snapshot::ModuleIndex module, std::uint64_t offset);
@@ -37,9 +37,9 @@ class Catalogue {
   /// the source become one, as do those of an unrolled loop.
   Stacks resolve(symbols::Resolver& resolver, std::vector<Note>& notes);
 
-  StackId operator[](PendingStack ticket) const { return stack_ids_[static_cast<std::size_t>(ticket)]; }
-  const std::string& operator[](PendingVariable ticket) const {
-    return variables_[static_cast<std::size_t>(ticket)].name;
+  StackId operator[](PendingStack pending) const { return stack_ids_[static_cast<std::size_t>(pending)]; }
+  const std::string& operator[](PendingVariable pending) const {
+    return variables_[static_cast<std::size_t>(pending)].name;
   }
 
  private:
@@ -50,7 +50,7 @@ class Catalogue {
   };
 
   ModuleId add_module(snapshot::ModuleIndex index);
-  SiteId add_site(const snapshot::Place& place);
+  AddressId add_address(const snapshot::Place& place);
   void find_names(symbols::Resolver& resolver, std::vector<Note>& notes);
   void merge_stacks();
 
@@ -59,7 +59,7 @@ class Catalogue {
   std::vector<std::optional<PendingStack>> snapshot_stacks_;
 
   std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
-  Numbering<2> site_numbers_;
+  Numbering<2> address_numbers_;
   Numbering<2> variable_numbers_;
   std::vector<Variable> variables_;
   std::vector<Stack> pending_;

@@ -8,22 +8,22 @@
 
 namespace bt::report {
 
-void for_each_digest(const Report& report, const std::function<void(const Digest&)>& visit) {
+void for_each_summary(const Report& report, const std::function<void(const FindingSummary&)>& visit) {
   std::ostringstream out;
   Page page(out, /*colour=*/false);
   FindingsWriter writer(page, report, {});
   Calls all_calls(report.stacks);
-  const auto finish = [&](Digest digest, const auto& finding) {
+  const auto finish = [&](FindingSummary summary, const auto& finding) {
     out.str({});
     writer.write(finding);
-    digest.record = &finding;
-    digest.text = out.view().substr(out.view().find_first_not_of('\n'));
-    digest.function = "(no stack)";
-    if (const std::vector<Call> calls = all_calls.of(digest.stack); !calls.empty()) {
+    summary.record = &finding;
+    summary.text = out.view().substr(out.view().find_first_not_of('\n'));
+    summary.function = "(no stack)";
+    if (const std::vector<Call> calls = all_calls.of(summary.stack); !calls.empty()) {
       const Call call = std::ranges::max(calls, {}, &Call::origin);
-      digest.function = call.frame->function.empty() ? file_name(call.module) : short_name(call.frame->function);
+      summary.function = call.frame->function.empty() ? file_name(call.module) : short_name(call.frame->function);
     }
-    visit(digest);
+    visit(summary);
   };
   for (const Leak& leak : report.leaks) finish({.leak = &leak, .stack = leak.blocks.stack, .kind = "leak"}, leak);
   for (const BadFree& bad : report.bad_frees)

@@ -9,7 +9,7 @@
 
 namespace bt::report {
 
-struct Digest {
+struct FindingSummary {
   const Record* record = nullptr;
   const Leak* leak = nullptr;  ///< It is this, or else the next.
   const BadFree* bad_free = nullptr;
@@ -22,6 +22,6 @@ struct Digest {
 };
 
 /// The findings that fail the run: leaks, then bad frees.
-void for_each_digest(const Report& report, const std::function<void(const Digest&)>& visit);
+void for_each_summary(const Report& report, const std::function<void(const FindingSummary&)>& visit);
 
 }  // namespace bt::report

@@ -38,7 +38,7 @@ std::string_view verdict_name(Verdict verdict) {
 class JsonWriter {
  public:
   JsonWriter(std::ostream& out, const Report& report)
-      : out_(out), report_(report), calls_(report.stacks), site_texts_(report.stacks.sites.size()) {}
+      : out_(out), report_(report), calls_(report.stacks), address_texts_(report.stacks.addresses.size()) {}
 
   void write() {
     put(R"({{"schema":1,"verdict":"{}",)"
@@ -120,7 +120,7 @@ class JsonWriter {
   /// A link of a chain is one frame.
   void add(StackId link) {
     const std::optional<Call> call = landmark_of(calls_, link).call;
-    buffer_ += call ? frames_text({call->site->module, call->site->offset, {*call->frame}}) : "null";
+    buffer_ += call ? frames_text({call->address->module, call->address->offset, {*call->frame}}) : "null";
   }
 
   void add(const Growth& site) {
@@ -190,8 +190,8 @@ class JsonWriter {
     buffer_ += '}';
   }
 
-  void add(SiteId id) {
-    std::string& text = site_texts_[static_cast<std::size_t>(id)];
+  void add(AddressId id) {
+    std::string& text = address_texts_[static_cast<std::size_t>(id)];
     if (text.empty()) text = frames_text(report_.stacks[id]);
     buffer_ += text;
     constexpr std::size_t flush_size = std::size_t{64} << 10;
@@ -217,20 +217,20 @@ class JsonWriter {
   void stack(std::string_view key, std::optional<StackId> id) {
     put(R"(,"{}":{})", key, id ? "{" : "null");
     if (!id) return;
-    list("frames", report_.stacks[*id].sites);
+    list("frames", report_.stacks[*id].addresses);
     put(R"(,"truncated":{}}})", report_.stacks[*id].truncated);
   }
 
-  std::string frames_text(const Site& site) const {
-    const snapshot::Module module = site.module ? report_.stacks[*site.module] : snapshot::Module{};
-    const std::string address =
+  std::string frames_text(const ReturnAddress& address) const {
+    const snapshot::Module module = address.module ? report_.stacks[*address.module] : snapshot::Module{};
+    const std::string place =
         fmt::format(R"("module":{},"build_id":{},"offset":"{:#x}")", json_text_or_null(module.path),
-                    json_text_or_null(module.build_id), site.offset);
+                    json_text_or_null(module.build_id), address.offset);
     std::string text;
-    for (const Frame& frame : site.frames) {
+    for (const Frame& frame : address.frames) {
       text += fmt::format(R"({}{{"function":{},"file":{},"line":{},"inlined":{},{}}})", text.empty() ? "" : ",",
                           json_text_or_null(frame.function), json_text_or_null(frame.file),
-                          frame.line == 0 ? "null" : std::to_string(frame.line), frame.inlined, address);
+                          frame.line == 0 ? "null" : std::to_string(frame.line), frame.inlined, place);
     }
     return text;
   }
@@ -238,7 +238,7 @@ class JsonWriter {
   std::ostream& out_;
   const Report& report_;
   Calls calls_;
-  std::vector<std::string> site_texts_;
+  std::vector<std::string> address_texts_;
   std::string buffer_;
 };
 

@@ -56,9 +56,10 @@ void write_junit(std::ostream& out, const Report& report) {
   out << R"(<?xml version="1.0" encoding="UTF-8"?>)" << fmt::format("\n<testsuites {0}>\n  <testsuite {0}>\n", counts);
 
   // CI servers follow a test by its name, so that has nothing which a rebuild would change.
-  for_each_digest(report, [&](const Digest& digest) {
-    const std::string name = fmt::format("{} in {} ({})", digest.kind, digest.function, to_string(digest.record->id));
-    out << failed_case("failure", digest.kind, name, digest.headline(), digest.text);
+  for_each_summary(report, [&](const FindingSummary& summary) {
+    const std::string name =
+        fmt::format("{} in {} ({})", summary.kind, summary.function, to_string(summary.record->id));
+    out << failed_case("failure", summary.kind, name, summary.headline(), summary.text);
   });
   for (const ProcessIndex index : unchecked) out << unchecked_case(report, index);
   if (report.verdict == Verdict::clean) {

@@ -88,15 +88,15 @@ class SarifResults {
 
   Json root() const { return {{"uri", "file://" + percent_encoded((root_ / "").native())}}; }
 
-  Json of(const Digest& digest) {
-    const std::string id = to_string(digest.record->id);
-    Json result{{"ruleId", digest.kind},
+  Json of(const FindingSummary& summary) {
+    const std::string id = to_string(summary.record->id);
+    Json result{{"ruleId", summary.kind},
                 {"level", "error"},
-                {"message", message(std::string_view(digest.text).substr(0, digest.text.size() - 1))},
-                {"locations", Json::array({main_location(digest.stack)})},
+                {"message", message(std::string_view(summary.text).substr(0, summary.text.size() - 1))},
+                {"locations", Json::array({main_location(summary.stack)})},
                 {"partialFingerprints", {{"primaryLocationLineHash", id + ":1"}, {"backtrackId/v1", id}}}};
-    const BadFree* bad = digest.bad_free;
-    add_flow(result, bad != nullptr ? "freed" : "allocated", digest.stack);
+    const BadFree* bad = summary.bad_free;
+    add_flow(result, bad != nullptr ? "freed" : "allocated", summary.stack);
     if (bad != nullptr && bad->freed) add_flow(result, "first freed", *bad->freed);
     if (bad != nullptr && bad->allocated) add_flow(result, "allocated", *bad->allocated);
     return result;
@@ -164,7 +164,7 @@ void write_sarif(std::ostream& out, const Report& report) {
            {"originalUriBaseIds", {{"%SRCROOT%", results.root()}}},
            {"invocations", Json::array({sarif_invocation(report)})},
            {"results", Json::array()}};
-  for_each_digest(report, [&](const Digest& digest) { run["results"].push_back(results.of(digest)); });
+  for_each_summary(report, [&](const FindingSummary& summary) { run["results"].push_back(results.of(summary)); });
   Json log{{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
            {"version", "2.1.0"}};
   log["runs"].push_back(std::move(run));

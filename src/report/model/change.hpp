@@ -52,7 +52,7 @@ struct Change {
   Difference grown;               ///< The sum of `reachable`.
   Difference leaked;              ///< The sum of `leaks`.
   Difference net;                 ///< Of the whole heap, with the sites that shrank.
-  /// It is what the user asked for, as with `diff`, and not the background of a report.
+  /// The change is the command's output, as with `diff`, and not only a timeline for the viewers.
   bool is_subject = false;
 };
 

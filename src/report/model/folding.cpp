@@ -98,8 +98,8 @@ FoldedStack fold(std::span<const Call> calls) {
 }
 
 std::string block_label(std::span<const Call> inner) {
-  // The innermost, since copying a vector of strings makes blocks for both. A system library's own containers are
-  // nothing to its caller, though.
+  // The innermost, since copying a vector of strings makes blocks for both. But a container inside a system
+  // library would not help the reader, who only sees the call into that library.
   if (std::ranges::count(inner, Origin::system, &Call::origin) == 0) {
     for (const Call& call : inner) {
       if (std::string entity = standard_entity(call.frame->function); !entity.empty()) return entity;

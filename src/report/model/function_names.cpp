@@ -127,7 +127,7 @@ void add_word(std::string& name, NameReader& reader, Detail detail) {
 }
 
 std::string simplify(std::string_view function, Detail detail) {
-  // No language gives a name in angle brackets alone, so it is somebody's own text.
+  // No language gives a name in angle brackets alone, so this is no demangled name.
   if (function.starts_with('<') && function.find("::") == std::string_view::npos) return std::string(function);
   NameReader reader(function);
   std::string name;

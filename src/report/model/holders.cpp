@@ -47,8 +47,8 @@ std::string describe_holder(const Holder& holder) {
 
 std::string short_place(const Call& call) {
   if (call.frame->line != 0) return fmt::format("{}:{}", file_name(call.frame->file), call.frame->line);
-  return call.site->module ? module_and_offset(call.module, call.site->offset)
-                           : fmt::format("{:#x}", call.site->offset);
+  return call.address->module ? module_and_offset(call.module, call.address->offset)
+                              : fmt::format("{:#x}", call.address->offset);
 }
 
 std::string short_function(const Call& call) {

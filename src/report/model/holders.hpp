@@ -15,7 +15,7 @@ namespace bt::report {
 /// `the global cache`, `the stack of thread "worker"`.
 std::string describe_holder(const Holder& holder);
 
-/// The one call that stands for a stack: the innermost that is shown, has a name, and is no mere wrapper of malloc.
+/// The call that a stack is listed by: the innermost that is shown, has a name, and is no mere wrapper of malloc.
 struct Landmark {
   std::optional<Call> call;  ///< None if no stack was recorded.
   std::size_t depth = 0;     ///< Its place among the stack's calls.

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t functions_in_id = 3;
 /// Looking no deeper than this is what makes an id the same for every --depth from here up.
-constexpr std::size_t sites_in_id = 8;
+constexpr std::size_t addresses_in_id = 8;
 
 /// FNV-1a, then MurmurHash3's finaliser, so that the leading digits depend on the last letters too.
 Id hash_of(std::string_view text) {
@@ -29,30 +29,30 @@ Id hash_of(std::string_view text) {
   return Id{hash ^ (hash >> 33)};
 }
 
-/// Numbers the sites by file, line and column; where those are unknown, by module and offset.
+/// Numbers the addresses by file, line and column; where those are unknown, by module and offset.
 std::vector<char32_t> rank_in_source(const Stacks& stacks) {
-  const auto earlier = [&](const Site* left, const Site* right) {
+  const auto earlier = [&](const ReturnAddress* left, const ReturnAddress* right) {
     const auto place = [](const Frame& frame) { return std::tie(frame.file, frame.line, frame.column); };
     const auto order = std::lexicographical_compare_three_way(
         left->frames.rbegin(), left->frames.rend(), right->frames.rbegin(), right->frames.rend(),
         [&](const Frame& one, const Frame& other) { return place(one) <=> place(other); });
     if (std::is_neq(order) || left->frames.front().line != 0) return std::is_lt(order);
-    const auto address = [&](const Site* site) {
-      return site->module ? std::pair(file_name(stacks[*site->module].path), site->offset)
-                          : std::pair(std::string_view(), std::uint64_t{0});
+    const auto in_module = [&](const ReturnAddress* address) {
+      return address->module ? std::pair(file_name(stacks[*address->module].path), address->offset)
+                             : std::pair(std::string_view(), std::uint64_t{0});
     };
-    return address(left) < address(right);
+    return in_module(left) < in_module(right);
   };
-  std::vector<const Site*> sorted;
-  sorted.reserve(stacks.sites.size());
-  for (const Site& site : stacks.sites) sorted.push_back(&site);
+  std::vector<const ReturnAddress*> sorted;
+  sorted.reserve(stacks.addresses.size());
+  for (const ReturnAddress& address : stacks.addresses) sorted.push_back(&address);
   std::ranges::sort(sorted, earlier);
 
   std::vector<char32_t> ranks(sorted.size());
   char32_t rank = 1;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     if (i > 0 && earlier(sorted[i - 1], sorted[i])) ++rank;
-    ranks[static_cast<std::size_t>(sorted[i] - stacks.sites.data())] = rank;
+    ranks[static_cast<std::size_t>(sorted[i] - stacks.addresses.data())] = rank;
   }
   return ranks;
 }
@@ -61,7 +61,7 @@ class IdMaker {
  public:
   explicit IdMaker(const Stacks& stacks) : stacks_(stacks), calls_(stacks) {}
 
-  /// A record, and all that tells it from its namesakes.
+  /// A record, and what orders it among those with the same function names.
   struct Entry {
     Record* record;
     std::array<std::optional<StackId>, 3> stacks;  ///< The first gives the names.
@@ -72,11 +72,11 @@ class IdMaker {
   void add(std::string_view kind, Entry entry) {
     std::string text(kind);
     for (const Call& call : naming_calls(*entry.stacks[0])) text.append("\n").append(name_of(call));
-    namesakes_[std::move(text)].push_back(std::move(entry));
+    by_names_[std::move(text)].push_back(std::move(entry));
   }
 
   void finish() {
-    for (auto& [text, entries] : namesakes_) {
+    for (auto& [text, entries] : by_names_) {
       if (entries.size() > 1) sort_by_source(entries);
       for (std::size_t i = 0; i < entries.size(); ++i) {
         entries[i].record->id = hash_of(i == 0 ? text : fmt::format("{}\n#{}", text, i + 1));
@@ -87,7 +87,7 @@ class IdMaker {
  private:
   /// The standard library's frames are the same under every container, so they name a record only if no others do.
   std::vector<Call> naming_calls(StackId stack) {
-    std::vector<Call> calls = calls_.of(stack, sites_in_id);
+    std::vector<Call> calls = calls_.of(stack, addresses_in_id);
     const auto standard = [](const Call& call) { return call.origin == Origin::standard; };
     if (!std::ranges::all_of(calls, standard)) std::erase_if(calls, standard);
     if (calls.size() > functions_in_id) calls.resize(functions_in_id);
@@ -117,7 +117,7 @@ class IdMaker {
     for (const std::optional<StackId> stack : entry.stacks) {
       for (const Call& call : stack ? calls_.of(*stack) : std::vector<Call>()) {
         (call.origin == Origin::standard ? standard : own) +=
-            ranks_[static_cast<std::size_t>(call.site - stacks_.sites.data())];
+            ranks_[static_cast<std::size_t>(call.address - stacks_.addresses.data())];
       }
       own += U'\0';
     }
@@ -127,7 +127,7 @@ class IdMaker {
   const Stacks& stacks_;
   Calls calls_;
   std::unordered_map<const Frame*, std::string> names_;
-  std::unordered_map<std::string, std::vector<Entry>> namesakes_;
+  std::unordered_map<std::string, std::vector<Entry>> by_names_;
   std::vector<char32_t> ranks_;
 };
 

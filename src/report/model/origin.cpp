@@ -77,23 +77,24 @@ bool is_cut_short(const Stack& stack, std::span<const Call> calls) {
   return !from_loader && std::ranges::none_of(calls, starts_program);
 }
 
-std::vector<Call> Calls::of(StackId id, std::size_t most_sites) {
+std::vector<Call> Calls::of(StackId id, std::size_t most_addresses) {
   const Stack& stack = (*stacks_)[id];
-  const std::size_t count = std::min(most_sites, stack.sites.size());
+  const std::size_t count = std::min(most_addresses, stack.addresses.size());
   std::vector<Call> calls;
-  for (const SiteId site_id : std::span(stack.sites).first(count)) {
-    const Site& site = (*stacks_)[site_id];
-    const std::string_view module = site.module ? (*stacks_)[*site.module].path : std::string_view();
-    std::vector<Origin>& origins = origins_[static_cast<std::size_t>(site_id)];
+  for (const AddressId address_id : std::span(stack.addresses).first(count)) {
+    const ReturnAddress& address = (*stacks_)[address_id];
+    const std::string_view module = address.module ? (*stacks_)[*address.module].path : std::string_view();
+    std::vector<Origin>& origins = origins_[static_cast<std::size_t>(address_id)];
     if (origins.empty()) {
       const Origin of_module = origin_of_module(module);
-      for (const Frame& frame : site.frames) {
+      for (const Frame& frame : address.frames) {
         origins.push_back(is_standard_source(frame.file) || is_standard_function(frame) ? Origin::standard : of_module);
       }
     }
-    for (std::size_t i = 0; i < origins.size(); ++i) calls.push_back({&site, &site.frames[i], module, origins[i]});
+    for (std::size_t i = 0; i < origins.size(); ++i)
+      calls.push_back({&address, &address.frames[i], module, origins[i]});
   }
-  if (count == stack.sites.size() && !stack.truncated && ends_in_entry_point(calls)) {
+  if (count == stack.addresses.size() && !stack.truncated && ends_in_entry_point(calls)) {
     calls.back().origin = Origin::standard;
   }
   return calls;

@@ -34,9 +34,9 @@ std::string_view file_name(std::string_view path);
 /// As in `libz.so.1+0x4a10`.
 std::string module_and_offset(std::string_view module_path, std::uint64_t offset);
 
-/// A frame of a stack, with what is around it.
+/// A frame of a stack, with its return address, module and origin.
 struct Call {
-  const Site* site;
+  const ReturnAddress* address;
   const Frame* frame;
   std::string_view module;  ///< Its path. Empty for generated code.
   Origin origin;
@@ -45,13 +45,13 @@ struct Call {
 /// Whether the stack was cut before `main` or other start-up code, so that some of the program's calls may be missing.
 bool is_cut_short(const Stack& stack, std::span<const Call> calls);
 
-/// Lists the calls of stacks. It judges each site once, and only when it is asked for.
+/// Lists the calls of stacks. Each return address's origin is worked out once, on first use.
 class Calls {
  public:
-  explicit Calls(const Stacks& stacks) : stacks_(&stacks), origins_(stacks.sites.size()) {}
+  explicit Calls(const Stacks& stacks) : stacks_(&stacks), origins_(stacks.addresses.size()) {}
 
-  /// Innermost first, from no more than `most_sites` return addresses.
-  std::vector<Call> of(StackId id, std::size_t most_sites = SIZE_MAX);
+  /// Innermost first, from no more than `most_addresses` return addresses.
+  std::vector<Call> of(StackId id, std::size_t most_addresses = SIZE_MAX);
 
  private:
   const Stacks* stacks_;

@@ -1,4 +1,5 @@
-// A report as plain data: the snapshots of a run, merged, named and judged. Every writer reads this and nothing else.
+// A report as plain data: the snapshots of a run, merged and symbolized, with a verdict. Every writer reads this and
+// nothing else.
 #pragma once
 
 #include <algorithm>
@@ -38,12 +39,12 @@ struct Record {
 
 namespace suppressed_by {
 inline constexpr std::string_view system_helper = "system-helper";
-inline constexpr std::string_view program = "program";  ///< It said that it meant to leak the block.
+inline constexpr std::string_view program = "program";  ///< It marked the block as ignored.
 inline constexpr std::string_view suppression = "suppression";
 inline constexpr std::string_view baseline = "baseline";
 }  // namespace suppressed_by
 
-/// Blocks that were made alike.
+/// Blocks with the same stack, allocator and alignment.
 struct Blocks {
   StackId stack{};
   snapshot::Allocator allocator = snapshot::Allocator::malloc;
@@ -110,7 +111,7 @@ struct Reachable : Record {
   std::vector<Holder> holders;  ///< Largest first.
 };
 
-/// What a process's being unchecked means for the verdict.
+/// Why an unchecked process does not fail the run.
 enum class Excuse : std::uint8_t { none, allowed, skipped, system_helper };
 
 struct Process {
@@ -119,7 +120,7 @@ struct Process {
   std::string executable;
   std::vector<std::string> command;
   bool running = false;  ///< It had not ended when it was scanned, or when the run ended.
-  bool asked = false;    ///< It was scanned because it asked for a verdict.
+  bool asked = false;    ///< It was scanned because it asked for a leak check.
   std::optional<std::uint32_t> exit_code;
   std::optional<std::uint32_t> signal;
   std::optional<StackId> crash;
@@ -151,15 +152,15 @@ struct RuleUse {
   bool printed = false;  ///< It was used in a process that did not say `print_suppressions=0`.
 };
 
-/// A leak is known by its allocator's family, since a compiler may turn malloc into calloc.
+/// A leak is identified by its allocator's family, since a compiler may turn malloc into calloc.
 using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind>;
 
 /// One line of source that leaks or frees badly, reached in one way.
 struct BaselineEntry {
   FindingKind kind;
   std::vector<std::string> functions;  ///< Innermost first.
-  bool open = false;                   ///< There were more callers.
-  std::uint64_t block_size = 0;        ///< A leak's mean. It only helps to choose between namesakes.
+  bool truncated = false;              ///< There were more callers.
+  std::uint64_t block_size = 0;        ///< A leak's mean. Only breaks ties between entries with equal names.
   std::uint32_t line = 0;              ///< In the file.
 };
 

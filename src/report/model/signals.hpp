@@ -7,7 +7,7 @@
 
 namespace bt::report {
 
-/// Whether a process brings this signal on itself, by a bug or by giving up.
+/// Whether the signal comes from a crash or an abort, and not from outside.
 constexpr bool is_fault(std::uint32_t signal) {
   return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
          signal == SIGTRAP || signal == SIGSYS;

@@ -13,7 +13,7 @@
 namespace bt::report {
 
 enum class ModuleId : std::uint32_t {};
-enum class SiteId : std::uint32_t {};
+enum class AddressId : std::uint32_t {};
 enum class StackId : std::uint32_t {};
 
 /// One call in the source. What is unknown is empty, or 0.
@@ -32,14 +32,14 @@ inline std::string_view symbol_of(const Frame& frame) {
 }
 
 /// One return address.
-struct Site {
+struct ReturnAddress {
   std::optional<ModuleId> module;  ///< None for generated code, where `offset` is the runtime address.
   std::uint64_t offset = 0;
   std::vector<Frame> frames;  ///< Innermost first, and never empty.
 };
 
 struct Stack {
-  std::vector<SiteId> sites;  ///< From the allocator's caller outward.
+  std::vector<AddressId> addresses;  ///< From the allocator's caller outward.
   bool truncated = false;
 
   friend bool operator==(const Stack&, const Stack&) = default;
@@ -47,11 +47,11 @@ struct Stack {
 
 struct Stacks {
   std::vector<snapshot::Module> modules;
-  std::vector<Site> sites;
+  std::vector<ReturnAddress> addresses;
   std::vector<Stack> stacks;
 
   const snapshot::Module& operator[](ModuleId id) const { return modules[static_cast<std::size_t>(id)]; }
-  const Site& operator[](SiteId id) const { return sites[static_cast<std::size_t>(id)]; }
+  const ReturnAddress& operator[](AddressId id) const { return addresses[static_cast<std::size_t>(id)]; }
   const Stack& operator[](StackId id) const { return stacks[static_cast<std::size_t>(id)]; }
 };
 

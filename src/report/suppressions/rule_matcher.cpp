@@ -75,10 +75,10 @@ struct RuleMatcher::ValgrindFrame {
   const Frame* frame = nullptr;  ///< None for the allocator itself.
 };
 
-std::optional<std::size_t> RuleMatcher::find(const Suspect& suspect) {
-  const auto [entry, fresh] = by_suspect_.try_emplace(suspect);
-  if (fresh) entry->second = find_lsan(suspect);
-  if (fresh && !entry->second) entry->second = find_valgrind(suspect);
+std::optional<std::size_t> RuleMatcher::find(const RuleTarget& target) {
+  const auto [entry, fresh] = by_target_.try_emplace(target);
+  if (fresh) entry->second = find_lsan(target);
+  if (fresh && !entry->second) entry->second = find_valgrind(target);
   return entry->second;
 }
 
@@ -91,18 +91,18 @@ std::optional<std::size_t> RuleMatcher::find_lsan(const std::string& name) {
   return entry->second;
 }
 
-std::optional<std::size_t> RuleMatcher::find_lsan(const Suspect& suspect) {
-  const auto* allocator = std::get_if<snapshot::Allocator>(&suspect.callee);
+std::optional<std::size_t> RuleMatcher::find_lsan(const RuleTarget& target) {
+  const auto* allocator = std::get_if<snapshot::Allocator>(&target.callee);
   if (allocator == nullptr) return std::nullopt;
   const std::string symbol(info(*allocator).symbol);
   if (const auto rule = find_lsan(symbols::demangle(symbol, symbols::SymbolKind::function).value_or(symbol))) {
     return rule;
   }
-  for (const SiteId id : (*stacks_)[suspect.stack].sites) {
-    const Site& site = (*stacks_)[id];
-    if (!site.module || is_in_every_process((*stacks_)[*site.module].path)) continue;
-    if (const auto rule = find_lsan((*stacks_)[*site.module].path)) return rule;
-    for (const Frame& frame : site.frames) {
+  for (const AddressId id : (*stacks_)[target.stack].addresses) {
+    const ReturnAddress& address = (*stacks_)[id];
+    if (!address.module || is_in_every_process((*stacks_)[*address.module].path)) continue;
+    if (const auto rule = find_lsan((*stacks_)[*address.module].path)) return rule;
+    for (const Frame& frame : address.frames) {
       if (const auto rule = find_lsan(frame.function)) return rule;
       if (const auto rule = find_lsan(frame.file)) return rule;
     }
@@ -112,18 +112,18 @@ std::optional<std::size_t> RuleMatcher::find_lsan(const Suspect& suspect) {
 
 std::vector<RuleMatcher::ValgrindFrame> RuleMatcher::valgrind_frames(StackId id) {
   std::vector<ValgrindFrame> frames;
-  for (const SiteId site_id : (*stacks_)[id].sites) {
-    const Site& site = (*stacks_)[site_id];
+  for (const AddressId address_id : (*stacks_)[id].addresses) {
+    const ReturnAddress& address = (*stacks_)[address_id];
     ValgrindFrame place{.path = "???", .real_path = "???"};
-    if (site.module) {
-      place.path = (*stacks_)[*site.module].path;
+    if (address.module) {
+      place.path = (*stacks_)[*address.module].path;
       if (is_in_every_process(place.path)) continue;
-      const auto [entry, fresh] = real_paths_.try_emplace(*site.module);
+      const auto [entry, fresh] = real_paths_.try_emplace(*address.module);
       std::error_code gone;
       if (fresh) entry->second = std::filesystem::canonical(place.path, gone);
       place.real_path = entry->second.empty() ? place.path : entry->second;
     }
-    for (const Frame& frame : site.frames) {
+    for (const Frame& frame : address.frames) {
       place.frame = &frame;
       place.symbol = frame.function.empty() ? "???" : symbol_of(frame);
       frames.push_back(place);
@@ -166,19 +166,19 @@ bool RuleMatcher::starts_with(std::span<const ValgrindFrame> frames, bool trunca
                        [](const FramePattern* one, const ValgrindFrame& frame) { return fits(*one, frame); });
 }
 
-std::optional<std::size_t> RuleMatcher::find_valgrind(const Suspect& suspect) {
+std::optional<std::size_t> RuleMatcher::find_valgrind(const RuleTarget& target) {
   constexpr std::string_view replacements = "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so";
-  const bool is_free = std::holds_alternative<snapshot::Deallocator>(suspect.callee);
-  const std::vector<ValgrindFrame> callers = valgrind_frames(suspect.stack);
-  for (const Symbols& beginning : std::visit([](auto callee) { return valgrind_beginnings(callee); }, suspect.callee)) {
+  const bool is_free = std::holds_alternative<snapshot::Deallocator>(target.callee);
+  const std::vector<ValgrindFrame> callers = valgrind_frames(target.stack);
+  for (const Symbols& beginning : std::visit([](auto callee) { return valgrind_beginnings(callee); }, target.callee)) {
     std::vector<ValgrindFrame> frames;
     for (const std::string_view symbol : beginning) frames.push_back({symbol, replacements, replacements});
     frames.insert(frames.end(), callers.begin(), callers.end());
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       const auto* pattern = std::get_if<ValgrindPattern>(&rules_[i]->pattern);
-      if (pattern == nullptr || !(is_free ? pattern->frees : suspect.owned ? pattern->owned : pattern->leaders))
+      if (pattern == nullptr || !(is_free ? pattern->frees : target.owned ? pattern->owned : pattern->leaders))
         continue;
-      if (starts_with(frames, (*stacks_)[suspect.stack].truncated, *pattern)) return i;
+      if (starts_with(frames, (*stacks_)[target.stack].truncated, *pattern)) return i;
     }
   }
   return std::nullopt;

@@ -41,7 +41,8 @@ std::vector<Call> calls_for_rule(Calls& calls, StackId id) {
     return kept;
   }
   // An inlined function's name says little without the function that it is in.
-  const auto end = std::find_if(last.base(), kept.end(), [&](const Call& call) { return call.site != last->site; });
+  const auto end =
+      std::find_if(last.base(), kept.end(), [&](const Call& call) { return call.address != last->address; });
   kept.erase(end, kept.end());
   return kept;
 }

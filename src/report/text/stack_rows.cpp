@@ -27,10 +27,10 @@ Row folded_row(std::span<const Call> calls) {
 }  // namespace
 
 std::string StackRows::place_of(const Call& call) const {
-  if (!full_ || !call.site->module) return short_place(call);
+  if (!full_ || !call.address->module) return short_place(call);
   const Frame& frame = *call.frame;
   return frame.line != 0 ? fmt::format("{}:{}", frame.file, frame.line)
-                         : fmt::format("{}+{:#x}", call.module, call.site->offset);
+                         : fmt::format("{}+{:#x}", call.module, call.address->offset);
 }
 
 std::string StackRows::source_of(const Call& call) {
@@ -40,7 +40,7 @@ std::string StackRows::source_of(const Call& call) {
 Row StackRows::row_of(const Call& call, Tone tone) {
   const std::string& function = call.frame->function;
   Span name{full_ ? function : clipped(short_name(function), longest_function), tone};
-  if (function.empty()) name = {call.site->module ? "(no name)" : "(generated code)", Tone::faint};
+  if (function.empty()) name = {call.address->module ? "(no name)" : "(generated code)", Tone::faint};
   if (full_ && call.frame->inlined) name.text += " (inlined)";
   return {std::move(name), {place_of(call), Tone::place}, {source_of(call)}};
 }

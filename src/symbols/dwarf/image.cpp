@@ -96,7 +96,7 @@ Bytes Image::prefix(Section section, std::uint64_t size) {
     if (contents.ready == contents.stored.size) contents.corrupt |= contents.inflater->read({&beyond, 1}) != 0;
   } catch (const Error&) {
     contents.corrupt = true;
-    contents.ready = 0;  // A checksum fails only at the end, and then condemns all that came before.
+    contents.ready = 0;  // A checksum fails only at the end, and then all that was inflated before is invalid.
   }
   if (contents.corrupt) {
     throw Error(fmt::format("{} cannot be decompressed", section_names[static_cast<std::size_t>(section)]));

@@ -2,24 +2,24 @@
 
 #include <optional>
 
+#include "service/disk_store.hpp"
 #include "service/refiller.hpp"
-#include "service/shelf.hpp"
 #include "store/redis_store.hpp"
 
 namespace bt::service {
 
-/// All that the service knows: Redis if there is one, and behind it the shelf if there is one. Safe across threads.
-class Catalogue {
+/// All that the service knows: Redis if there is one, and behind it the disk if there is one. Safe across threads.
+class Repository {
  public:
-  struct Places {
-    std::optional<Shelf::Places> shelf;
+  struct Config {
+    std::optional<DiskStore::Directories> disk;
     std::optional<std::string> redis;
     std::size_t cache_bytes = store::RedisStore::default_cache_bytes;
   };
 
-  explicit Catalogue(const Places& places);
+  explicit Repository(const Config& config);
 
-  /// What Redis lacks is answered from the shelf, and then put back.
+  /// What Redis lacks is answered from the disk, and then put back.
   std::vector<store::Reply> look_up(std::span<const symbols::Query> queries);
 
   /// Returns once the upload is durable. Redis gets it too, now or at the first miss.
@@ -29,15 +29,15 @@ class Catalogue {
   bool remove(const std::string& build_id);
 
   // Null if there is none.
-  Shelf* shelf() { return shelf_ ? &*shelf_ : nullptr; }
+  DiskStore* disk() { return disk_ ? &*disk_ : nullptr; }
   store::RedisStore* redis() { return redis_ ? &*redis_ : nullptr; }
 
   std::uint64_t refills() const { return refiller_ ? refiller_->refills() : 0; }
 
  private:
-  void improve_from_shelf(const symbols::Query& query, store::Reply& reply);
+  void improve_from_disk(const symbols::Query& query, store::Reply& reply);
 
-  std::optional<Shelf> shelf_;
+  std::optional<DiskStore> disk_;
   std::optional<store::RedisStore> redis_;
   std::optional<Refiller> refiller_;
 };

@@ -8,7 +8,7 @@
 #include <set>
 #include <tuple>
 
-#include "service/turns.hpp"
+#include "posix/semaphore.hpp"
 #include "service/upload.hpp"
 #include "store/directory_store.hpp"
 #include "store/recent_cache.hpp"
@@ -19,14 +19,14 @@ using SharedIndex = std::shared_ptr<const symbols::index::Index>;
 
 /// What the service keeps on disk: each uploaded file as `ID.debug`, and its index. Servers may share it. Whatever is
 /// given as an id, only a well-formed one becomes part of a path. Safe across threads.
-class Shelf {
+class DiskStore {
  public:
-  struct Places {
+  struct Directories {
     std::filesystem::path files;
     std::filesystem::path indexes;
   };
 
-  explicit Shelf(const Places& places) : files_(places.files), indexes_(places.indexes) {}
+  explicit DiskStore(const Directories& directories) : files_(directories.files), indexes_(directories.indexes) {}
 
   /// Makes the directories. Throws if they cannot be written.
   void prepare_for_uploads() const;
@@ -66,7 +66,7 @@ class Shelf {
   std::filesystem::path files_;
   store::DirectoryStore indexes_;
   store::RecentCache<OpenIndex> open_{1024};
-  Turns indexing_{2};  ///< Indexing takes memory of twice the DWARF's size.
+  posix::Semaphore indexing_{2};  ///< Indexing takes memory of twice the DWARF's size.
   std::mutex remaking_;
   std::map<std::string, std::pair<FileVersion, std::string>> unreadable_;  ///< Files not worth another try, and why.
 };

@@ -1,4 +1,4 @@
-#include "service/shelf.hpp"
+#include "service/disk_store.hpp"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -39,7 +39,7 @@ SharedIndex checked_index(const fs::path& path) {
 
 }  // namespace
 
-void Shelf::prepare_for_uploads() const {
+void DiskStore::prepare_for_uploads() const {
   for (const fs::path& directory : {files_, indexes_.directory()}) {
     std::error_code error;
     fs::create_directories(directory, error);
@@ -49,19 +49,19 @@ void Shelf::prepare_for_uploads() const {
   begin_upload();
 }
 
-Upload Shelf::begin_upload() const {
+Upload DiskStore::begin_upload() const {
   Upload::remove_abandoned(files_);
   return Upload(files_);
 }
 
-SharedIndex Shelf::index_alone(const symbols::Build& build, const std::string& name) {
-  const Turns::Held turn(indexing_);
+SharedIndex DiskStore::index_alone(const symbols::Build& build, const std::string& name) {
+  const posix::Semaphore::Permit permit(indexing_);
   SharedIndex index = Index::of_bytes(symbols::index::make_index_alone(build, name), name);
   ::malloc_trim(0);
   return index;
 }
 
-std::vector<SharedIndex> Shelf::indexes_of(const Upload& upload, const std::string& name) try {
+std::vector<SharedIndex> DiskStore::indexes_of(const Upload& upload, const std::string& name) try {
   if (is_index_file(upload.path())) return {checked_index(upload.path())};
   std::vector<SharedIndex> indexes;
   for (const symbols::Build& build : symbols::builds_in(upload.path())) {
@@ -74,7 +74,7 @@ std::vector<SharedIndex> Shelf::indexes_of(const Upload& upload, const std::stri
   throw net::Refusal(400, symbols::index::with_name(error.what(), upload.path(), name));
 }
 
-std::vector<store::Added> Shelf::keep(const Upload& upload, const std::string& name) {
+std::vector<store::Added> DiskStore::keep(const Upload& upload, const std::string& name) {
   if (fs::is_empty(upload.path())) throw net::Refusal(400, "the body is empty, and should be a debug file");
   const std::vector<SharedIndex> indexes = indexes_of(upload, name);
   // The file goes first: an index can be made from it, if this server dies in between.
@@ -88,21 +88,21 @@ std::vector<store::Added> Shelf::keep(const Upload& upload, const std::string& n
   return added;
 }
 
-/// Replaces a file that is as detailed too, which mends one that has rotted.
-void Shelf::publish_file(const Upload& upload, const symbols::Build& build) const {
+/// Replaces a file that is as detailed too, which repairs one that was corrupted.
+void DiskStore::publish_file(const Upload& upload, const symbols::Build& build) const {
   const posix::Descriptor directory = open_directory(files_);
   if (::flock(directory.get(), LOCK_EX) != 0) posix::throw_errno("cannot lock " + files_.native());
   if (const auto old = build_in_file(build.id); !old || old->detail <= build.detail) upload.publish(file_of(build.id));
   if (::fsync(directory.get()) != 0) posix::throw_errno("cannot write to " + files_.native());
 }
 
-store::Added Shelf::put(const Index& index) {
+store::Added DiskStore::put(const Index& index) {
   const std::optional<store::Entry> old = indexes_.inspect(index.build().id);
   if (old && !old->damaged && old->build.detail >= index.build().detail) return {*old};
   return indexes_.put({index.build(), index.bytes().size(), index.warning()}, index.bytes());
 }
 
-bool Shelf::remove(const std::string& build_id) {
+bool DiskStore::remove(const std::string& build_id) {
   if (!symbols::is_build_id(build_id)) return false;
   const std::scoped_lock lock(remaking_);
   const bool had_file = fs::remove(file_of(build_id));
@@ -110,13 +110,13 @@ bool Shelf::remove(const std::string& build_id) {
   return indexes_.remove(build_id) || had_file;
 }
 
-std::optional<Shelf::FileVersion> Shelf::version_of(const fs::path& path) {
+std::optional<DiskStore::FileVersion> DiskStore::version_of(const fs::path& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return FileVersion{status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-std::optional<symbols::Build> Shelf::build_in_file(const std::string& build_id) const try {
+std::optional<symbols::Build> DiskStore::build_in_file(const std::string& build_id) const try {
   if (!symbols::is_build_id(build_id)) return std::nullopt;
   for (symbols::Build& build : symbols::builds_in(file_of(build_id))) {
     if (build.id == build_id) return std::move(build);
@@ -126,7 +126,7 @@ std::optional<symbols::Build> Shelf::build_in_file(const std::string& build_id) 
   return std::nullopt;
 }
 
-SharedIndex Shelf::index_of(const std::string& build_id) {
+SharedIndex DiskStore::index_of(const std::string& build_id) {
   if (!symbols::is_build_id(build_id)) return nullptr;
   const std::optional<FileVersion> version = version_of(indexes_.path_of(build_id));
   if (!version) return version_of(file_of(build_id)) ? remake_index(build_id) : nullptr;
@@ -140,7 +140,7 @@ SharedIndex Shelf::index_of(const std::string& build_id) {
   }
 }
 
-SharedIndex Shelf::remake_index(const std::string& build_id) {
+SharedIndex DiskStore::remake_index(const std::string& build_id) {
   const std::scoped_lock lock(remaking_);
   open_.erase(build_id);
   if (const auto entry = indexes_.inspect(build_id); entry && !entry->damaged) return indexes_.find(build_id);
@@ -167,7 +167,7 @@ SharedIndex Shelf::remake_index(const std::string& build_id) {
   return index;
 }
 
-std::shared_ptr<const std::string_view> Shelf::debug_file(const std::string& build_id) const {
+std::shared_ptr<const std::string_view> DiskStore::debug_file(const std::string& build_id) const {
   const std::optional<symbols::Build> build = build_in_file(build_id);
   if (!build || build->detail == symbols::Detail::exports) return nullptr;
   struct Open {
@@ -179,7 +179,7 @@ std::shared_ptr<const std::string_view> Shelf::debug_file(const std::string& bui
   return {open, &open->bytes};
 }
 
-std::set<std::string> Shelf::ids() const {
+std::set<std::string> DiskStore::ids() const {
   std::set<std::string> found;
   for (const fs::path& directory : {files_, indexes_.directory()}) {
     std::error_code absent;
@@ -191,7 +191,7 @@ std::set<std::string> Shelf::ids() const {
   return found;
 }
 
-std::optional<store::Entry> Shelf::describe(const std::string& build_id) const try {
+std::optional<store::Entry> DiskStore::describe(const std::string& build_id) const try {
   if (const SharedIndex index = indexes_.find(build_id)) {
     return store::Entry{index->build(), index->bytes().size(), index->warning()};
   }

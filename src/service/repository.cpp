@@ -1,25 +1,25 @@
-#include "service/catalogue.hpp"
+#include "service/repository.hpp"
 
 #include "service/log.hpp"
 
 namespace bt::service {
 
-Catalogue::Catalogue(const Places& places) {
-  if (places.shelf) shelf_.emplace(*places.shelf);
-  if (places.redis) redis_.emplace(*places.redis, places.cache_bytes);
-  if (shelf_ && redis_) refiller_.emplace(*redis_);
+Repository::Repository(const Config& config) {
+  if (config.disk) disk_.emplace(*config.disk);
+  if (config.redis) redis_.emplace(*config.redis, config.cache_bytes);
+  if (disk_ && redis_) refiller_.emplace(*redis_);
 }
 
-std::vector<store::Reply> Catalogue::look_up(std::span<const symbols::Query> queries) {
+std::vector<store::Reply> Repository::look_up(std::span<const symbols::Query> queries) {
   std::vector<store::Reply> replies;
   if (redis_) replies = redis_->look_up(queries);
   if (!redis_) std::ranges::transform(queries, std::back_inserter(replies), store::Reply::nothing_for);
 
-  for (std::size_t number = 0; shelf_ && number < queries.size(); ++number) {
+  for (std::size_t number = 0; disk_ && number < queries.size(); ++number) {
     store::Reply& reply = replies[number];
     if (reply.build && reply.build->detail == symbols::Detail::lines && reply.lost.empty()) continue;
     try {
-      improve_from_shelf(queries[number], reply);
+      improve_from_disk(queries[number], reply);
     } catch (const symbols::Error& error) {
       if (reply.warning.empty()) reply.warning = error.what();
     }
@@ -27,15 +27,15 @@ std::vector<store::Reply> Catalogue::look_up(std::span<const symbols::Query> que
   return replies;
 }
 
-void Catalogue::improve_from_shelf(const symbols::Query& query, store::Reply& reply) {
-  SharedIndex index = shelf_->index_of(query.module.build_id);
+void Repository::improve_from_disk(const symbols::Query& query, store::Reply& reply) {
+  SharedIndex index = disk_->index_of(query.module.build_id);
   if (!index || (reply.build && reply.lost.empty() && reply.build->detail >= index->build().detail)) return;
 
   store::Reply better;
   try {
     better = store::Reply::from_index(query, *index);
   } catch (const symbols::index::Damaged&) {
-    index = shelf_->remake_index(query.module.build_id);
+    index = disk_->remake_index(query.module.build_id);
     if (!index) return;
     better = store::Reply::from_index(query, *index);
   }
@@ -43,11 +43,11 @@ void Catalogue::improve_from_shelf(const symbols::Query& query, store::Reply& re
   reply = std::move(better);
 }
 
-std::vector<store::Added> Catalogue::keep(const Upload& upload, const std::string& name) {
-  std::vector<store::Added> added = shelf_->keep(upload, name);
+std::vector<store::Added> Repository::keep(const Upload& upload, const std::string& name) {
+  std::vector<store::Added> added = disk_->keep(upload, name);
   for (const store::Added& one : added) {
     try {
-      if (const SharedIndex index = redis_ ? shelf_->index_of(one.entry.build.id) : nullptr) redis_->put(*index);
+      if (const SharedIndex index = redis_ ? disk_->index_of(one.entry.build.id) : nullptr) redis_->put(*index);
     } catch (const net::Unavailable& error) {
       log_line("backtrack: build " + one.entry.build.id + " is kept, but is not yet in Redis: " + error.what());
     }
@@ -55,17 +55,17 @@ std::vector<store::Added> Catalogue::keep(const Upload& upload, const std::strin
   return added;
 }
 
-std::vector<store::Entry> Catalogue::list() {
+std::vector<store::Entry> Repository::list() {
   std::map<std::string, store::Entry> by_id;
   try {
     if (redis_) {
       for (store::Entry& entry : redis_->list()) by_id[entry.build.id] = entry;
     }
   } catch (const net::Unavailable&) {
-    if (!shelf_) throw;
+    if (!disk_) throw;
   }
-  for (const std::string& id : shelf_ ? shelf_->ids() : std::set<std::string>()) {
-    const std::optional<store::Entry> entry = shelf_->describe(id);
+  for (const std::string& id : disk_ ? disk_->ids() : std::set<std::string>()) {
+    const std::optional<store::Entry> entry = disk_->describe(id);
     if (entry && (!by_id.contains(id) || by_id[id].build.detail <= entry->build.detail)) by_id[id] = *entry;
   }
   std::vector<store::Entry> entries;
@@ -74,10 +74,10 @@ std::vector<store::Entry> Catalogue::list() {
   return entries;
 }
 
-bool Catalogue::remove(const std::string& build_id) {
-  // The shelf first, or a miss would put the build back.
-  const bool from_shelf = shelf_ && shelf_->remove(build_id);
-  return (redis_ && redis_->remove(build_id)) || from_shelf;
+bool Repository::remove(const std::string& build_id) {
+  // The disk store first, or a miss would put the build back.
+  const bool from_disk = disk_ && disk_->remove(build_id);
+  return (redis_ && redis_->remove(build_id)) || from_disk;
 }
 
 }  // namespace bt::service
