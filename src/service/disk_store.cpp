@@ -41,9 +41,7 @@ SharedIndex checked_index(const fs::path& path) {
 
 void DiskStore::prepare_for_uploads() const {
   for (const fs::path& directory : {files_, indexes_.directory()}) {
-    std::error_code error;
-    fs::create_directories(directory, error);
-    if (error) throw std::system_error(error, "cannot make the directory " + directory.native());
+    posix::make_directory(directory);
     ::fsync(open_directory(directory / "..").get());
   }
   begin_upload();

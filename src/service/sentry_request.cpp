@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "net/http_server.hpp"
+#include "os/text.hpp"
 #include "service/sentry.hpp"
 #include "store/lookup_format.hpp"
 
@@ -12,12 +12,6 @@ namespace bt::service::sentry {
 namespace {
 
 using Json = nlohmann::json;
-
-std::optional<std::uint64_t> whole_number(std::string_view text, int base) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 /// An object of the request, which knows its place for the sake of errors. A null field counts as absent.
 class Object {
@@ -56,7 +50,7 @@ class Object {
     std::string_view text;
     if (value->is_string()) text = value->get_ref<const std::string&>();
     const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-    if (const auto number = is_hex ? whole_number(text.substr(2), 16) : whole_number(text, 10)) return number;
+    if (const auto number = is_hex ? os::to_number(text.substr(2), 16) : os::to_number(text, 10)) return number;
     refuse(field, "an address of 64 bits, such as \"0x1a2b\"");
   }
 
@@ -127,7 +121,7 @@ Frame read_frame(const Object& object) {
   if (!address) object.refuse("instruction_addr", "given");
   Frame frame{.address = *address, .adjust = object.get<bool>("adjust_instruction_addr")};
   if (const std::string mode = object.get<std::string>("addr_mode").value_or("abs"); mode != "abs") {
-    if (mode.starts_with("rel:")) frame.relative_to = whole_number(std::string_view(mode).substr(4), 10);
+    if (mode.starts_with("rel:")) frame.relative_to = os::to_number(std::string_view(mode).substr(4), 10);
     if (!frame.relative_to) object.refuse("addr_mode", R"("abs", or "rel:" and the number of a module)");
   }
   object.echo<std::string>(frame.echo,

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
-#include "posix/descriptor.hpp"
+#include "posix/files.hpp"
 
 namespace bt::service {
 
@@ -11,11 +12,8 @@ namespace bt::service {
 class Upload {
  public:
   explicit Upload(const std::filesystem::path& directory);
-  Upload(const Upload&) = delete;
-  Upload& operator=(const Upload&) = delete;
-  ~Upload();
 
-  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& path() const { return file_->path(); }
   void append(std::string_view bytes);
   void flush() const;
   /// Gives the file a name in the same directory, replacing what had it. It can be given several.
@@ -25,8 +23,7 @@ class Upload {
   static void remove_abandoned(const std::filesystem::path& directory);
 
  private:
-  std::filesystem::path path_;
-  posix::Descriptor file_;
+  std::optional<posix::TemporaryFile> file_;
 };
 
 }  // namespace bt::service

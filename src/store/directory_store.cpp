@@ -12,8 +12,7 @@
 #include <tuple>
 #include <utility>
 
-#include "posix/descriptor.hpp"
-#include "posix/random_name.hpp"
+#include "posix/files.hpp"
 #include "symbols/index/indexer.hpp"
 
 namespace bt::store {
@@ -24,29 +23,6 @@ using symbols::index::Damaged;
 using symbols::index::Index;
 
 constexpr std::string_view draft_prefix = ".draft-";
-
-/// An index on its way to the disk. It is removed unless it is published.
-class IndexDraft {
- public:
-  IndexDraft(const fs::path& directory, std::string_view bytes)
-      : path_(directory / (std::string(draft_prefix) + posix::unguessable_name())) {
-    const posix::Descriptor file(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file && posix::write_all(file.get(), bytes) && ::fdatasync(file.get()) == 0) return;
-    const int cause = errno;
-    ::unlink(path_.c_str());
-    throw std::system_error(cause, std::generic_category(), "cannot write to " + directory.native());
-  }
-  IndexDraft(const IndexDraft&) = delete;
-  IndexDraft& operator=(const IndexDraft&) = delete;
-  ~IndexDraft() { ::unlink(path_.c_str()); }
-
-  void publish(const fs::path& target) const {
-    if (::rename(path_.c_str(), target.c_str()) != 0) posix::throw_errno("cannot write " + target.native());
-  }
-
- private:
-  fs::path path_;
-};
 
 /// Nothing, if the directory has yet to be made.
 std::vector<fs::path> files_in(const fs::path& directory) {
@@ -110,20 +86,21 @@ Added DirectoryStore::add(const symbols::Module& module, const symbols::Places& 
 }
 
 Added DirectoryStore::put(const Entry& entry, std::string_view bytes) {
-  std::error_code error;
-  if (!capacity_) fs::create_directories(directory_, error);
-  if (error) throw std::system_error(error, "cannot make the directory " + directory_.native());
-  const IndexDraft draft(directory_, bytes);
+  if (!capacity_) posix::make_directory(directory_);
+  const std::string failure = "cannot write to " + directory_.native();
+  const posix::TemporaryFile draft(directory_, draft_prefix, failure);
+  if (!posix::write_all(draft.descriptor(), bytes) || ::fdatasync(draft.descriptor()) != 0) posix::throw_errno(failure);
 
   // Readers need no lock. It keeps one writer from replacing another's more detailed index.
   const posix::Descriptor lock(::open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock || ::flock(lock.get(), LOCK_EX) != 0) posix::throw_errno("cannot lock " + directory_.native());
   if (auto old = inspect(entry.build.id); old && old->build.detail > entry.build.detail) return {std::move(*old)};
-  draft.publish(path_of(entry.build.id));
+  const fs::path target = path_of(entry.build.id);
+  if (::rename(draft.path().c_str(), target.c_str()) != 0) posix::throw_errno("cannot write " + target.native());
   ::fsync(lock.get());
 
   std::call_once(swept_, [&] { remove_abandoned_drafts(); });
-  if (capacity_) evict_all_but(path_of(entry.build.id));
+  if (capacity_) evict_all_but(target);
   return {entry, true};
 }
 

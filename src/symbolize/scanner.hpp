@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "os/text.hpp"
+
 namespace bt::symbolize {
 
 struct Line {
@@ -36,7 +38,7 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
 }
 
-inline std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+using os::file_name;
 
 /// Takes words off the front of a line. A step that fails consumes nothing.
 struct Scanner {

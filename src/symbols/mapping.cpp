@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
-#include <utility>
 
 namespace bt::symbols {
 namespace {
@@ -31,19 +29,15 @@ Mapping map_zeroes(std::size_t size) {
 MappedFile::MappedFile(const std::string& path)
     : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) {
   struct stat status{};
-  if (descriptor_.number < 0 || fstat(descriptor_.number, &status) != 0) throw_errno();
+  if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) throw_errno();
   if (!S_ISREG(status.st_mode)) throw Error("not a regular file");
   if (status.st_size == 0) throw Error("the file is empty");
   const auto size = static_cast<std::size_t>(status.st_size);
-  mapping_ = {map_or_throw(nullptr, size, PROT_READ, 0, descriptor_.number), Unmap{size}};
+  mapping_ = {map_or_throw(nullptr, size, PROT_READ, 0, descriptor_.get()), Unmap{size}};
 }
 
 void MappedFile::map_at(char* page) const {
-  map_or_throw(page, bytes().size(), PROT_READ, MAP_FIXED, descriptor_.number);
-}
-
-void MappedFile::Descriptor::close() {
-  if (number >= 0) ::close(std::exchange(number, -1));
+  map_or_throw(page, bytes().size(), PROT_READ, MAP_FIXED, descriptor_.get());
 }
 
 }  // namespace bt::symbols

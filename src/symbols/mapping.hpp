@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "posix/descriptor.hpp"
 #include "symbols/cursor.hpp"
 
 namespace bt::symbols {
@@ -30,20 +31,10 @@ class MappedFile {
   void map_at(char* page) const;
 
   /// The bytes stay. Inside somebody's program, a descriptor must not outlive the call that opened it.
-  void close_descriptor() { descriptor_.close(); }
+  void close_descriptor() { descriptor_ = posix::Descriptor(); }
 
  private:
-  struct Descriptor {
-    explicit Descriptor(int opened) : number(opened) {}
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { close(); }
-    void close();
-
-    int number;
-  };
-
-  Descriptor descriptor_;
+  posix::Descriptor descriptor_;
   Mapping mapping_;
 };
 

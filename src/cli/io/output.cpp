@@ -11,7 +11,7 @@
 #include <optional>
 #include <system_error>
 
-#include "posix/random_name.hpp"
+#include "posix/files.hpp"
 #include "report/printable.hpp"
 #include "store/credentials.hpp"
 
@@ -46,34 +46,19 @@ fs::path follow_links(const std::string& name) {
   return path;
 }
 
-/// A hidden file beside the one that it is to replace. It is removed unless it does.
-class Draft {
- public:
-  explicit Draft(const std::string& name)
-      : name_(name),
-        target_(follow_links(name)),
-        path_(target_.parent_path() / (".backtrack-" + posix::unguessable_name())) {
-    struct stat old{};
-    const bool exists = ::stat(target_.c_str(), &old) == 0;
-    if (exists ? ::access(target_.c_str(), W_OK) != 0 : errno != ENOENT) cannot_write(name_);
-    file_ = posix::Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!file_) cannot_write(name_);
-    if (exists) ::fchmod(file_.get(), old.st_mode & ACCESSPERMS);
+/// Replaces the file atomically, and keeps its permissions. With no `bytes`, it only checks that it could.
+void replace_file(const std::string& name, std::optional<std::string_view> bytes) {
+  const fs::path target = follow_links(name);
+  struct stat old{};
+  const bool exists = ::stat(target.c_str(), &old) == 0;
+  if (exists ? ::access(target.c_str(), W_OK) != 0 : errno != ENOENT) cannot_write(name);
+  const posix::TemporaryFile draft(target.parent_path(), ".backtrack-", "cannot write " + name);
+  if (!bytes) return;
+  if (exists) ::fchmod(draft.descriptor(), old.st_mode & ACCESSPERMS);
+  if (!posix::write_all(draft.descriptor(), *bytes) || ::rename(draft.path().c_str(), target.c_str()) != 0) {
+    cannot_write(name);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { ::unlink(path_.c_str()); }
-
-  void commit(std::string_view bytes) const {
-    if (!posix::write_all(file_.get(), bytes) || ::rename(path_.c_str(), target_.c_str()) != 0) cannot_write(name_);
-  }
-
- private:
-  std::string name_;
-  fs::path target_;
-  fs::path path_;
-  posix::Descriptor file_;
-};
+}
 
 posix::Descriptor open_to_append(const std::string& name) {
   posix::Descriptor file(::open(name.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666));
@@ -120,16 +105,13 @@ Output::Output(std::string pattern, Mode mode) : pattern_(std::move(pattern)), m
   } else if (fs::exists(target, ignored) && !fs::is_regular_file(target, ignored)) {
     stream_ = open_to_append(pattern_);
   } else if (mode_ == Mode::replace) {
-    const Draft trial(pattern_);
+    replace_file(pattern_, std::nullopt);
   }
 }
 
 void Output::write(std::string_view bytes, std::uint32_t pid) const {
   const std::string name = with_pid(pattern_, pid);
-  if (!stream_ && mode_ == Mode::replace) {
-    Draft(name).commit(bytes);
-    return;
-  }
+  if (!stream_ && mode_ == Mode::replace) return replace_file(name, bytes);
   const posix::Descriptor file = stream_ ? posix::Descriptor() : open_to_append(name);
   if (!posix::write_all((stream_ ? stream_ : file).get(), bytes)) cannot_write(name);
 }

@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "cli/io/output.hpp"
-#include "posix/descriptor.hpp"
+#include "posix/files.hpp"
 #include "posix/random_name.hpp"
 #include "run/processes.hpp"
 #include "snapshot/file.hpp"
@@ -45,12 +45,6 @@ std::vector<snapshot::Snapshot> read_standard_input() {
   }
 }
 
-void make_directory(const fs::path& path) {
-  std::error_code failure;
-  if (!path.empty()) fs::create_directories(path, failure);
-  if (failure) throw std::system_error(failure, "cannot make the directory " + path.string());
-}
-
 }  // namespace
 
 std::vector<snapshot::Snapshot> read_snapshots(const std::vector<std::string>& paths) {
@@ -70,7 +64,7 @@ SnapshotKeeper::SnapshotKeeper(const Settings& settings) : pattern_(settings.tex
   if (!pattern_) return;
   fs::path without_pid = *pattern_;
   while (names_pid(without_pid.native())) without_pid = without_pid.parent_path();
-  make_directory(without_pid);
+  posix::make_directory(without_pid);
   const Output trial(without_pid / fmt::format("*{}", snapshot_extension));
 }
 
@@ -78,7 +72,7 @@ void SnapshotKeeper::keep(std::span<const snapshot::Snapshot> snapshots) const {
   if (!pattern_) return;
   const std::uint32_t pid = snapshots.front().process.pid;
   const fs::path directory = with_pid(*pattern_, pid);
-  make_directory(directory);
+  posix::make_directory(directory);
   // Runs in different containers may share the directory, a pid and the millisecond.
   const std::string name =
       fmt::format("{}-{}-{:.8}{}", run::current_time() / 1'000'000, pid, posix::unguessable_name(), snapshot_extension);

@@ -59,8 +59,6 @@ Origin origin_of_module(std::string_view path) {
   return in_system_directory(path) ? Origin::system : Origin::user;
 }
 
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 std::string module_and_offset(std::string_view module_path, std::uint64_t offset) {
   return fmt::format("{}+{:#x}", file_name(module_path), offset);
 }

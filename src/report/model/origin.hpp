@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "os/text.hpp"
 #include "report/model/stacks.hpp"
 
 namespace bt::report {
@@ -28,8 +29,7 @@ bool is_loader(std::string_view module_path);
 
 Origin origin_of_module(std::string_view path);
 
-/// The last part of a path.
-std::string_view file_name(std::string_view path);
+using os::file_name;
 
 /// As in `libz.so.1+0x4a10`.
 std::string module_and_offset(std::string_view module_path, std::uint64_t offset);
