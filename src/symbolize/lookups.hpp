@@ -2,25 +2,21 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "symbols/resolver.hpp"
+#include "symbols/query_batch.hpp"
 
 namespace bt::symbolize {
 
 using Warn = std::function<void(const std::string& message)>;
 
-/// Gathers the frames of a text, so that each module is asked once for all of its own.
+/// Resolves the frames of a text in one batch, and warns once of each module that lacks symbols.
 class Lookups {
  public:
-  struct Ticket {
-    std::size_t query = 0;
-    std::size_t address = 0;
-  };
+  using Ticket = symbols::QueryBatch::Ticket;
 
   /// Whether the text already names the frame. If not, a module without symbols gets a warning.
   enum class HasName : std::uint8_t { yes, no };
@@ -31,7 +27,7 @@ class Lookups {
 
   /// Answers what was asked since the last call. Earlier tickets become void.
   void resolve();
-  const symbols::InlineChain& operator[](Ticket ticket) const { return answers_[ticket.query].code[ticket.address]; }
+  const symbols::InlineChain& operator[](Ticket ticket) const { return answers_[ticket.query].code[ticket.index]; }
 
   /// Unless the same was said before.
   void warn(const std::string& message);
@@ -40,9 +36,8 @@ class Lookups {
   symbols::Resolver& resolver_;
   Warn warn_;
   std::set<std::string> said_;
-  std::map<symbols::Module, std::size_t> numbers_;
-  std::set<std::size_t> needed_;
-  std::vector<symbols::Query> queries_;
+  symbols::QueryBatch batch_;
+  std::set<std::size_t> needed_;  ///< The queries with a frame that has no name.
   std::vector<symbols::Answer> answers_;
 };
 

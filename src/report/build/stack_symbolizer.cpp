@@ -6,24 +6,11 @@
 #include <unordered_map>
 
 #include "report/model/origin.hpp"
-#include "symbols/resolver.hpp"
 
 namespace bt::report {
 namespace {
 
-std::vector<Frame> frames_of(symbols::InlineChain chain) {
-  std::vector<Frame> frames;
-  for (symbols::Location& location : chain) {
-    frames.push_back({.function = std::move(location.function),
-                      .linkage_name = std::move(location.linkage_name),
-                      .file = std::move(location.file),
-                      .line = location.line,
-                      .column = location.column,
-                      .inlined = location.inlined});
-  }
-  if (frames.empty()) frames.emplace_back();
-  return frames;
-}
+symbols::Module for_query(const snapshot::Module& module) { return {module.path, module.build_id}; }
 
 /// What the reader can do about a module's missing names, if anything. The system's own files seldom have lines.
 std::optional<Note> note_on_names(const symbols::Query& query, const symbols::Answer& answer) {
@@ -73,8 +60,13 @@ AddressId StackSymbolizer::add_address(const snapshot::Place& place) {
   ReturnAddress address{.offset = place.offset};
   if (place.module) address.module = add_module(*place.module);
   const auto [number, fresh] = address_numbers_.find_or_add(stacks_.addresses.size(), address.module, address.offset);
-  if (fresh) stacks_.addresses.push_back(std::move(address));
-  return static_cast<AddressId>(number);
+  const auto id = static_cast<AddressId>(number);
+  if (!fresh) return id;
+  address.frames.resize(1);
+  // The call is just before its return address.
+  if (address.module) tickets_.emplace_back(id, batch_.add_code(for_query(stacks_[*address.module]), place.offset - 1));
+  stacks_.addresses.push_back(std::move(address));
+  return id;
 }
 
 PendingStack StackSymbolizer::add(snapshot::StackIndex index) {
@@ -92,7 +84,7 @@ PendingStack StackSymbolizer::add(snapshot::StackIndex index) {
 PendingVariable StackSymbolizer::add_variable(snapshot::ModuleIndex module, std::uint64_t offset) {
   const ModuleId id = add_module(module);
   const auto [number, fresh] = variable_numbers_.find_or_add(variables_.size(), id, offset);
-  if (fresh) variables_.push_back({.module = id, .offset = offset});
+  if (fresh) variables_.push_back({id, offset, batch_.add_data(for_query(stacks_[id]), offset)});
   return static_cast<PendingVariable>(number);
 }
 
@@ -103,32 +95,18 @@ Stacks StackSymbolizer::resolve(symbols::Resolver& resolver, std::vector<Note>& 
 }
 
 void StackSymbolizer::find_names(symbols::Resolver& resolver, std::vector<Note>& notes) {
-  std::vector<symbols::Query> queries;
-  queries.reserve(stacks_.modules.size());
-  for (const snapshot::Module& module : stacks_.modules) queries.push_back({.module = {module.path, module.build_id}});
-  for (const ReturnAddress& address : stacks_.addresses) {
-    if (address.module) queries[static_cast<std::size_t>(*address.module)].code.push_back(address.offset - 1);
-  }
-  for (const Variable& variable : variables_) {
-    queries[static_cast<std::size_t>(variable.module)].data.push_back(variable.offset);
-  }
-
+  const std::vector<symbols::Query>& queries = batch_.queries();
   std::vector<symbols::Answer> answers = resolver.resolve_all(queries);
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (std::optional<Note> note = note_on_names(queries[i], answers[i])) notes.push_back(std::move(*note));
   }
 
-  // Each module's answers are in the order of asking.
-  std::vector<std::size_t> taken(answers.size());
-  for (ReturnAddress& address : stacks_.addresses) {
-    const auto module = static_cast<std::size_t>(address.module.value_or(ModuleId{}));
-    address.frames =
-        frames_of(address.module ? std::move(answers[module].code[taken[module]++]) : symbols::InlineChain{});
+  for (const auto& [id, ticket] : tickets_) {
+    symbols::InlineChain& chain = answers[ticket.query].code[ticket.index];
+    if (!chain.empty()) stacks_.addresses[static_cast<std::size_t>(id)].frames = std::move(chain);
   }
-  taken.assign(answers.size(), 0);
   for (Variable& variable : variables_) {
-    const auto module = static_cast<std::size_t>(variable.module);
-    const std::optional<symbols::Variable>& found = answers[module].data[taken[module]++];
+    const std::optional<symbols::Variable>& found = answers[variable.ticket.query].data[variable.ticket.index];
     variable.name = found ? found->name : module_and_offset(stacks_[variable.module].path, variable.offset);
   }
 }

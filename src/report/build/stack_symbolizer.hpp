@@ -11,10 +11,7 @@
 
 #include "report/build/numbering.hpp"
 #include "report/model/report.hpp"
-
-namespace bt::symbols {
-class Resolver;
-}
+#include "symbols/query_batch.hpp"
 
 namespace bt::report {
 
@@ -46,6 +43,7 @@ class StackSymbolizer {
   struct Variable {
     ModuleId module{};
     std::uint64_t offset = 0;
+    symbols::QueryBatch::Ticket ticket;
     std::string name;
   };
 
@@ -64,6 +62,8 @@ class StackSymbolizer {
   std::vector<Variable> variables_;
   std::vector<Stack> pending_;
   std::vector<StackId> stack_ids_;
+  symbols::QueryBatch batch_;
+  std::vector<std::pair<AddressId, symbols::QueryBatch::Ticket>> tickets_;
   Stacks stacks_;
 };
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "snapshot/snapshot.hpp"
+#include "symbols/source.hpp"
 
 namespace bt::report {
 
@@ -16,22 +17,15 @@ enum class ModuleId : std::uint32_t {};
 enum class AddressId : std::uint32_t {};
 enum class StackId : std::uint32_t {};
 
-/// One call in the source. What is unknown is empty, or 0.
-struct Frame {
-  std::string function;  ///< Demangled.
-  std::string linkage_name;
-  std::string file;
-  std::uint32_t line = 0;
-  std::uint32_t column = 0;
-  bool inlined = false;  ///< Into the frame after it.
-};
+/// One call in the source.
+using Frame = symbols::Location;
 
 /// The function as the linker knows it.
 inline std::string_view symbol_of(const Frame& frame) {
   return frame.linkage_name.empty() ? frame.function : frame.linkage_name;
 }
 
-/// One return address.
+/// A return address, and the calls that are inlined at it.
 struct ReturnAddress {
   std::optional<ModuleId> module;  ///< None for generated code, where `offset` is the runtime address.
   std::uint64_t offset = 0;
