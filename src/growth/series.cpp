@@ -4,13 +4,10 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
-#include <tuple>
-#include <utility>
 
 #include "growth/history.hpp"
+#include "report/build/superseded.hpp"
 #include "report/model/sorting.hpp"
-#include "report/words.hpp"
 
 namespace bt::growth {
 namespace {
@@ -23,45 +20,19 @@ std::string build_of_program(const Snapshot& snapshot) {
   return module != snapshot.modules.end() ? module->build_id : "";
 }
 
-auto process_key(const Snapshot& snapshot) {
-  const snapshot::Process& process = snapshot.process;
-  return std::tuple(process.pid_namespace, process.pid, std::string_view(process.executable));
-}
-
-bool is_live(const Snapshot& snapshot) { return snapshot.process.event == snapshot::Event::live; }
-
-report::Report build_with_reachable(std::span<const Snapshot> snapshots, symbols::Resolver& resolver,
-                                    report::Settings settings) {
-  const bool listed = std::exchange(settings.reachable, true);
-  report::Report report = report::build(snapshots, resolver, settings);
-  if (!listed) report.unlisted_reachable = *std::exchange(report.reachable, std::nullopt);
-  return report;
-}
-
-report::Report build_with_change(std::span<const Snapshot> series, symbols::Resolver& resolver,
-                                 const report::Settings& settings, bool is_subject) {
+/// The report of `latest`, with the change over `series`, which ends at the same moment.
+report::Report build_with_change(std::span<const Snapshot> series, std::span<const Snapshot> latest,
+                                 symbols::Resolver& resolver, report::Settings settings, bool is_subject) {
+  settings.name_reachable = true;
   History history;
   for (const Snapshot& earlier : series.first(series.size() - 1)) {
-    history.remember(build_with_reachable({&earlier, 1}, resolver, settings), earlier.process.time);
+    history.remember(report::build({&earlier, 1}, resolver, settings), earlier.process.time);
   }
-  report::Report report = build_with_reachable(series.last(1), resolver, settings);
+  report::Report report = report::build(latest, resolver, settings);
   report::Change change = history.add(report, series.back().process.time);
   change.is_subject = is_subject;
   report.change = std::make_shared<const report::Change>(std::move(change));
   return report;
-}
-
-std::vector<Snapshot> without_superseded(std::span<const Snapshot> snapshots) {
-  std::map<decltype(process_key(snapshots[0])), const Snapshot*> latest;
-  for (const Snapshot& snapshot : snapshots) {
-    const Snapshot*& known = latest[process_key(snapshot)];
-    if (known == nullptr || known->process.time <= snapshot.process.time) known = &snapshot;
-  }
-  std::vector<Snapshot> kept;
-  std::ranges::copy_if(snapshots, std::back_inserter(kept), [&](const Snapshot& snapshot) {
-    return !is_live(snapshot) || latest[process_key(snapshot)] == &snapshot;
-  });
-  return kept;
 }
 
 }  // namespace
@@ -78,12 +49,12 @@ std::optional<std::string> difference_of_programs(const Snapshot& first, const S
 }
 
 bool of_same_process(const Snapshot& first, const Snapshot& second) {
-  return process_key(first) == process_key(second);
+  return report::process_key(first) == report::process_key(second);
 }
 
 report::Report build_diff(std::span<const Snapshot> series, symbols::Resolver& resolver,
                           const report::Settings& settings) {
-  report::Report report = build_with_change(series, resolver, settings, true);
+  report::Report report = build_with_change(series, series.last(1), resolver, settings, true);
   const snapshot::Process& first = series.front().process;
   const snapshot::Process& last = series.back().process;
   if (!of_same_process(series.front(), series.back())) {
@@ -95,31 +66,17 @@ report::Report build_diff(std::span<const Snapshot> series, symbols::Resolver& r
   return report;
 }
 
-report::Report build_latest(std::span<const Snapshot> snapshots, symbols::Resolver& resolver,
-                            const report::Settings& settings, bool for_viewers) {
-  const auto build = [&](std::span<const Snapshot> some) {
-    return for_viewers ? build_with_reachable(some, resolver, settings) : report::build(some, resolver, settings);
-  };
-  if (snapshots.size() == 1 || std::ranges::none_of(snapshots, is_live)) return build(snapshots);
+bool is_timeline(std::span<const Snapshot> snapshots) {
+  const auto comparable = [](const Snapshot& one) { return !one.process.unchecked && one.totals.reachable_listed; };
+  return snapshots.size() > 1 && std::ranges::all_of(snapshots, comparable) &&
+         report::without_superseded(snapshots).size() == 1;
+}
 
-  const std::vector<Snapshot> latest = without_superseded(snapshots);
-  const bool comparable = std::ranges::all_of(snapshots, [](const Snapshot& snapshot) {
-    return !snapshot.process.unchecked && snapshot.totals.reachable_listed;
-  });
-  report::Report report;
-  if (for_viewers && latest.size() == 1 && comparable) {
-    std::vector<Snapshot> series(snapshots.begin(), snapshots.end());
-    report::sort_stably(series, [](const Snapshot& snapshot) { return snapshot.process.time; });
-    report = build_with_change(series, resolver, settings, false);
-  } else {
-    report = build(latest);
-  }
-  if (const std::size_t earlier = snapshots.size() - latest.size(); earlier > 0) {
-    report.notes.push_back({"earlier-snapshots", fmt::format("Only the latest snapshot of each process counts, which "
-                                                             "leaves out {}. `backtrack diff` says what grew.",
-                                                             report::grouped(earlier))});
-  }
-  return report;
+report::Report build_timeline(std::span<const Snapshot> snapshots, symbols::Resolver& resolver,
+                              const report::Settings& settings) {
+  std::vector<Snapshot> series(snapshots.begin(), snapshots.end());
+  report::sort_stably(series, [](const Snapshot& snapshot) { return snapshot.process.time; });
+  return build_with_change(series, series, resolver, settings, false);
 }
 
 }  // namespace bt::growth

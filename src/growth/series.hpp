@@ -20,9 +20,11 @@ bool of_same_process(const snapshot::Snapshot& first, const snapshot::Snapshot& 
 report::Report build_diff(std::span<const snapshot::Snapshot> series, symbols::Resolver& resolver,
                           const report::Settings& settings);
 
-/// Like `report::build`, but a live snapshot does not count beside a later one of its process. If all are of one
-/// process, the report gets their change. With `for_viewers`, reachable blocks are named even if they are not listed.
-report::Report build_latest(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver,
-                            const report::Settings& settings, bool for_viewers);
+/// Whether these are several moments of one process, each with its reachable blocks.
+bool is_timeline(std::span<const snapshot::Snapshot> snapshots);
+
+/// What `report::build` gives for a timeline, with the change over it for the viewers to draw.
+report::Report build_timeline(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver,
+                              const report::Settings& settings);
 
 }  // namespace bt::growth

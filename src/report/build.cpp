@@ -16,8 +16,8 @@
 namespace bt::report {
 namespace {
 
-void merge_findings(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver,
-                    const Settings& settings, Report& report) {
+void merge_findings(const SnapshotRefs& snapshots, symbols::Resolver& resolver, const Settings& settings,
+                    Report& report) {
   StackSymbolizer symbolizer;
   RawFindings found;
   std::vector<const snapshot::Process*> processes;
@@ -36,7 +36,7 @@ void merge_findings(std::span<const snapshot::Snapshot> snapshots, symbols::Reso
 
   report.leaks = merge_leaks(found.leaks, symbolizer);
   report.bad_frees = merge_bad_frees(found.bad_frees, symbolizer, report.processes);
-  if (settings.reachable) report.reachable = merge_reachable(found.reachable, symbolizer);
+  if (settings.needs_reachable()) report.reachable = merge_reachable(found.reachable, symbolizer);
   for (const auto& [process, stack] : found.crashes) {
     report.processes[static_cast<std::size_t>(process)].crash = symbolizer[stack];
   }
@@ -109,15 +109,18 @@ std::string what_went_wrong(const Report& report) {
 }
 
 Report build(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver, const Settings& settings) {
+  const SnapshotRefs latest = without_superseded(snapshots);
   Report report;
-  report.notes = notes_on(snapshots, settings);
-  merge_findings(snapshots, resolver, settings, report);
+  report.notes = notes_on(latest, settings);
+  merge_findings(latest, resolver, settings, report);
   assign_ids(report);
   consult_baseline(settings, report);
   set_aside_suppressed(report);
   sum_up(report);
   report.verdict = verdict_of(report);
   drop_needless_advice(report);
+  if (latest.size() < snapshots.size()) report.notes.push_back(note_on_superseded(snapshots.size() - latest.size()));
+  if (report.reachable && !settings.reachable) report.unlisted_reachable = *std::exchange(report.reachable, {});
   return report;
 }
 

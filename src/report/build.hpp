@@ -18,8 +18,9 @@ class Resolver;
 namespace bt::report {
 
 struct Settings {
-  bool reachable = false;  ///< List the blocks that are still reachable.
-  bool strict = false;     ///< System helpers count too.
+  bool reachable = false;       ///< List the blocks that are still reachable.
+  bool name_reachable = false;  ///< Symbolize them even if they are not listed, for a viewer or a diff.
+  bool strict = false;          ///< System helpers count too.
   /// Processes left unchecked for these reasons do not fail the run.
   std::vector<snapshot::Unchecked> allowed_unchecked;
   /// List the findings of system helpers, and those that the program marked as ignored, in `Report::suppressed`. The
@@ -30,13 +31,15 @@ struct Settings {
   std::optional<Baseline> baseline;
   /// Fill `Report::new_baseline`. With no `baseline`, its findings count as known, unless the run went wrong.
   bool make_baseline = false;
+
+  bool needs_reachable() const { return reachable || name_reachable; }
 };
 
 /// Why a run may lack findings that a good one would have, as in `the command exited 1`. Empty if nothing went wrong.
 std::string what_went_wrong(const Report& report);
 
-/// Merges one snapshot for each process, and gives the verdict. The first that is not a descendant's is the command.
-/// The resolver is asked only about stacks that the report lists, so a clean run costs it nothing.
+/// Merges the latest snapshot of each process, and gives the verdict. The first that is not a descendant's is the
+/// command. The resolver is asked only about stacks that the report lists, so a clean run costs it nothing.
 Report build(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& resolver, const Settings& settings);
 
 }  // namespace bt::report

@@ -67,6 +67,7 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
     : settings_(settings), caching_(caching) {
   if (settings.has(Id::store)) chosen_store(settings);
   rules_.reachable = settings.has(Id::reachable);
+  rules_.name_reachable = settings.has(Id::html) || settings.has(Id::pprof);
   rules_.strict = settings.has(Id::strict);
   rules_.allowed_unchecked = allowed_unchecked(settings);
   rules_.list_suppressed = std::ranges::any_of(formats, [&](Format format) { return settings.has(format.option); });
@@ -82,7 +83,9 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
 
 report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
   symbols::Resolver resolver = make_resolver(settings_, caching_);
-  return growth::build_latest(snapshots, resolver, rules_, settings_.has(Id::html) || settings_.has(Id::pprof));
+  if (rules_.name_reachable && growth::is_timeline(snapshots))
+    return growth::build_timeline(snapshots, resolver, rules_);
+  return report::build(snapshots, resolver, rules_);
 }
 
 std::string Reporter::text(const report::Report& report, bool colour) const {

@@ -30,7 +30,7 @@ bool hides_leaks_in_python_pool(const snapshot::Snapshot& snapshot) {
          std::ranges::any_of(snapshot.modules, is_cpython, &snapshot::Module::path);
 }
 
-std::optional<Note> note_on_unlisted(std::span<const snapshot::Snapshot> snapshots) {
+std::optional<Note> note_on_unlisted(const SnapshotRefs& snapshots) {
   Amount unlisted;
   std::uint64_t count = 0;
   for (const snapshot::Snapshot& snapshot : snapshots) {
@@ -47,7 +47,7 @@ std::optional<Note> note_on_unlisted(std::span<const snapshot::Snapshot> snapsho
 
 }  // namespace
 
-std::vector<Note> notes_on(std::span<const snapshot::Snapshot> snapshots, const Settings& settings) {
+std::vector<Note> notes_on(const SnapshotRefs& snapshots, const Settings& settings) {
   std::vector<Note> notes;
   std::set<std::pair<std::string_view, std::string_view>> seen;
   for (const snapshot::Snapshot& snapshot : snapshots) {
@@ -60,10 +60,15 @@ std::vector<Note> notes_on(std::span<const snapshot::Snapshot> snapshots, const 
                      "Python keeps small objects in a pool of its own, which hides their leaks. "
                      "Set PYTHONMALLOC=malloc to see them."});
   }
-  if (settings.reachable) {
+  if (settings.needs_reachable()) {
     if (std::optional<Note> note = note_on_unlisted(snapshots)) notes.push_back(std::move(*note));
   }
   return notes;
+}
+
+Note note_on_superseded(std::size_t count) {
+  return {"earlier-snapshots", "Only the latest snapshot of each process counts, which leaves out " + grouped(count) +
+                                   ". `backtrack diff` says what grew."};
 }
 
 }  // namespace bt::report

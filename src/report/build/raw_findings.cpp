@@ -162,7 +162,7 @@ void gather(const Snapshot& snapshot, const Settings& settings, Report& report, 
   gatherer.add_process();
   gatherer.add_leaks();
   gatherer.add_bad_frees();
-  if (settings.reachable) gatherer.add_reachable();
+  if (settings.needs_reachable()) gatherer.add_reachable();
 }
 
 }  // namespace bt::report
