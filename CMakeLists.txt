@@ -16,6 +16,7 @@ add_subdirectory(src/options)
 add_subdirectory(src/snapshot)
 add_subdirectory(src/capture)
 add_subdirectory(src/track)
+target_link_libraries(bt_track PUBLIC bt_snapshot)  # For its vocabulary, which is a header.
 add_subdirectory(src/scan)
 add_subdirectory(src/posix)
 add_subdirectory(src/symbols)
