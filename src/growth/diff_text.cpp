@@ -26,7 +26,7 @@ class DiffWriter {
         change_(*report.change),
         stacks_(report.stacks, style),
         id_length_(report::unique_id_length(report)),
-        full_(style.full) {}
+        style_(style) {}
 
   void write() {
     write_sites(change_.reachable, "Growth", Tone::warning, "more growing site");
@@ -37,11 +37,9 @@ class DiffWriter {
   }
 
  private:
-  std::size_t limit(std::size_t count, std::size_t most) const { return full_ ? count : std::min(count, most); }
-
   void write_sites(std::span<const Growth> sites, const std::string& title, Tone tone, std::string_view noun) {
     constexpr std::size_t most_sites = 10;
-    const std::size_t shown = limit(sites.size(), most_sites);
+    const std::size_t shown = style_.limit(sites.size(), most_sites);
     for (const Growth& site : sites.first(shown)) {
       const std::string label = stacks_.provenance(site.blocks.stack).label;
       page_.paragraph();
@@ -64,7 +62,7 @@ class DiffWriter {
 
   void write_holders(std::span<const report::HolderGrowth> holders) {
     constexpr std::size_t most_holders = 3;
-    const std::size_t shown = limit(holders.size(), most_holders);
+    const std::size_t shown = style_.limit(holders.size(), most_holders);
     for (const auto& [holder, growth] : holders.first(shown)) {
       page_.table(2, {{{"held by"}, {describe_holder(holder)}, {holders.size() > 1 ? in_words(growth) : ""}}});
       page_.table(2, stacks_.of(holder.chains.front()));
@@ -104,7 +102,7 @@ class DiffWriter {
   const report::Change& change_;
   report::StackRows stacks_;
   std::size_t id_length_;
-  bool full_;
+  report::TextStyle style_;
 };
 
 }  // namespace

@@ -1,11 +1,31 @@
 #include "posix/files.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 #include "posix/random_name.hpp"
 
 namespace bt::posix {
+
+void read_pieces(const std::string& path, const std::function<void(std::string_view piece)>& take) {
+  const Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  const std::string failure = "cannot read " + (path == "-" ? "standard input" : path);
+  if (!file) throw_errno(failure);
+  std::string piece(32 << 10, '\0');
+  while (const ssize_t size = ::read(file.get(), piece.data(), piece.size())) {
+    if (size > 0) {
+      take({piece.data(), static_cast<std::size_t>(size)});
+    } else if (errno == EAGAIN) {
+      pollfd readable{.fd = file.get(), .events = POLLIN};
+      ::poll(&readable, 1, -1);
+    } else if (errno != EINTR) {
+      throw_errno(failure);
+    }
+  }
+}
 
 void make_directory(const std::filesystem::path& path) {
   std::error_code failure;

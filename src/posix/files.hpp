@@ -1,12 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
 #include "posix/descriptor.hpp"
 
 namespace bt::posix {
+
+/// Hands over a file, or standard input for `-`, in pieces as they arrive. Throws std::system_error.
+void read_pieces(const std::string& path, const std::function<void(std::string_view piece)>& take);
 
 /// Makes the directory and its parents, unless they exist. Throws std::system_error.
 void make_directory(const std::filesystem::path& path);

@@ -17,7 +17,7 @@ namespace {
 
 void write_notes(Page& page, const Report& report, const TextStyle& style) {
   constexpr std::size_t most_notes = 20;
-  const std::size_t shown = style.full ? report.notes.size() : std::min(report.notes.size(), most_notes);
+  const std::size_t shown = style.limit(report.notes.size(), most_notes);
   page.paragraph();
   for (const Note& note : std::span(report.notes).first(shown)) {
     page.line(

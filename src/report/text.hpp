@@ -21,6 +21,9 @@ struct TextStyle {
   std::optional<RuleFormat> rule_format;  ///< Follow each finding with a rule that would hide it.
   Hints hints = Hints::command_line;
 
+  /// How many of `count` things to show, where a short report shows `most`.
+  std::size_t limit(std::size_t count, std::size_t most) const { return full ? count : std::min(count, most); }
+
   std::string how_to_list_all() const {
     return hints == Hints::library ? "Style::full lists all." : "--full or --json lists all.";
   }

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/io/input.hpp"
 #include "cli/io/output.hpp"
 #include "cli/symbols/sources.hpp"
+#include "posix/files.hpp"
 #include "symbolize/rewriter.hpp"
 
 namespace bt::cli {
@@ -15,8 +15,8 @@ int execute_symbolize(const Invocation& invocation) {
   symbols::Resolver resolver = make_resolver(invocation.settings);
   symbolize::Rewriter rewriter(resolver, show_error);
   const Output output = Output::standard(STDOUT_FILENO);
-  read_pieces(invocation.operands.empty() ? "-" : invocation.operands[0],
-              [&](std::string_view piece) { output.write(rewriter.feed(piece)); });
+  posix::read_pieces(invocation.operands.empty() ? "-" : invocation.operands[0],
+                     [&](std::string_view piece) { output.write(rewriter.feed(piece)); });
   output.write(rewriter.finish());
   return status::clean;
 }

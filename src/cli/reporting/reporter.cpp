@@ -9,9 +9,7 @@
 
 #include "cli/command_line/failure.hpp"
 #include "growth/series.hpp"
-#include "report/formats/json.hpp"
-#include "report/formats/junit.hpp"
-#include "report/formats/sarif.hpp"
+#include "report/formats/formats.hpp"
 #include "report/line_reader.hpp"
 #include "report/text.hpp"
 #include "viewers/viewers.hpp"

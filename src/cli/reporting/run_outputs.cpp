@@ -4,7 +4,7 @@
 
 #include "cli/command_line/failure.hpp"
 #include "cli/reporting/lsan_options.hpp"
-#include "report/formats/memcheck_log.hpp"
+#include "report/formats/formats.hpp"
 
 namespace bt::cli {
 

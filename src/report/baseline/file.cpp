@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 #include <tuple>
 
+#include "os/text.hpp"
 #include "report/line_reader.hpp"
 
 namespace bt::report {
@@ -29,17 +29,16 @@ void read_baseline_header(const Lines& lines) {
 
 /// `rest` is what follows the word `leak`.
 BaselineEntry read_leak_heading(const Lines& lines, std::string_view rest) {
-  BaselineEntry entry{.line = lines.number()};
   const bool has_of = take_first_word(rest) == "of";
-  const std::string_view size = take_first_word(rest);
-  const auto [end, failure] = std::from_chars(size.begin(), size.end(), entry.block_size);
+  const std::optional<std::uint64_t> size = os::to_number(take_first_word(rest));
   const bool worded = has_of && take_first_word(rest) == "B" && take_first_word(rest) == "from";
   const auto* family = std::ranges::find(family_names, rest);
-  if (!worded || failure != std::errc{} || end != size.end() || family == family_names.end()) {
+  if (!worded || !size || family == family_names.end()) {
     lines.expected("'leak of NUMBER B from malloc', 'from new' or 'from new[]'");
   }
-  entry.kind = static_cast<snapshot::Family>(family - family_names.begin());
-  return entry;
+  return {.kind = static_cast<snapshot::Family>(family - family_names.begin()),
+          .block_size = *size,
+          .line = lines.number()};
 }
 
 BaselineEntry read_bad_free_heading(const Lines& lines) {

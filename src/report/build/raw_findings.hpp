@@ -13,7 +13,7 @@
 namespace bt::report {
 
 /// Why a finding does not fail the run, as far as that is known before it is symbolized.
-enum class Exemption : std::uint8_t { counts, system_helper, meant };
+enum class Exemption : std::uint8_t { none, system_helper, ignored };
 
 struct RawLeak {
   ProcessIndex process{};

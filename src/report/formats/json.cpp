@@ -1,11 +1,10 @@
-#include "report/formats/json.hpp"
-
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 #include <ostream>
 
 #include "report/baseline/file.hpp"
+#include "report/formats/formats.hpp"
 #include "report/model/change.hpp"
 #include "report/model/holders.hpp"
 #include "report/model/ids.hpp"

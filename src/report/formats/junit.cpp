@@ -1,11 +1,10 @@
-#include "report/formats/junit.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ostream>
 
 #include "report/formats/finding_summary.hpp"
+#include "report/formats/formats.hpp"
 #include "report/model/ids.hpp"
 #include "report/printable.hpp"
 #include "report/text/processes.hpp"

@@ -1,7 +1,6 @@
-#include "report/formats/memcheck_log.hpp"
-
 #include <fmt/core.h>
 
+#include "report/formats/formats.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/origin.hpp"
 #include "report/words.hpp"

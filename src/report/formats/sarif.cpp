@@ -1,5 +1,3 @@
-#include "report/formats/sarif.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include <ostream>
 
 #include "report/formats/finding_summary.hpp"
+#include "report/formats/formats.hpp"
 #include "report/model/function_names.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/origin.hpp"

@@ -6,7 +6,7 @@
 namespace bt::report {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::string_view lambda = "{lambda}";
 
 bool is_word_letter(char letter) {
@@ -79,7 +79,7 @@ enum class Detail : std::uint8_t { bare, brief };
 
 /// Test frameworks name a function after a counter or a line, in capitals: `DOCTEST_ANON_FUNC_13`.
 std::string_view without_counter(std::string_view word) {
-  const std::string_view stem = word.substr(0, word.find_last_not_of(digits) + 1);
+  const std::string_view stem = word.substr(0, word.find_last_not_of(decimal_digits) + 1);
   const bool capitals = std::ranges::none_of(stem, [](char letter) { return letter >= 'a' && letter <= 'z'; });
   return capitals && stem.ends_with('_') ? stem : word;
 }
@@ -90,7 +90,7 @@ bool is_rust_hash(std::string_view word) {
 }
 
 bool at_compiler_suffix(std::string_view rest) {
-  if (rest.size() > 1 && rest[0] == '.' && digits.find(rest[1]) != std::string_view::npos) return true;
+  if (rest.size() > 1 && rest[0] == '.' && decimal_digits.find(rest[1]) != std::string_view::npos) return true;
   return starts_with_any(rest, {" [clone", " (.", ".isra.", ".part.", ".constprop.", ".cold", ".lto_priv.", ".llvm.",
                                 ".localalias", ".__uniq.", "@"});
 }

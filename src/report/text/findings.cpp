@@ -126,7 +126,7 @@ void FindingsWriter::write_owned(const Leak& leak) {
   }
   sort_largest_first(parts, &Part::amount);
 
-  const std::size_t shown = limit(parts.size(), most_rows);
+  const std::size_t shown = style_.limit(parts.size(), most_rows);
   const Amount rest = sum_of(parts, shown, &Part::amount);
   const std::uint64_t largest = parts.empty() ? 0 : std::max(parts.front().amount.bytes, rest.bytes);
   std::vector<Row> rows;
@@ -180,7 +180,7 @@ void FindingsWriter::write(const BadFree& bad) {
 void FindingsWriter::write_reachable() {
   if (!report_->reachable) return;
   const std::vector<Reachable>& records = *report_->reachable;
-  const std::size_t shown = limit(records.size(), most_records);
+  const std::size_t shown = style_.limit(records.size(), most_records);
   for (const Reachable& record : std::span(records).first(shown)) write(record);
   if (shown == records.size()) return;
   const Amount rest = sum_of(records, shown, [](const Reachable& record) { return record.blocks.amount; });
@@ -194,7 +194,7 @@ void FindingsWriter::write(const Reachable& record) {
   page_->table(stack_indent, stacks_.of(record.blocks.stack, StackUse::call));
 
   const std::vector<Holder>& holders = record.holders;
-  const std::size_t shown = limit(holders.size(), most_rows);
+  const std::size_t shown = style_.limit(holders.size(), most_rows);
   for (const Holder& holder : std::span(holders).first(shown)) {
     page_->table(label_indent,
                  {{{"held by"}, {describe_holder(holder)}, {holders.size() > 1 ? in_words(holder.amount) : ""}}});
@@ -222,7 +222,7 @@ void FindingsWriter::write_crashes() {
     if (process.crash && !stopped[i]) crashes[{*process.crash, process.signal}].push_back(static_cast<ProcessIndex>(i));
   }
 
-  std::size_t room = limit(crashes.size(), most_records);
+  std::size_t room = style_.limit(crashes.size(), most_records);
   const std::size_t left_out = crashes.size() - room;
   for (const auto& [crash, processes] : crashes) {
     if (room-- == 0) break;

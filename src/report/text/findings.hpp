@@ -35,11 +35,9 @@ class FindingsWriter {
   void write_rule(const std::vector<std::string>& lines);
   void write_left_out(const std::string& what);
 
-  /// How many of `count` things to show, where a short report shows `most`.
-  std::size_t limit(std::size_t count, std::size_t most) const { return style_.full ? count : std::min(count, most); }
   /// A rule is of use only if every finding has one.
   std::size_t limit_findings(std::size_t count, std::size_t most) const {
-    return style_.rule_format ? count : limit(count, most);
+    return style_.rule_format ? count : style_.limit(count, most);
   }
 
   Page* page_;
