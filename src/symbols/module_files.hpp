@@ -27,7 +27,7 @@ struct ModuleFiles {
   bool alone = false;                      ///< No other file may be opened, whatever these name.
 };
 
-// These look in the order that docs/symbols.md and docs/apple.md give. Files that were passed over become problems
+// These look in the order that docs/symbols.md and docs/symbolize.md give. Files that were passed over become problems
 // only if no DWARF is found in the end.
 ModuleFiles find_elf_files(const Module& module, const Places& places, Problems& problems);
 ModuleFiles find_macho_files(const Module& module, const Places& places, Problems& problems);

@@ -1,4 +1,4 @@
-// The report for viewers: a browser, pprof, and the tools that draw folded stacks. docs/viewers.md describes each.
+// The report for viewers: a browser, pprof, and the tools that draw folded stacks. docs/reports.md describes each.
 // The caller checks `out` for errors.
 #pragma once
 
