@@ -11,6 +11,7 @@
 #include "report/model/holders.hpp"
 #include "report/model/sorting.hpp"
 #include "report/printable.hpp"
+#include "report/text/page.hpp"
 #include "report/words.hpp"
 
 namespace bt::growth {
