@@ -65,6 +65,7 @@ function(backtrack_defaults target)
   set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast -Wnon-virtual-dtor
                -Wimplicit-fallthrough -Wno-missing-field-initializers $<$<BOOL:${BACKTRACK_WERROR}>:-Werror>)
   target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${BACKTRACK_CHECKED}>:BACKTRACK_CHECKED>)
   # Only our own code is sanitized: the programs that tests check are built as their users would build them.
   if(BACKTRACK_SANITIZERS)
     target_compile_options(${target} PRIVATE -fsanitize=${BACKTRACK_SANITIZERS} -fno-sanitize-recover=all)

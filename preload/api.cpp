@@ -1,11 +1,11 @@
 // What stands behind <backtrack/runtime.h>.
 #include <backtrack/runtime.h>
 
-#include "preload/bad_frees.hpp"
-#include "preload/examination.hpp"
 #include "preload/interpose.hpp"
-#include "preload/live.hpp"
-#include "preload/verdicts.hpp"
+#include "runtime/bad_frees.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/leak_check.hpp"
+#include "runtime/live.hpp"
 
 namespace bt::preload {
 namespace {

@@ -6,14 +6,14 @@
 #include <cstdarg>
 
 #include "capture/stack_memory.hpp"
-#include "preload/exit.hpp"
-#include "preload/fatal_signals.hpp"
 #include "preload/interpose.hpp"
-#include "preload/journal.hpp"
-#include "preload/live.hpp"
-#include "preload/new_program.hpp"
-#include "preload/process.hpp"
-#include "preload/runtime.hpp"
+#include "runtime/exit.hpp"
+#include "runtime/fatal_signals.hpp"
+#include "runtime/journal.hpp"
+#include "runtime/live.hpp"
+#include "runtime/new_program.hpp"
+#include "runtime/process.hpp"
+#include "runtime/runtime.hpp"
 #include "scan/stopped_threads.hpp"
 
 namespace bt::preload {
@@ -67,7 +67,7 @@ long install_filter(Filter filter, long number, const SystemCallArguments& argum
   if (!allows_dying_by_signal(filter)) stop_watching_fatal_signals();
   if (!os::filter_allows(filter, SYS_rt_sigreturn, {})) ignore_requests();
   if (!os::filter_allows(filter, SYS_openat, {})) hold_journal();
-  scan::ProcessRecord record = process.record(snapshot::Event::endangered);
+  track::ProcessRecord record = process.record(snapshot::Event::endangered);
   record.unchecked = record.unchecked.value_or(snapshot::Unchecked::sandboxed);
   append_to_journal(record);
 
@@ -97,7 +97,7 @@ long control_seccomp(const SystemCallArguments& arguments) {
 long change_signal_mask(const SystemCallArguments& arguments) {
   const long result = pass_on(SYS_rt_sigprocmask, arguments);
   constexpr os::SignalSet stop = os::signal_bit(scan::stop_signal);
-  if (result == 0 && arguments[1] != 0 && gate.load() != Mode::passing)
+  if (result == 0 && arguments[1] != 0 && mode.load() != Mode::passing)
     os::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &stop, nullptr, sizeof stop);
   return result;
 }
@@ -141,7 +141,7 @@ BT_EXPORT long syscall(long number, ...) noexcept {
       return execute_directly(number, arguments, 0);
     case SYS_execveat:
       return execute_directly(number, arguments, 1);
-    case SYS_fork:
+    case os::cpu::sys_fork:
       return fork_directly(number, arguments);
     case SYS_clone:
       if ((arguments[0] & CLONE_VM) == 0 && arguments[1] == 0) return fork_directly(number, arguments);

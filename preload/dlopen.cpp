@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include "os/glibc/assumptions.hpp"
-#include "preload/backing.hpp"
 #include "preload/interpose.hpp"
-#include "preload/runtime.hpp"
+#include "runtime/next_allocator.hpp"
+#include "runtime/runtime.hpp"
 
 namespace bt::preload {
 namespace {

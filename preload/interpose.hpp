@@ -1,35 +1,14 @@
-// What an interposer is made of.
+// What an interposer is made of. It stands in front of a function of the C library, and tells the runtime of the call.
 #pragma once
 
-#include <atomic>
-
 #include "os/glibc/exports.hpp"
+#include "runtime/runtime.hpp"
 
 #define BT_EXPORT [[gnu::visibility("default")]]
 
 namespace bt::preload {
 
-namespace glibc = os::glibc;
-
-/// A function of the C library that we stand in front of, looked up when it is first needed.
-template <class Function>
-class Next {
- public:
-  constexpr explicit Next(const char* name) : name_(name) {}
-
-  Function* get() {
-    if (address_ == nullptr) address_ = glibc::next_definition(name_).as<Function*>();
-    return address_;
-  }
-
-  template <class... Arguments>
-  auto operator()(Arguments... arguments) {
-    return get()(arguments...);
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> address_ = nullptr;
-};
+using namespace runtime;
+using glibc::Next;
 
 }  // namespace bt::preload

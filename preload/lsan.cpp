@@ -1,10 +1,10 @@
 // LeakSanitizer's interface. In a program that has the real thing behind us, the calls go on to that.
 #include <cstddef>
 
-#include "preload/examination.hpp"
 #include "preload/interpose.hpp"
-#include "preload/process.hpp"
-#include "preload/verdicts.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/leak_check.hpp"
+#include "runtime/process.hpp"
 
 namespace bt::preload {
 namespace {
@@ -24,12 +24,12 @@ extern "C" {
 
 BT_EXPORT void __lsan_disable() {
   if (!is_tracking()) return pass_to_sanitizer("__lsan_disable");
-  ++track::this_thread.ignoring;
+  ++track::ignoring;
 }
 
 BT_EXPORT void __lsan_enable() {
   if (!is_tracking()) return pass_to_sanitizer("__lsan_enable");
-  if (track::this_thread.ignoring > 0) --track::this_thread.ignoring;
+  if (track::ignoring > 0) --track::ignoring;
 }
 
 BT_EXPORT void __lsan_ignore_object(const void* pointer) {
@@ -39,13 +39,13 @@ BT_EXPORT void __lsan_ignore_object(const void* pointer) {
 
 BT_EXPORT void __lsan_register_root_region(const void* first, std::size_t size) {
   if (!is_tracking()) return pass_to_sanitizer("__lsan_register_root_region", first, size);
-  surroundings->registered.add(os::Range::of(first, size));
+  known_memory->registered.add(os::Range::of(first, size));
 }
 
 BT_EXPORT void __lsan_unregister_root_region(const void* first, std::size_t size) {
   if (!is_tracking()) return pass_to_sanitizer("__lsan_unregister_root_region", first, size);
-  surroundings->disowned.add(os::Range::of(first, size));
-  surroundings->registered.remove(os::Range::of(first, size));
+  known_memory->disowned.add(os::Range::of(first, size));
+  known_memory->registered.remove(os::Range::of(first, size));
 }
 
 BT_EXPORT void __lsan_do_leak_check() {

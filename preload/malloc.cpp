@@ -6,56 +6,48 @@
 #include <cstdlib>
 
 #include "capture/libunwind.hpp"
-#include "preload/backing.hpp"
 #include "preload/interpose.hpp"
-#include "preload/live.hpp"
-#include "preload/runtime.hpp"
+#include "runtime/live.hpp"
+#include "runtime/next_allocator.hpp"
 
 namespace bt::preload {
 namespace {
 
 using snapshot::Allocator;
-using track::CallSite;
+using track::Caller;
+using AlignedAllocator = Next<void*(std::size_t alignment, std::size_t size)>;
 
-[[gnu::always_inline]] inline void* allocate_plain(std::size_t size, Allocator allocator, const CallSite& site) {
-  return tracker->allocate(size, allocator, site, tracker->backing().malloc);
-}
-
-/// The backing allocator judges the alignment. If it takes one that is no power of two, it has rounded it up.
-void* allocate_aligned(std::size_t size, std::size_t alignment, Allocator allocator, const CallSite& site,
-                       auto&& obtain) {
-  constexpr std::size_t greatest = std::size_t{1} << 63;
-  return tracker->allocate(size, {allocator, std::bit_ceil(std::min(alignment, greatest))}, site, obtain);
-}
-
-void* allocate_by_memalign(std::size_t size, std::size_t alignment, Allocator allocator, const CallSite& site) {
-  if (!is_tracking()) return next_allocator.memalign(alignment, size);
-  return allocate_aligned(size, alignment, allocator, site,
-                          [&](std::size_t request) { return tracker->backing().memalign(alignment, request); });
-}
-
-[[gnu::always_inline]] inline void* reallocate(void* block, std::size_t size, Allocator allocator,
-                                               const CallSite& site) {
-  if (!is_tracking()) return next_allocator.realloc(block, size);
-  return block == nullptr ? allocate_plain(size, allocator, site) : tracker->resize(block, size, allocator, site);
-}
-
-[[gnu::noinline]] void free_carefully(void* block, const CallSite& site) {
-  if (!is_tracking()) return next_allocator.free(block);
-  // This sees every unloading, even the C library's own, which never pass through dlclose: see os/glibc/loader.hpp.
-  if (loader_image.contains(site.pc) && tracker->recorder().note_unloaded(static_cast<link_map*>(block)))
-    capture::distrust_libunwind_cache();
-  tracker->release(block, {}, site);
-}
-
-void free_with_claim(void* block, const track::Claim& claim, const CallSite& site) {
-  if (!is_tracking()) return std::free(block);  // It may be the program's own.
-  if (block != nullptr) tracker->release(block, claim, site);
-}
+constinit AlignedAllocator next_memalign("memalign");
+constinit AlignedAllocator next_aligned_alloc("aligned_alloc");
 
 void* too_large() {
   errno = ENOMEM;
   return nullptr;
+}
+
+void* allocate_aligned(AlignedAllocator& next, std::size_t alignment, std::size_t size, Allocator allocator,
+                       const Caller& caller) {
+  if (!is_tracking()) return next(alignment, size);
+  // Some allocators refuse an alignment that is no power of two, and others round it up.
+  if (!std::has_single_bit(alignment)) {
+    const InBacking in_backing;
+    void* const trial = next(alignment, alignment);
+    if (trial == nullptr) return nullptr;
+    next_allocator.free(trial);
+  }
+  return tracker->allocate(size, {allocator, std::bit_ceil(alignment)}, caller);
+}
+
+[[gnu::always_inline]] inline void* reallocate(void* block, std::size_t size, Allocator allocator,
+                                               const Caller& caller) {
+  if (!is_tracking()) return next_allocator.realloc(block, size);
+  return block == nullptr ? tracker->allocate(size, allocator, caller)
+                          : tracker->resize(block, size, allocator, caller);
+}
+
+void free_with_claim(void* block, const track::Claim& claim, const Caller& caller) {
+  if (!is_tracking()) return std::free(block);  // It may be the program's own.
+  if (block != nullptr) tracker->release(block, claim, caller);
 }
 
 }  // namespace
@@ -66,23 +58,26 @@ extern "C" {
 
 [[gnu::flatten]] BT_EXPORT void* malloc(std::size_t size) noexcept {
   if (!is_tracking()) return next_allocator.malloc(size);
-  return allocate_plain(size, Allocator::malloc, BT_CALL_SITE());
+  return tracker->allocate(size, Allocator::malloc, BT_CALLER());
 }
 
 [[gnu::flatten]] BT_EXPORT void free(void* block) noexcept {
   if (block == nullptr) return;
-  const CallSite site = BT_CALL_SITE();
-  if (is_already_tracking() && !loader_image.contains(site.pc) && tracker->release_quickly(block, {}, site)) [[likely]]
-    return;
-  free_carefully(block, BT_CALL_SITE());  // Made afresh, so that `site` can stay in registers.
+  if (!is_tracking()) return next_allocator.free(block);
+  const Caller caller = BT_CALLER();
+  // This sees every unloading, even the C library's own, which never pass through dlclose: see os/glibc/loader.hpp.
+  if (loader_code.contains(caller.pc) && tracker->recorder().note_unloaded(static_cast<link_map*>(block))) {
+    capture::distrust_libunwind_cache();
+  }
+  tracker->release(block, {}, caller);
 }
 
 BT_EXPORT void free_sized(void* block, std::size_t size) noexcept {
-  free_with_claim(block, {.size = size}, BT_CALL_SITE());
+  free_with_claim(block, {.size = size}, BT_CALLER());
 }
 
 BT_EXPORT void free_aligned_sized(void* block, std::size_t alignment, std::size_t size) noexcept {
-  free_with_claim(block, {.size = size, .alignment = alignment}, BT_CALL_SITE());
+  free_with_claim(block, {.size = size, .alignment = alignment}, BT_CALLER());
 }
 
 [[gnu::flatten]] BT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
@@ -90,59 +85,49 @@ BT_EXPORT void free_aligned_sized(void* block, std::size_t alignment, std::size_
   if (!is_tracking()) return next_allocator.calloc(count, size);
   std::size_t total = 0;
   if (__builtin_mul_overflow(count, size, &total)) return too_large();
-  // glibc's calloc passes over its per-thread cache, which is where the quarantine's blocks go.
-  constexpr std::size_t largest_cached = 1024;
-  if (total <= largest_cached) return allocate_plain(total, Allocator::calloc, BT_CALL_SITE());
-  const auto obtain = [](std::size_t request) { return tracker->backing().calloc(1, request); };
-  return tracker->allocate(total, Allocator::calloc, BT_CALL_SITE(), obtain, track::Tracker::Contents::zeroed);
+  return tracker->allocate(total, Allocator::calloc, BT_CALLER());
 }
 
 [[gnu::flatten]] BT_EXPORT void* realloc(void* block, std::size_t size) noexcept {
-  return reallocate(block, size, Allocator::realloc, BT_CALL_SITE());
+  return reallocate(block, size, Allocator::realloc, BT_CALLER());
 }
 
 BT_EXPORT void* reallocarray(void* block, std::size_t count, std::size_t size) noexcept {
   std::size_t total = 0;
   if (__builtin_mul_overflow(count, size, &total)) return too_large();
-  return reallocate(block, total, Allocator::reallocarray, BT_CALL_SITE());
+  return reallocate(block, total, Allocator::reallocarray, BT_CALLER());
 }
 
 BT_EXPORT int posix_memalign(void** result, std::size_t alignment, std::size_t size) noexcept {
   if (!is_tracking()) return next_allocator.posix_memalign(result, alignment, size);
-  int error = 0;
-  void* const block =
-      allocate_aligned(size, alignment, Allocator::posix_memalign, BT_CALL_SITE(), [&](std::size_t request) {
-        void* obtained = nullptr;
-        error = tracker->backing().posix_memalign(&obtained, alignment, request);
-        return error == 0 ? obtained : nullptr;
-      });
-  if (error == 0) *result = block;
-  return error;
+  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
+  void* const block = tracker->allocate(size, {Allocator::posix_memalign, alignment}, BT_CALLER());
+  if (block == nullptr) return ENOMEM;
+  *result = block;
+  return 0;
 }
 
 BT_EXPORT void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  if (!is_tracking()) return next_allocator.aligned_alloc(alignment, size);
-  return allocate_aligned(size, alignment, Allocator::aligned_alloc, BT_CALL_SITE(),
-                          [&](std::size_t request) { return tracker->backing().aligned_alloc(alignment, request); });
+  return allocate_aligned(next_aligned_alloc, alignment, size, Allocator::aligned_alloc, BT_CALLER());
 }
 
 BT_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return allocate_by_memalign(size, alignment, Allocator::memalign, BT_CALL_SITE());
+  return allocate_aligned(next_memalign, alignment, size, Allocator::memalign, BT_CALLER());
 }
 
 BT_EXPORT void* valloc(std::size_t size) noexcept {
-  return allocate_by_memalign(size, os::cpu::page_size, Allocator::valloc, BT_CALL_SITE());
+  return allocate_aligned(next_memalign, os::cpu::page_size, size, Allocator::valloc, BT_CALLER());
 }
 
 BT_EXPORT void* pvalloc(std::size_t size) noexcept {
   const std::size_t rounded = os::align_up(size, os::cpu::page_size);
-  return rounded < size ? too_large()
-                        : allocate_by_memalign(rounded, os::cpu::page_size, Allocator::pvalloc, BT_CALL_SITE());
+  if (rounded < size) return too_large();
+  return allocate_aligned(next_memalign, os::cpu::page_size, rounded, Allocator::pvalloc, BT_CALLER());
 }
 
 BT_EXPORT std::size_t malloc_usable_size(void* block) noexcept {
   if (!is_tracking()) return next_allocator.usable_size(block);
-  return block == nullptr ? 0 : tracker->usable_size(block);
+  return block == nullptr ? 0 : tracker->heap().usable_size(block);
 }
 
 }  // extern "C"

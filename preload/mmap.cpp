@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "preload/interpose.hpp"
-#include "preload/live.hpp"
-#include "preload/runtime.hpp"
+#include "runtime/live.hpp"
+#include "runtime/runtime.hpp"
 
 namespace bt::preload {
 namespace {
@@ -20,10 +20,10 @@ os::Range pages_at(const void* first, std::size_t size) {
 }
 
 void note_break_moved(const void* from, const void* to) {
-  scan::SharedRanges& taken = surroundings->allocator.taken_from_break;
+  scan::SharedRanges& taken = known_memory->allocator.taken_from_break;
   if (to < from) {
     taken.remove({os::address_of(to), os::address_of(from)});
-  } else if (to > from && !track::this_thread.in_backing) {
+  } else if (to > from && !heap::backing_call.active) {
     taken.add({os::address_of(from), os::address_of(to)});
   }
 }
@@ -35,11 +35,11 @@ extern "C" {
 BT_EXPORT void* mmap(void* hint, std::size_t size, int protection, int flags, int descriptor, off_t offset) noexcept {
   void* const pages = next_mmap(hint, size, protection, flags, descriptor, offset);
   if (pages == MAP_FAILED) return pages;
-  surroundings->disowned.remove(pages_at(pages, size));
-  if (track::this_thread.in_backing) {
-    surroundings->allocator.mapped.add(pages_at(pages, size));
+  known_memory->disowned.remove(pages_at(pages, size));
+  if (heap::backing_call.active) {
+    known_memory->allocator.mapped.add(pages_at(pages, size));
   } else {
-    surroundings->allocator.mapped.remove(pages_at(pages, size));
+    known_memory->allocator.mapped.remove(pages_at(pages, size));
   }
   return pages;
 }
@@ -47,7 +47,7 @@ BT_EXPORT void* mmap(void* hint, std::size_t size, int protection, int flags, in
 BT_EXPORT [[gnu::alias("mmap")]] void* mmap64(void*, std::size_t, int, int, int, off64_t) noexcept;
 
 BT_EXPORT int munmap(void* pages, std::size_t size) noexcept {
-  surroundings->allocator.mapped.remove(pages_at(pages, size));
+  known_memory->allocator.mapped.remove(pages_at(pages, size));
   return next_munmap(pages, size);
 }
 

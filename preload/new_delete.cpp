@@ -1,5 +1,4 @@
 // Every form of operator new and operator delete.
-#include "preload/new_delete.hpp"
 
 #include <malloc.h>
 
@@ -8,9 +7,9 @@
 #include <bit>
 #include <new>
 
-#include "preload/backing.hpp"
 #include "preload/interpose.hpp"
-#include "preload/runtime.hpp"
+#include "runtime/next_allocator.hpp"
+#include "runtime/runtime.hpp"
 
 namespace bt::preload {
 namespace {
@@ -18,7 +17,7 @@ namespace {
 using snapshot::Allocator;
 using snapshot::Deallocator;
 
-/// The forms of delete. Those of new are among the Allocators.
+/// In the order of `delete_symbols`.
 enum class Delete : std::uint8_t {
   object,
   object_sized,
@@ -33,25 +32,9 @@ enum class Delete : std::uint8_t {
   array_nothrow,
   array_aligned_nothrow,
 };
-constexpr std::array delete_symbols{
-    "_ZdlPv",
-    "_ZdlPvm",
-    "_ZdlPvSt11align_val_t",
-    "_ZdlPvmSt11align_val_t",
-    "_ZdlPvRKSt9nothrow_t",
-    "_ZdlPvSt11align_val_tRKSt9nothrow_t",
-    "_ZdaPv",
-    "_ZdaPvm",
-    "_ZdaPvSt11align_val_t",
-    "_ZdaPvmSt11align_val_t",
-    "_ZdaPvRKSt9nothrow_t",
-    "_ZdaPvSt11align_val_tRKSt9nothrow_t",
-};
 
 constexpr const char* symbol_of(Delete form) { return delete_symbols[static_cast<std::size_t>(form)]; }
 constexpr const char* symbol_of(Allocator form) { return info(form).symbol.data(); }
-
-constinit bool serving = false;
 
 /// A C program's plugin may have brought the C++ library in late, so this search holds the loader's lock.
 void* find_next_operator(const char* symbol) {
@@ -84,32 +67,29 @@ constexpr std::size_t default_alignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
 
 /// Running the new-handler and throwing are left to the next operator new, since we cannot depend on libstdc++.
 template <Allocator Form, class... Rest>
-[[gnu::noinline]] void* pass_new_on(std::size_t size, std::size_t alignment, track::CallSite site, Rest... rest) {
+[[gnu::noinline]] void* pass_new_on(std::size_t size, std::size_t alignment, track::Caller caller, Rest... rest) {
   auto* const next = next_operator<Form, void*(std::size_t, Rest...)>();
   if (next == nullptr) {
     void* const block = memalign(alignment, size);
     if (block == nullptr && !(std::is_same_v<Rest, NoThrow> || ...)) std::abort();
     return block;
   }
-  if (!serving) return next(size, rest...);
+  if (!serves_new) return next(size, rest...);
   void* const block = next(size, rest...);
-  if (block != nullptr && is_tracking()) tracker->relabel(block, size, {Form, std::bit_ceil(alignment)}, site);
+  if (block != nullptr && is_tracking()) tracker->relabel(block, size, {Form, std::bit_ceil(alignment)}, caller);
   return block;
 }
 
 template <Allocator Form, class... Rest>
-[[gnu::always_inline]] inline void* serve_new(std::size_t size, std::size_t alignment, const track::CallSite& site,
+[[gnu::always_inline]] inline void* serve_new(std::size_t size, std::size_t alignment, const track::Caller& caller,
                                               Rest... rest) {
-  if (is_tracking() && serving && std::has_single_bit(alignment)) [[likely]] {
-    void* const block = tracker->allocate(size, {Form, alignment}, site, [&](std::size_t request) {
-      return alignment <= default_alignment ? tracker->backing().malloc(request)
-                                            : tracker->backing().memalign(alignment, request);
-    });
+  if (is_tracking() && serves_new && std::has_single_bit(alignment)) [[likely]] {
+    void* const block = tracker->allocate(size, {Form, alignment}, caller);
     if (block != nullptr) [[likely]]
       return block;
   }
-  // The slow paths get copies, so that the quick ones can keep the call site in registers.
-  return pass_new_on<Form>(size, alignment, {site.pc, site.sp, site.fp}, rest...);
+  // The slow paths get copies, so that the quick ones can keep the caller in registers.
+  return pass_new_on<Form>(size, alignment, {caller.pc, caller.sp, caller.fp}, rest...);
 }
 
 constexpr void add_to(track::Claim& claim, std::size_t size) { claim.size = size; }
@@ -126,35 +106,15 @@ constexpr track::Claim claim_of(auto... rest) {
 }
 
 template <Delete Form, class... Rest>
-[[gnu::noinline]] void delete_carefully(void* block, const track::CallSite& site, Rest... rest) {
-  if (!is_tracking() || !serving) {
+[[gnu::always_inline]] inline void serve_delete(void* block, const track::Caller& caller, Rest... rest) {
+  if (!is_tracking() || !serves_new) {
     auto* const next = next_operator<Form, void(void*, Rest...)>();
     return next != nullptr ? next(block, rest...) : std::free(block);
   }
-  if (block != nullptr) tracker->release(block, claim_of<Form>(rest...), site);
-}
-
-template <Delete Form, class... Rest>
-[[gnu::always_inline]] inline void serve_delete(void* block, const track::CallSite& site, Rest... rest) {
-  if (is_already_tracking() && serving && tracker->release_quickly(block, claim_of<Form>(rest...), site)) [[likely]]
-    return;
-  delete_carefully<Form>(block, {site.pc, site.sp, site.fp}, rest...);
+  if (block != nullptr) tracker->release(block, claim_of<Form>(rest...), caller);
 }
 
 }  // namespace
-
-void choose_who_serves_new() {
-  const link_map* allocator = glibc::next_definition("malloc").image;
-  const auto is_standard = [&](const char* symbol) {
-    const link_map* next = glibc::next_definition(symbol).image;
-    return glibc::find_definition(symbol).image == glibc::own_image() &&
-           (next == nullptr || next == allocator || glibc::Exports(*next).find("_ZSt15get_new_handlerv") != nullptr);
-  };
-  serving = std::ranges::all_of(delete_symbols, is_standard) &&
-            std::ranges::all_of(snapshot::allocators, [&](const snapshot::FunctionInfo& function) {
-              return !function.symbol.starts_with("_Zn") || is_standard(function.symbol.data());
-            });
-}
 
 }  // namespace bt::preload
 
@@ -168,63 +128,63 @@ using std::nothrow_t;
 using std::size_t;
 
 [[gnu::flatten]] void* operator new(size_t size) {
-  return serve_new<Allocator::new_object>(size, default_alignment, BT_CALL_SITE());
+  return serve_new<Allocator::new_object>(size, default_alignment, BT_CALLER());
 }
 void* operator new(size_t size, const nothrow_t& tag) noexcept {
-  return serve_new<Allocator::new_object_nothrow>(size, default_alignment, BT_CALL_SITE(), &tag);
+  return serve_new<Allocator::new_object_nothrow>(size, default_alignment, BT_CALLER(), &tag);
 }
 void* operator new(size_t size, align_val_t alignment) {
-  return serve_new<Allocator::new_object_aligned>(size, static_cast<size_t>(alignment), BT_CALL_SITE(), alignment);
+  return serve_new<Allocator::new_object_aligned>(size, static_cast<size_t>(alignment), BT_CALLER(), alignment);
 }
 void* operator new(size_t size, align_val_t alignment, const nothrow_t& tag) noexcept {
-  return serve_new<Allocator::new_object_aligned_nothrow>(size, static_cast<size_t>(alignment), BT_CALL_SITE(),
-                                                          alignment, &tag);
+  return serve_new<Allocator::new_object_aligned_nothrow>(size, static_cast<size_t>(alignment), BT_CALLER(), alignment,
+                                                          &tag);
 }
 
 [[gnu::flatten]] void* operator new[](size_t size) {
-  return serve_new<Allocator::new_array>(size, default_alignment, BT_CALL_SITE());
+  return serve_new<Allocator::new_array>(size, default_alignment, BT_CALLER());
 }
 void* operator new[](size_t size, const nothrow_t& tag) noexcept {
-  return serve_new<Allocator::new_array_nothrow>(size, default_alignment, BT_CALL_SITE(), &tag);
+  return serve_new<Allocator::new_array_nothrow>(size, default_alignment, BT_CALLER(), &tag);
 }
 void* operator new[](size_t size, align_val_t alignment) {
-  return serve_new<Allocator::new_array_aligned>(size, static_cast<size_t>(alignment), BT_CALL_SITE(), alignment);
+  return serve_new<Allocator::new_array_aligned>(size, static_cast<size_t>(alignment), BT_CALLER(), alignment);
 }
 void* operator new[](size_t size, align_val_t alignment, const nothrow_t& tag) noexcept {
-  return serve_new<Allocator::new_array_aligned_nothrow>(size, static_cast<size_t>(alignment), BT_CALL_SITE(),
-                                                         alignment, &tag);
+  return serve_new<Allocator::new_array_aligned_nothrow>(size, static_cast<size_t>(alignment), BT_CALLER(), alignment,
+                                                         &tag);
 }
 
-[[gnu::flatten]] void operator delete(void* block) noexcept { serve_delete<Delete::object>(block, BT_CALL_SITE()); }
+[[gnu::flatten]] void operator delete(void* block) noexcept { serve_delete<Delete::object>(block, BT_CALLER()); }
 [[gnu::flatten]] BT_EXPORT void operator delete(void* block, size_t size) noexcept {
-  serve_delete<Delete::object_sized>(block, BT_CALL_SITE(), size);
+  serve_delete<Delete::object_sized>(block, BT_CALLER(), size);
 }
 void operator delete(void* block, align_val_t alignment) noexcept {
-  serve_delete<Delete::object_aligned>(block, BT_CALL_SITE(), alignment);
+  serve_delete<Delete::object_aligned>(block, BT_CALLER(), alignment);
 }
 BT_EXPORT void operator delete(void* block, size_t size, align_val_t alignment) noexcept {
-  serve_delete<Delete::object_sized_aligned>(block, BT_CALL_SITE(), size, alignment);
+  serve_delete<Delete::object_sized_aligned>(block, BT_CALLER(), size, alignment);
 }
 void operator delete(void* block, const nothrow_t& tag) noexcept {
-  serve_delete<Delete::object_nothrow>(block, BT_CALL_SITE(), &tag);
+  serve_delete<Delete::object_nothrow>(block, BT_CALLER(), &tag);
 }
 void operator delete(void* block, align_val_t alignment, const nothrow_t& tag) noexcept {
-  serve_delete<Delete::object_aligned_nothrow>(block, BT_CALL_SITE(), alignment, &tag);
+  serve_delete<Delete::object_aligned_nothrow>(block, BT_CALLER(), alignment, &tag);
 }
 
-[[gnu::flatten]] void operator delete[](void* block) noexcept { serve_delete<Delete::array>(block, BT_CALL_SITE()); }
+[[gnu::flatten]] void operator delete[](void* block) noexcept { serve_delete<Delete::array>(block, BT_CALLER()); }
 [[gnu::flatten]] BT_EXPORT void operator delete[](void* block, size_t size) noexcept {
-  serve_delete<Delete::array_sized>(block, BT_CALL_SITE(), size);
+  serve_delete<Delete::array_sized>(block, BT_CALLER(), size);
 }
 void operator delete[](void* block, align_val_t alignment) noexcept {
-  serve_delete<Delete::array_aligned>(block, BT_CALL_SITE(), alignment);
+  serve_delete<Delete::array_aligned>(block, BT_CALLER(), alignment);
 }
 BT_EXPORT void operator delete[](void* block, size_t size, align_val_t alignment) noexcept {
-  serve_delete<Delete::array_sized_aligned>(block, BT_CALL_SITE(), size, alignment);
+  serve_delete<Delete::array_sized_aligned>(block, BT_CALLER(), size, alignment);
 }
 void operator delete[](void* block, const nothrow_t& tag) noexcept {
-  serve_delete<Delete::array_nothrow>(block, BT_CALL_SITE(), &tag);
+  serve_delete<Delete::array_nothrow>(block, BT_CALLER(), &tag);
 }
 void operator delete[](void* block, align_val_t alignment, const nothrow_t& tag) noexcept {
-  serve_delete<Delete::array_aligned_nothrow>(block, BT_CALL_SITE(), alignment, &tag);
+  serve_delete<Delete::array_aligned_nothrow>(block, BT_CALLER(), alignment, &tag);
 }

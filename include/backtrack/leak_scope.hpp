@@ -4,6 +4,7 @@
 
 #include <backtrack/runtime.h>
 
+#include <backtrack/detail/x86_64.hpp>
 #include <cstddef>
 #include <cstring>
 #include <functional>
@@ -27,13 +28,6 @@ inline constexpr std::size_t check_stack_size = 4096;
   asm volatile("" : : "r"(zeroes) : "memory");
 }
 
-/// Zeroes that much just below the stack pointer. A function could not, since its own frame has gaps. The caller must
-/// make a call that is no tail call, so that it keeps nothing there.
-[[gnu::always_inline, gnu::no_instrument_function]] inline void wipe_dead_stack() {
-  std::size_t size = check_stack_size;
-  asm volatile("movq %%rsp, %%rdi\n subq %%rcx, %%rdi\n rep stosb" : "+c"(size) : "a"(0) : "rdi", "cc", "memory");
-}
-
 }  // namespace detail
 
 /// When it ends, checks whether blocks that any thread allocated during its life are leaked. Older ones do not count.
@@ -49,7 +43,7 @@ class LeakScope {
   LeakScope& operator=(const LeakScope&) = delete;
 
   [[gnu::always_inline, gnu::no_instrument_function]] ~LeakScope() {
-    detail::wipe_dead_stack();
+    detail::wipe_dead_stack(detail::check_stack_size);
     check();
     asm volatile("");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -32,15 +33,23 @@ class GrowingCache {
     return table[hash & (table.size() - 1)];
   }
 
-  /// Puts `word` first in its bucket, and drops the last.
-  void insert(std::size_t hash, Word word) {
+  /// Puts `word` first in its bucket, and drops the last. Moving the others can bring back one that another thread has
+  /// just erased, so this is for words that are never wrong.
+  void insert_first(std::size_t hash, Word word) {
     Bucket& ways = bucket(hash);
     for (std::size_t way = Ways - 1; way > 0; --way) {
       ways[way].store(ways[way - 1].load(std::memory_order_acquire), std::memory_order_release);
     }
     ways[0].store(word, std::memory_order_release);
-    const std::size_t size = buckets().size();
-    if (size < MostBuckets && ++insertions_ == size * Ways) grow(size * growth);
+    count_insertion();
+  }
+
+  /// Puts `word` in an empty way, or else in each by turns. It writes no other word.
+  void insert(std::size_t hash, Word word) {
+    Bucket& ways = bucket(hash);
+    const auto empty = std::find(ways.begin(), ways.end(), Word{});
+    (empty != ways.end() ? *empty : ways[insertions_ % Ways]).store(word, std::memory_order_release);
+    count_insertion();
   }
 
   std::span<Bucket> buckets() {
@@ -51,6 +60,11 @@ class GrowingCache {
 
  private:
   static constexpr std::size_t growth = 8;
+
+  void count_insertion() {
+    const std::size_t size = buckets().size();
+    if (++insertions_ == size * Ways && size < MostBuckets) grow(size * growth);
+  }
 
   void grow(std::size_t size) {
     auto* const table = static_cast<Bucket*>(os::map_pages(size * sizeof(Bucket)));

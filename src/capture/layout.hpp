@@ -31,12 +31,12 @@ class Slot {
 
 /// Filled in by a walk.
 struct Layout {
-  /// For each frame, where its return address was. The first comes with the call site, and has no place.
+  /// For each frame, where its return address was. The first comes with the caller, and has no place.
   std::span<Slot> returns;
   /// Each saved frame pointer that a later frame was found by. Its value too is a distance from the stack pointer.
   std::span<Slot> frame_pointers;
   std::size_t frame_pointer_count = 0;
-  /// The call site's own frame pointer as a distance, if a frame was found by it.
+  /// The caller's own frame pointer as a distance, if a frame was found by it.
   std::optional<std::uint32_t> first_frame_pointer;
   /// How far above the stack pointer the walk read.
   std::size_t height = 0;

@@ -92,7 +92,7 @@ bool load_libunwind(Probing probing) {
   return true;
 }
 
-Walked walk_with_libunwind(os::cpu::CallSite site, std::span<Address> frames) {
+Walked walk_with_libunwind(os::cpu::Caller caller, std::span<Address> frames) {
   constexpr std::size_t most_own_frames = 10;
   const std::size_t room = frames.size() + most_own_frames + 1;
   std::span addresses(static_cast<void**>(alloca(room * sizeof(void*))), room);
@@ -102,10 +102,10 @@ Walked walk_with_libunwind(os::cpu::CallSite site, std::span<Address> frames) {
                                                              addresses.data(), static_cast<int>(room))));
   errno = saved_errno;
 
-  addresses = {std::ranges::find(addresses, os::pointer_to(site.pc)), addresses.end()};
+  addresses = {std::ranges::find(addresses, os::pointer_to(caller.pc)), addresses.end()};
   addresses = {addresses.begin(), std::ranges::find(addresses, nullptr)};
   if (frames.empty()) return {0, true};
-  frames[0] = site.pc;
+  frames[0] = caller.pc;
   const std::size_t count = std::clamp<std::size_t>(addresses.size(), 1, frames.size());
   for (std::size_t i = 1; i < count; ++i)
     frames[i] = os::address_of(addresses[i]) + (is_signal_return(frames[i - 1]) ? 1 : 0);

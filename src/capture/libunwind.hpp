@@ -21,7 +21,7 @@ enum class Probing : std::uint8_t {
 bool load_libunwind(Probing probing = Probing::its_own);
 
 /// Like `walk`, once libunwind is loaded. It needs 8 KiB of stack, and may take the loader's lock.
-Walked walk_with_libunwind(os::cpu::CallSite site, std::span<Address> frames);
+Walked walk_with_libunwind(os::cpu::Caller caller, std::span<Address> frames);
 
 /// To be called when an image is unloaded. libunwind's quick way has a cache that cannot be flushed, so from then on
 /// walks take its slow way.

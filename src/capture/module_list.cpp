@@ -27,21 +27,30 @@ os::Text hex_build_id(const Image& image) {
   return text;
 }
 
-const Module* ModuleList::find_loaded(const link_map* link) const {
+const Module* ModuleList::find_loaded(auto&& matches) const {
   const Module* module = first_loaded_;
-  while (module != nullptr && module->link != link) module = module->next_loaded;
+  while (module != nullptr && !matches(*module)) module = module->next_loaded;
   return module;
 }
 
 const Module* ModuleList::record(const Image& image, StackId next_stack) {
-  if (const Module* known = find_loaded(image.link)) return known;
-  const os::Lock lock(mutex_);
-  if (const Module* known = find_loaded(image.link)) return known;
+  const auto fingerprint = [&] {
+    const auto bytes = image.build_id().empty() ? std::as_bytes(image.headers) : std::as_bytes(image.build_id());
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  const auto is_it = [&](const Module& module) {
+    return module.bias == image.bias && module.name == image.link->l_name && module.fingerprint == fingerprint();
+  };
+  if (const Module* known = find_loaded(is_it)) return known;
 
+  const os::Lock lock(mutex_);
+  if (const Module* known = find_loaded(is_it)) return known;
   auto* const module = arena_.make<Module>();
   if (module == nullptr) return nullptr;
   module->path = arena_.copy(path_of(image));
   module->build_id = arena_.copy(hex_build_id(image));
+  module->fingerprint = arena_.copy(fingerprint());
+  module->name = arena_.copy(image.link->l_name);
   module->link = image.link;
   module->bias = image.bias;
   module->extent = image.extent();
@@ -52,7 +61,7 @@ const Module* ModuleList::record(const Image& image, StackId next_stack) {
 }
 
 const Module* ModuleList::note_unloaded(const link_map* link, StackId next_stack) {
-  if (find_loaded(link) == nullptr) return nullptr;
+  if (find_loaded([&](const Module& module) { return module.link == link; }) == nullptr) return nullptr;
   const os::Lock lock(mutex_);
   std::atomic<Module*>* before = &first_loaded_;
   while (before->load()->link != link) before = &before->load()->next_loaded;
@@ -64,9 +73,8 @@ const Module* ModuleList::note_unloaded(const link_map* link, StackId next_stack
 }
 
 bool ModuleList::is_up_to_date() const {
-  const Module* module = first_loaded_;
-  while (module != nullptr && os::glibc::is_loaded_at(module->link, module->extent.begin)) module = module->next_loaded;
-  return module == nullptr;
+  return find_loaded([](const Module& module) { return !os::glibc::is_loaded_at(module.link, module.extent.begin); }) ==
+         nullptr;
 }
 
 const Module* ModuleList::find(Address address, StackId stack) const {

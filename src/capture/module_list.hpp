@@ -17,6 +17,9 @@ namespace bt::capture {
 struct Module {
   std::string_view path;
   std::string_view build_id;  ///< In hex.
+  /// With the bias and the loader's name, it tells this loading from another: the build id, or else the segments.
+  std::string_view fingerprint;
+  std::string_view name;
   const link_map* link;
   Address bias;
   Range extent;
@@ -31,7 +34,8 @@ class ModuleList {
  public:
   constexpr ModuleList() = default;
 
-  /// The record of `image`, made now if it is new. Null if there is no room.
+  /// The record of `image`, made now if it is new. Null if there is no room. It is right even if `note_unloaded` is
+  /// never called.
   const Module* record(const Image& image, StackId next_stack);
   /// Null if `link` has no record.
   const Module* note_unloaded(const link_map* link, StackId next_stack);
@@ -43,7 +47,7 @@ class ModuleList {
   bool is_up_to_date() const;
 
  private:
-  const Module* find_loaded(const link_map* link) const;
+  const Module* find_loaded(auto&& matches) const;
 
   os::Mutex mutex_;
   os::Arena arena_;

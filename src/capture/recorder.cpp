@@ -20,29 +20,30 @@ void Recorder::start() {
 }
 
 const Stack* Recorder::record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag) {
-  const os::cpu::CallSite site{pc, sp, fp};
+  BT_ASSERT(depth != 0);
+  const os::cpu::Caller caller{pc, sp, fp};
   if (!known_stack.contains(sp)) {
     StackMemory memory(sp);
     if (const Stack* known =
-            guess_within(site, tag, [&](std::size_t height) { return memory.can_read({sp, sp + height}); }))
+            guess_within(caller, tag, [&](std::size_t height) { return memory.can_read({sp, sp + height}); }))
       return known;
   }
 
   // Room for the greatest depth would be too much for a tiny stack.
   const std::span frames(static_cast<Address*>(alloca(depth * sizeof(Address))), depth);
   if (unwinder_ != nullptr) {
-    const Walked walked = unwinder_(site, frames);
+    const Walked walked = unwinder_(caller, frames);
     return record(frames.first(walked.count), walked.truncated, tag);
   }
 
   const std::span slots(static_cast<Slot*>(alloca(2 * depth * sizeof(Slot))), 2 * depth);
   Layout layout{.returns = slots.first(depth), .frame_pointers = slots.last(depth)};
-  const Walked walked = walk(rules_, site, frames, layout);
+  const Walked walked = walk(rules_, caller, frames, layout);
   const Stack* stack =
       stacks_.intern({frames.first(walked.count), walked.truncated, tag, layout.repeatable ? &layout : nullptr});
   // Frames that use alloca lie at other distances each time, and the table has only the first layout.
   if (stack != nullptr && stack->key.load(std::memory_order_relaxed) != 0 && stack->height == layout.height) {
-    guesses_.insert(hash(site), stack);
+    guesses_.insert_first(hash(caller), stack);
   }
   return stack;
 }

@@ -12,14 +12,14 @@
 
 namespace bt::capture {
 
-/// Turns a call site into its stack in the table. Thread-safe, and safe in a signal handler.
+/// Turns a caller into its stack in the table. Thread-safe, and safe in a signal handler.
 ///
 /// A return address and a stack pointer together nearly always identify the whole stack, since the pointer sums up the
 /// sizes of all frames. So it first tries the few stacks last seen with that pair, and walks only if none is there.
 class Recorder {
  public:
   /// Another unwinder, with the contract of `walk`.
-  using Unwinder = Walked (*)(os::cpu::CallSite site, std::span<Address> frames);
+  using Unwinder = Walked (*)(os::cpu::Caller caller, std::span<Address> frames);
 
   constexpr Recorder() = default;
 
@@ -29,20 +29,20 @@ class Recorder {
   void use_unwinder(Unwinder unwinder);
 
   /// `depth` is at least 1, and always the same for one tag. Null if there is no room.
-  [[gnu::always_inline]] const Stack* record(const os::cpu::CallSite& site, std::size_t depth, Tag tag) {
-    const Stack* known = guess(site, tag);
-    return known != nullptr ? known : record_by_walking(site.pc, site.sp, site.fp, depth, tag);
+  [[gnu::always_inline]] const Stack* record(const os::cpu::Caller& caller, std::size_t depth, Tag tag) {
+    const Stack* known = guess(caller, tag);
+    return known != nullptr ? known : record_by_walking(caller.pc, caller.sp, caller.fp, depth, tag);
   }
 
   /// The quick half of `record`, which calls nothing. Null unless the stack was seen lately, on this thread's own
   /// stack.
-  [[gnu::always_inline]] const Stack* guess(const os::cpu::CallSite& site, Tag tag) {
-    return known_stack.contains(site.sp)
-               ? guess_within(site, tag, [&](std::size_t height) { return height <= known_stack.end - site.sp; })
+  [[gnu::always_inline]] const Stack* guess(const os::cpu::Caller& caller, Tag tag) {
+    return known_stack.contains(caller.sp)
+               ? guess_within(caller, tag, [&](std::size_t height) { return height <= known_stack.end - caller.sp; })
                : nullptr;
   }
 
-  /// The slow half. The call site comes in pieces, so that it can stay in registers.
+  /// The slow half. The caller comes in pieces, so that it can stay in registers.
   const Stack* record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag);
 
   /// Keeps frames that were walked elsewhere.
@@ -58,15 +58,15 @@ class Recorder {
   const ModuleList& modules() const { return modules_; }
 
  private:
-  static std::size_t hash(const os::cpu::CallSite& site) { return os::mix(site.pc ^ site.sp << 20) >> 46; }
+  static std::size_t hash(const os::cpu::Caller& caller) { return os::mix(caller.pc ^ caller.sp << 20) >> 46; }
 
   /// `is_readable(height)` says whether that much of the stack can be read.
-  [[gnu::always_inline]] const Stack* guess_within(const os::cpu::CallSite& site, Tag tag, auto&& is_readable) {
-    const std::uint64_t key = Stack::key_of(site.pc, tag);
-    for (const auto& way : guesses_.bucket(hash(site))) {
+  [[gnu::always_inline]] const Stack* guess_within(const os::cpu::Caller& caller, Tag tag, auto&& is_readable) {
+    const std::uint64_t key = Stack::key_of(caller.pc, tag);
+    for (const auto& way : guesses_.bucket(hash(caller))) {
       const Stack* stack = way.load(std::memory_order_acquire);
       if (stack == nullptr) break;
-      if (stack->key.load(std::memory_order_relaxed) == key && is_readable(stack->height) && stack->is_at(site))
+      if (stack->key.load(std::memory_order_relaxed) == key && is_readable(stack->height) && stack->is_at(caller))
           [[likely]]
         return stack;
     }

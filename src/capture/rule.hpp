@@ -8,7 +8,7 @@ namespace bt::capture {
 
 /// A row of the unwind tables, reduced to what nearly every frame needs:
 ///
-///     CFA = (sp or fp) + frame_size;   pc = *(CFA - 8);   fp = *(CFA - fp_slot), if it was saved;   sp = CFA
+///     CFA = (sp or fp) + frame_size;   pc = *(CFA - return_slot);   fp = *(CFA - fp_slot), if it was saved;   sp = CFA
 class Rule {
  public:
   enum class Kind : std::uint8_t {
@@ -44,7 +44,8 @@ inline Rule Rule::reduce(const Row& row) {
   };
   const std::uint32_t frame_words = cfa.kind == How::register_offset ? words(cfa.operand, bit_count - 8) : 0;
   const std::uint32_t fp_words = fp.kind == How::at_cfa_offset ? words(-std::int64_t{fp.operand}, 6) : 0;
-  const bool reduces = !row.signal_frame && pc.kind == How::at_cfa_offset && pc.operand == -8 && frame_words != 0 &&
+  const bool reduces = !row.signal_frame && pc.kind == How::at_cfa_offset &&
+                       -std::int64_t{pc.operand} == os::cpu::return_slot && frame_words != 0 &&
                        (cfa.base == os::cpu::stack_pointer || cfa.base == os::cpu::frame_pointer) &&
                        (fp.kind == How::unchanged || fp_words != 0) &&
                        row.recover.registers[os::cpu::stack_pointer].kind == How::unchanged;

@@ -37,10 +37,10 @@ struct alignas(8) Stack {
   std::span<const Slot> frames() const { return {reinterpret_cast<const Slot*>(this + 1), frame_count}; }
   std::span<const Slot> frame_pointers() const { return {frames().data() + frame_count, frame_pointer_count}; }
 
-  /// Whether a walk from `site`, whose key is this stack's, would find this stack again. The stack must be
+  /// Whether a walk from `caller`, whose key is this stack's, would find this stack again. The stack must be
   /// readable up to `height`.
-  [[gnu::always_inline]] bool is_at(const os::cpu::CallSite& site_now) const {
-    const os::Address sp = site_now.sp;
+  [[gnu::always_inline]] bool is_at(const os::cpu::Caller& caller) const {
+    const os::Address sp = caller.sp;
     const auto holds = [sp](Slot slot) { return StackMemory::word_at(sp + slot.distance()) == slot.value(); };
 
     // In threes, which leaves none over at the default depths.
@@ -54,7 +54,7 @@ struct alignas(8) Stack {
     for (const Slot& slot : frame_pointers()) {
       if (StackMemory::word_at(sp + slot.distance()) != sp + slot.value()) return false;
     }
-    return first_frame_pointer == unused_frame_pointer || site_now.fp == sp + first_frame_pointer;
+    return first_frame_pointer == unused_frame_pointer || caller.fp == sp + first_frame_pointer;
   }
 };
 static_assert(sizeof(Stack) == 32);

@@ -65,6 +65,7 @@ const Stack* StackTable::add(const Trace& trace, std::uint32_t hash) {
   if (stack == nullptr) return nullptr;
 
   stack->key.store(layout.repeatable ? Stack::key_of(trace.frames[0], trace.tag) : 0, std::memory_order_relaxed);
+  BT_ASSERT(!layout.repeatable || layout.height <= Slot::farthest + sizeof(Address));
   stack->id = next_id();
   stack->height = static_cast<std::uint32_t>(layout.height);
   stack->first_frame_pointer = layout.first_frame_pointer.value_or(Stack::unused_frame_pointer);

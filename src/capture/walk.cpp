@@ -3,7 +3,7 @@
 namespace bt::capture {
 namespace {
 
-using os::cpu::CallSite;
+using os::cpu::Caller;
 using os::cpu::Registers;
 
 struct NoNotes {
@@ -15,7 +15,7 @@ struct NoNotes {
 
 class LayoutNotes {
  public:
-  LayoutNotes(Layout& layout, CallSite site) : layout_(layout), sp_(site.sp) { layout_.returns[0] = {0, site.pc}; }
+  LayoutNotes(Layout& layout, Caller caller) : layout_(layout), sp_(caller.sp) { layout_.returns[0] = {0, caller.pc}; }
 
   void used_frame_pointer(Address value) {
     if (saved_at_ == 0) {
@@ -43,7 +43,7 @@ class LayoutNotes {
 };
 
 /// One step by the general unwinder, for a frame whose rule does not reduce.
-[[gnu::noinline]] Step step_generally(CallSite& frame, const StackMemory& memory) {
+[[gnu::noinline]] Step step_generally(Caller& frame, const StackMemory& memory) {
   Registers registers;
   registers.set(os::cpu::program_counter, frame.pc);
   registers.set(os::cpu::stack_pointer, frame.sp);
@@ -66,7 +66,7 @@ class LayoutNotes {
 bool is_code_address(Address address) { return address >= os::cpu::page_size && address >> os::cpu::address_bits == 0; }
 
 template <class Notes>
-[[gnu::always_inline]] inline Walked walk_by_rules(RuleCache& rules, CallSite frame, std::span<Address> frames,
+[[gnu::always_inline]] inline Walked walk_by_rules(RuleCache& rules, Caller frame, std::span<Address> frames,
                                                    Notes notes) {
   StackMemory memory(frame.sp);
   for (std::size_t count = 0;;) {
@@ -78,13 +78,13 @@ template <class Notes>
     Step step = Step::moved;
     if (rule.kind() == Rule::Kind::general) [[unlikely]] {
       notes.left_the_rules();
-      CallSite next = frame;
+      Caller next = frame;
       step = step_generally(next, memory);
       frame = next;
     } else {
       if (rule.kind() == Rule::Kind::from_fp) notes.used_frame_pointer(frame.fp);
       const Address cfa = (rule.kind() == Rule::Kind::from_fp ? frame.fp : frame.sp) + rule.frame_size();
-      const Address return_slot = cfa - sizeof(Address);
+      const Address return_slot = cfa - os::cpu::return_slot;
       const Address lowest = std::min(return_slot, cfa - rule.fp_slot());
       if (lowest < frame.sp || lowest >= cfa || !memory.can_read({lowest, cfa})) [[unlikely]] {
         step = Step::lost;
@@ -105,12 +105,12 @@ template <class Notes>
 }
 
 /// The steps of `walk_by_rules` that need no call: by a rule that is kept, within the thread's own stack. Stops with
-/// room for one more frame, and leaves `site` at that one.
-[[gnu::always_inline]] inline std::size_t walk_quickly(RuleCache::Kept rules, CallSite& site,
+/// room for one more frame, and leaves `caller` at that one.
+[[gnu::always_inline]] inline std::size_t walk_quickly(RuleCache::Kept rules, Caller& caller,
                                                        std::span<Address> frames) {
   const Range stack = known_stack;
-  if (!stack.contains(site.sp)) return 0;
-  CallSite frame = site;
+  if (!stack.contains(caller.sp)) return 0;
+  Caller frame = caller;
   std::size_t count = 0;
   for (; count + 1 < frames.size(); ++count) {
     const Rule rule = rules.find(frame.pc).value_or(Rule());
@@ -121,27 +121,27 @@ template <class Notes>
     }
     if (cfa > stack.end || cfa - rule.fp_slot() < frame.sp) [[unlikely]]
       break;
-    const Address caller = StackMemory::word_at(cfa - sizeof(Address));
-    if (!is_code_address(caller)) [[unlikely]]
+    const Address pc = StackMemory::word_at(cfa - os::cpu::return_slot);
+    if (!is_code_address(pc)) [[unlikely]]
       break;
     frames[count] = frame.pc;
-    frame = {caller, cfa, rule.fp_slot() != 0 ? StackMemory::word_at(cfa - rule.fp_slot()) : frame.fp};
+    frame = {pc, cfa, rule.fp_slot() != 0 ? StackMemory::word_at(cfa - rule.fp_slot()) : frame.fp};
   }
-  site = frame;
+  caller = frame;
   return count;
 }
 
 }  // namespace
 
-Walked walk(RuleCache& rules, CallSite site, std::span<Address> frames) {
+Walked walk(RuleCache& rules, Caller caller, std::span<Address> frames) {
   if (frames.empty()) return {0, true};
-  const std::size_t quick = walk_quickly(rules.kept(), site, frames);
-  const Walked rest = walk_by_rules(rules, site, frames.subspan(quick), NoNotes{});
+  const std::size_t quick = walk_quickly(rules.kept(), caller, frames);
+  const Walked rest = walk_by_rules(rules, caller, frames.subspan(quick), NoNotes{});
   return {quick + rest.count, rest.truncated};
 }
 
-Walked walk(RuleCache& rules, CallSite site, std::span<Address> frames, Layout& layout) {
-  return frames.empty() ? Walked{0, true} : walk_by_rules(rules, site, frames, LayoutNotes(layout, site));
+Walked walk(RuleCache& rules, Caller caller, std::span<Address> frames, Layout& layout) {
+  return frames.empty() ? Walked{0, true} : walk_by_rules(rules, caller, frames, LayoutNotes(layout, caller));
 }
 
 Walked walk(Cursor cursor, std::span<Address> frames) {
@@ -156,11 +156,10 @@ Walked walk_interrupted(const siginfo_t& info, const ucontext_t& context, std::s
   Registers registers = Registers::interrupted(context);
   StackMemory memory;
   std::size_t first = 0;
-  // A call through a bad pointer has left its return address on top of the stack, and no frame.
+  // A call through a bad pointer has made no frame yet.
   if (info.si_signo == SIGSEGV && os::address_of(info.si_addr) + 1 == registers.pc()) {
     frames[first++] = registers.pc();
-    registers.set(os::cpu::program_counter, memory.read(registers.sp()).value_or(1));
-    registers.set(os::cpu::stack_pointer, registers.sp() + sizeof(Address));
+    registers = os::cpu::caller_at_entry(registers, [&](Address address) { return memory.read(address); });
   }
   const Walked walked = walk(Cursor(registers, memory), frames.subspan(first));
   return {first + walked.count, walked.truncated};

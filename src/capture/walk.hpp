@@ -16,12 +16,12 @@ struct Walked {
   bool truncated = false;  ///< There are more frames, or may be.
 };
 
-/// Fills `frames` with return addresses, from `site` outward. `site` belongs to a call on this thread that has not
+/// Fills `frames` with return addresses, from `caller` outward. `caller` belongs to a call on this thread that has not
 /// returned. A frame that a signal interrupted gives its instruction's address plus one.
-Walked walk(RuleCache& rules, os::cpu::CallSite site, std::span<Address> frames);
+Walked walk(RuleCache& rules, os::cpu::Caller caller, std::span<Address> frames);
 
 /// The same, and notes where it looked. Both lists of `layout` are as long as `frames`.
-Walked walk(RuleCache& rules, os::cpu::CallSite site, std::span<Address> frames, Layout& layout);
+Walked walk(RuleCache& rules, os::cpu::Caller caller, std::span<Address> frames, Layout& layout);
 
 /// The same with the general unwinder, from any frame.
 Walked walk(Cursor cursor, std::span<Address> frames);

@@ -1,5 +1,5 @@
 add_library(backtrack SHARED
-  crash.cpp error.cpp last_words.cpp ledger.cpp mimalloc.cpp modules.cpp names.cpp print.cpp raw.cpp resolve.cpp
+  crash.cpp error.cpp crash_printer.cpp ledger.cpp mimalloc.cpp modules.cpp names.cpp print.cpp raw.cpp resolve.cpp
   results.cpp sentry.cpp shadow_stack.cpp trace.cpp tracking_allocator.cpp)
 backtrack_defaults(backtrack)
 target_link_libraries(backtrack PRIVATE bt_capture bt_report bt_track fmt::fmt nlohmann_json::nlohmann_json)

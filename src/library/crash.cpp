@@ -11,7 +11,7 @@
 
 #include "capture/walk.hpp"
 #include "library/capture_above.hpp"
-#include "library/last_words.hpp"
+#include "library/crash_printer.hpp"
 #include "library/output.hpp"
 #include "os/mutex.hpp"
 #include "os/text.hpp"
@@ -45,7 +45,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* context) {
   if (number != SIGABRT || !take_quiet_abort()) {
     std::array<os::Address, crash_depth> frames{};
     const capture::Walked walked = capture::walk_interrupted(*info, *static_cast<ucontext_t*>(context), frames);
-    print_last_words(heading_for(*info), std::span(frames).first(walked.count), walked.truncated);
+    print_crash(heading_for(*info), std::span(frames).first(walked.count), walked.truncated);
   }
   // The same signal comes again as this handler returns. So whoever is next sees the registers and cause of the first.
   sigaction(number, &earlier_action(number), nullptr);
@@ -117,9 +117,9 @@ void install_crash_handlers() {
                                               std::string_view message) noexcept {
   using namespace bt;
   const auto trace = library::trace_above<library::crash_depth>(__builtin_frame_address(0), Unwinder::fast);
-  library::print_last_words(os::Text{file, ":", os::Digits(line), ": assertion failed: ", condition,
-                                     message.empty() ? "" : ": ", message, "\n"},
-                            trace, trace.truncated);
+  library::print_crash(os::Text{file, ":", os::Digits(line), ": assertion failed: ", condition,
+                                message.empty() ? "" : ": ", message, "\n"},
+                       trace, trace.truncated);
   library::abort_quietly();
 }
 

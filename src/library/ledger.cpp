@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "os/range.hpp"
-#include "track/judgement.hpp"
+#include "track/free_check.hpp"
 
 namespace bt::library {
 namespace {
@@ -15,38 +16,45 @@ using backtrack::BadFree;
 /// An arena may give all empty blocks one address, and the map needs them apart.
 std::size_t backing_size(const Allocation& block) { return std::max<std::size_t>(block.size, 1); }
 
-BadFree bad_free(BadFree::Kind kind, const Ledger::Free& free, const std::optional<Allocation>& block) {
-  return {kind, free.memory, free.size, free.alignment, free.trace, block};
+BadFree bad_free(track::BadFreeKind kind, const Ledger::Free& free, const std::optional<Allocation>& block) {
+  return {static_cast<BadFree::Kind>(std::ranges::find(bad_free_kinds, kind) - bad_free_kinds.begin()),
+          free.memory,
+          free.size,
+          free.alignment,
+          free.trace,
+          block};
 }
 
 }  // namespace
 
-std::optional<BadFree> Ledger::judge(const Free& free) const {
+std::optional<BadFree> Ledger::check(const Free& free) const {
   const auto found = live_.find(free.memory);
-  if (found == live_.end()) return judge_stray(free);
+  if (found == live_.end()) return check_wild(free);
   const Allocation& block = found->second.block;
   const std::optional<track::BadFreeKind> mismatch =
-      track::judge_mismatch({track::Deallocator::resource, free.size, free.alignment}, track::Allocator::resource,
-                            block.size, block.alignment);
-  if (!mismatch) return std::nullopt;
-  const bool of_size = mismatch == track::BadFreeKind::mismatched_size;
-  return bad_free(of_size ? BadFree::Kind::mismatched_size : BadFree::Kind::mismatched_alignment, free, block);
+      track::find_mismatch({track::Deallocator::resource, free.size, free.alignment}, track::Allocator::resource,
+                           block.size, block.alignment);
+  return mismatch ? std::optional(bad_free(*mismatch, free, block)) : std::nullopt;
 }
 
-BadFree Ledger::judge_stray(const Free& free) const {
+const Ledger::Freed* Ledger::find_freed(const void* memory) const {
   for (std::size_t age = 0; age < freed_.size(); ++age) {
     const Freed& freed = freed_[(newest_freed_ + freed_.size() - age) % freed_.size()];
-    if (freed.block.memory != free.memory) continue;
-    BadFree bad = bad_free(BadFree::Kind::double_free, free, freed.block);
-    bad.first_free = freed.trace;
-    return bad;
+    if (freed.block.memory == memory) return &freed;
   }
-  for (const auto& [memory, entry] : live_) {
-    if (os::Range::of(memory, entry.block.size).contains(os::address_of(free.memory))) {
-      return bad_free(BadFree::Kind::interior_pointer, free, entry.block);
-    }
-  }
-  return bad_free(BadFree::Kind::unknown_pointer, free, std::nullopt);
+  return nullptr;
+}
+
+BadFree Ledger::check_wild(const Free& free) const {
+  const auto around = std::ranges::find_if(live_, [&](const auto& live) {
+    return os::Range::of(live.first, live.second.block.size).contains(os::address_of(free.memory));
+  });
+  const Freed* const freed = find_freed(free.memory);
+  BadFree bad = bad_free(track::classify_wild_free(around != live_.end(), freed != nullptr), free, std::nullopt);
+  if (bad.kind == BadFree::Kind::interior_pointer) bad.block = around->second.block;
+  if (bad.kind == BadFree::Kind::double_free)
+    std::tie(bad.block, bad.first_free) = std::tie(freed->block, freed->trace);
+  return bad;
 }
 
 /// The record comes first, since an arena could not take the block back. Once the map has held it, putting it back

@@ -1,13 +1,21 @@
 // What a TrackingAllocator knows of its blocks, and its dealings with the backing resource. One thread at a time.
 #pragma once
 
+#include <array>
 #include <backtrack/tracking_allocator.hpp>
 #include <memory_resource>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
+#include "snapshot/vocabulary.hpp"
+
 namespace bt::library {
+
+/// In the order of backtrack::BadFree::Kind.
+inline constexpr std::array bad_free_kinds{
+    snapshot::BadFreeKind::double_free, snapshot::BadFreeKind::unknown_pointer, snapshot::BadFreeKind::interior_pointer,
+    snapshot::BadFreeKind::mismatched_size, snapshot::BadFreeKind::mismatched_alignment};
 
 class Ledger {
  public:
@@ -23,7 +31,7 @@ class Ledger {
   };
 
   /// What is wrong with it, if anything.
-  std::optional<backtrack::BadFree> judge(const Free& free) const;
+  std::optional<backtrack::BadFree> check(const Free& free) const;
 
   /// `wanted` lacks its `memory`. If either resource throws, nothing has changed.
   void* allocate(const backtrack::Allocation& wanted);
@@ -55,7 +63,8 @@ class Ledger {
   void count_allocation(std::size_t size);
   void count_free(std::size_t size);
   void remember(const Freed& freed) noexcept;
-  backtrack::BadFree judge_stray(const Free& free) const;
+  const Freed* find_freed(const void* memory) const;
+  backtrack::BadFree check_wild(const Free& free) const;
 
   std::pmr::memory_resource* backing_;
   std::pmr::unordered_map<void*, Entry> live_;

@@ -3,47 +3,27 @@
 
 #include <backtrack/trace.hpp>
 #include <cstdint>
-#include <list>
 #include <string>
 #include <vector>
 
-#include "capture/image.hpp"
+#include "capture/module_list.hpp"
 
 namespace bt::library {
-
-/// One build of an executable or shared library, wherever and however often it is loaded.
-struct Module {
-  std::string path;
-  std::string build_id;       ///< In hex.
-  std::string readable_path;  ///< Leads to its file even if `path` no longer does, where that can be had.
-};
 
 /// A return address, with what is needed to name it after its module is unloaded.
 struct Placed {
   os::Address address = 0;
-  const Module* module = nullptr;  ///< Null if the call before the address lies in none.
-  os::Address bias = 0;
-  os::Range extent;
+  const capture::Module* module = nullptr;  ///< Null if the call before the address lies in none.
 
-  std::uint64_t offset() const { return address - bias; }
+  std::uint64_t offset() const { return address - module->bias; }
 };
 
-/// The modules that addresses have been found in. They stay at their addresses. One thread at a time.
-class Modules {
- public:
-  /// No other thread may unload a module meanwhile.
-  std::vector<Placed> place(backtrack::Frames frames);
+/// No other thread may unload a module meanwhile.
+std::vector<Placed> place(backtrack::Frames frames, capture::ModuleList& modules);
 
- private:
-  struct Known {
-    std::string name;  ///< The loader's.
-    std::vector<std::uint8_t> fingerprint;
-    Module module;
-  };
-
-  const Module& module_of(const capture::Image& image);
-
-  std::list<Known> known_;
-};
+// A server goes on running when its executable is replaced, and the kernel then adds a remark to its path.
+std::string shown_path(std::string_view path);
+/// Leads to the file even then, where that can be had.
+std::string readable_path(std::string_view path);
 
 }  // namespace bt::library

@@ -18,8 +18,8 @@ void add_locations(const Placed& frame, const symbols::InlineChain& chain, std::
                    .column = found.column,
                    .inlined = found.inlined,
                    .address = frame.address,
-                   .module = frame.module->path,
-                   .build_id = frame.module->build_id,
+                   .module = shown_path(frame.module->path),
+                   .build_id = std::string(frame.module->build_id),
                    .offset = frame.offset()});
   }
 }
@@ -44,8 +44,9 @@ const symbols::InlineChain& Names::chain_at(const Placed& frame, OfModule& names
     for (auto& [module, other] : modules_) other.chains.clear();
     remembered_ = 1;
   }
-  symbols::Answer answer = names.resolver.resolve(
-      {.module = {frame.module->readable_path, frame.module->build_id}, .code = {frame.offset() - 1}});
+  symbols::Answer answer =
+      names.resolver.resolve({.module = {readable_path(frame.module->path), std::string(frame.module->build_id)},
+                              .code = {frame.offset() - 1}});
   names.warning = std::move(answer.warning);
   return names.chains[frame.offset()] = std::move(answer.code.front());
 }
@@ -55,7 +56,7 @@ backtrack::Resolved Names::resolve(std::span<const Placed> frames) {
   resolved.locations.reserve(frames.size());
   for (const Placed& frame : frames) {
     if (frame.module != nullptr) {
-      OfModule& names = modules_[frame.module];
+      OfModule& names = modules_[{frame.module->path, frame.module->fingerprint}];
       const symbols::InlineChain& chain = chain_at(frame, names);
       add_locations(frame, chain, resolved.locations);
       if (!resolved.error) resolved.error = error_at(frame, chain, names.warning);

@@ -28,7 +28,8 @@ class Names {
 
   const symbols::InlineChain& chain_at(const Placed& frame, OfModule& names);
 
-  std::map<const Module*, OfModule> modules_;
+  /// By path and fingerprint, so that a build is read once, however often it is loaded.
+  std::map<std::pair<std::string_view, std::string_view>, OfModule> modules_;
   std::size_t remembered_ = 0;
 };
 

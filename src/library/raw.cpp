@@ -17,7 +17,8 @@ std::string to_raw_string(Frames frames, std::string_view padding) {
   std::uint64_t number = 0;
   for (const library::Placed& frame : library::place(frames)) {
     capture::RawFrame raw{.return_address = frame.address};
-    if (frame.module != nullptr) raw = {frame.address, frame.module->path, frame.module->build_id, frame.bias};
+    const std::string path = frame.module != nullptr ? library::shown_path(frame.module->path) : "";
+    if (frame.module != nullptr) raw = {frame.address, path, frame.module->build_id, frame.module->bias};
     text.append({padding});
     capture::append_raw_frame(text, number++, raw);
   }

@@ -1,6 +1,5 @@
 #include "library/resolve.hpp"
 
-#include <link.h>
 #include <pthread.h>
 
 #include <backtrack/resolve.hpp>
@@ -29,7 +28,7 @@ class Shared {
 };
 
 // Two locks, so that placing never waits while debug files are read.
-constinit Shared<Modules> shared_modules;
+constinit Shared<capture::ModuleList> shared_modules;
 constinit Shared<Names> shared_names;
 
 [[gnu::constructor]] void hold_locks_across_fork() {
@@ -42,16 +41,6 @@ constinit Shared<Names> shared_names;
     shared_names.mutex.unlock();
   };
   pthread_atfork(lock, unlock, unlock);
-}
-
-/// The loader unmaps nothing while somebody goes through its list.
-void while_nothing_is_unloaded(auto work) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* /*first*/, std::size_t /*size*/, void* erased) {
-        (*static_cast<decltype(work)*>(erased))();
-        return 1;
-      },
-      &work);
 }
 
 /// The message is short enough to need no memory.
@@ -97,7 +86,8 @@ class Uncancellable {
 
 std::vector<Placed> place(backtrack::Frames frames) {
   std::vector<Placed> placed;
-  shared_modules.use([&](Modules& modules) { while_nothing_is_unloaded([&] { placed = modules.place(frames); }); });
+  shared_modules.use(
+      [&](capture::ModuleList& modules) { while_nothing_is_unloaded([&] { placed = place(frames, modules); }); });
   return placed;
 }
 

@@ -4,102 +4,83 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <sstream>
 
+#include "library/ledger.hpp"
 #include "library/resolve.hpp"
 #include "report/build.hpp"
 #include "report/text.hpp"
 #include "report/words.hpp"
+#include "snapshot/file.hpp"
 #include "symbols/file_source.hpp"
 #include "symbols/resolver.hpp"
+#include "track/snapshot_builder.hpp"
 
 namespace bt::library {
 namespace {
 
-snapshot::BadFreeKind snapshot_kind(backtrack::BadFree::Kind kind) {
-  using enum snapshot::BadFreeKind;
-  constexpr std::array kinds{double_free, unknown_pointer, interior_pointer, mismatched_size, mismatched_alignment};
-  return kinds[static_cast<std::size_t>(kind)];
-}
-
-class TrackerSnapshot {
+/// Keeps traces as the preload keeps its own, so that one builder serves both.
+class Traces {
  public:
-  explicit TrackerSnapshot(const Findings& findings) {
-    snapshot_.process.pid = static_cast<std::uint32_t>(getpid());
-    for (const backtrack::Allocation& block : findings.blocks) add_leak(block);
-    for (const backtrack::BadFree& bad : findings.bad_frees) add_bad_free(bad, findings.aborted);
-    if (findings.unrecorded_bad_frees != 0) {
-      snapshot_.notes.push_back(
-          {"unrecorded-bad-frees", "The bookkeeping resource had no room to record " +
-                                       report::counted(findings.unrecorded_bad_frees, "bad free") + "."});
-    }
+  Traces() { recorder.start(); }
+
+  capture::StackId stack_of(const backtrack::Trace& trace) { return keep(trace, track::free_tag)->id; }
+  track::SiteId site_of(const backtrack::Allocation& block) {
+    const track::Method method(snapshot::Allocator::resource, std::bit_ceil(block.alignment));
+    return sites.site_for(keep(block.trace, method.tag()), method);
   }
 
-  const snapshot::Snapshot& get() const { return snapshot_; }
+  capture::Recorder recorder;
+  track::SiteTable sites;
 
  private:
-  snapshot::Place place_of(const Placed& frame) {
-    if (frame.module == nullptr) return {.offset = frame.address};
-    const auto [entry, fresh] =
-        modules_.try_emplace(frame.module, static_cast<snapshot::ModuleIndex>(snapshot_.modules.size()));
-    if (fresh) snapshot_.modules.push_back({frame.module->readable_path, frame.module->build_id});
-    return {entry->second, frame.offset()};
+  const capture::Stack* keep(const backtrack::Trace& trace, capture::Tag tag) {
+    const capture::Stack* stack = nullptr;
+    while_nothing_is_unloaded([&] { stack = recorder.record(trace, trace.truncated, tag); });
+    return stack != nullptr ? stack : throw std::bad_alloc();
   }
-
-  snapshot::StackIndex add_stack(const backtrack::Trace& trace) {
-    const auto [entry, fresh] =
-        stacks_.try_emplace(trace.addresses, static_cast<snapshot::StackIndex>(snapshot_.stacks.size()));
-    if (fresh) {
-      snapshot::Stack& stack = snapshot_.stacks.emplace_back(snapshot::Stack{.truncated = trace.truncated});
-      for (const Placed& frame : place(trace)) stack.frames.push_back(place_of(frame));
-    }
-    return entry->second;
-  }
-
-  void add_leak(const backtrack::Allocation& block) {
-    const snapshot::StackIndex stack = add_stack(block.trace);
-    const auto [entry, fresh] = groups_.try_emplace({stack, block.alignment}, snapshot_.groups.size());
-    if (fresh) {
-      snapshot_.groups.push_back(
-          {.stack = stack, .allocator = snapshot::Allocator::resource, .alignment = block.alignment});
-    }
-    snapshot_.groups[entry->second].amount += {block.size, 1};
-  }
-
-  void add_bad_free(const backtrack::BadFree& bad, bool aborted) {
-    snapshot::BadFree record{.serial = static_cast<std::uint32_t>(snapshot_.bad_frees.size()),
-                             .kind = snapshot_kind(bad.kind),
-                             .address = os::address_of(bad.memory),
-                             .deallocator = snapshot::Deallocator::resource,
-                             .claimed_size = bad.size,
-                             .claimed_alignment = bad.alignment,
-                             .aborted = aborted,
-                             .thread_id = snapshot_.process.pid,  // So that the report names no thread.
-                             .stack = add_stack(bad.trace)};
-    if (bad.block) {
-      record.block_address = os::address_of(bad.block->memory);
-      record.size = bad.block->size;
-      record.alignment = bad.block->alignment;
-      record.allocator = snapshot::Allocator::resource;
-      record.allocated = add_stack(bad.block->trace);
-    }
-    if (bad.first_free) record.freed = add_stack(*bad.first_free);
-    snapshot_.bad_frees.push_back(std::move(record));
-  }
-
-  snapshot::Snapshot snapshot_;
-  std::map<const Module*, snapshot::ModuleIndex> modules_;
-  std::map<decltype(backtrack::Trace::addresses), snapshot::StackIndex> stacks_;
-  std::map<std::pair<snapshot::StackIndex, std::size_t>, std::size_t> groups_;
 };
+
+snapshot::Snapshot snapshot_of(const Findings& findings) {
+  const auto traces = std::make_unique<Traces>();
+  track::SnapshotBuilder builder(traces->recorder, traces->sites);
+  std::map<track::SiteId, snapshot::Amount> leaks;
+  for (const backtrack::Allocation& block : findings.blocks) leaks[traces->site_of(block)] += {block.size, 1};
+  for (const auto& [site, amount] : leaks) builder.add_group({.amount = amount}, site);
+
+  std::uint32_t serial = 0;
+  for (const backtrack::BadFree& bad : findings.bad_frees) {
+    builder.add_bad_free({.kind = bad_free_kinds[static_cast<std::size_t>(bad.kind)],
+                          .address = os::address_of(bad.memory),
+                          .claim = {snapshot::Deallocator::resource, bad.size, bad.alignment},
+                          .stack = traces->stack_of(bad.trace),
+                          .thread_id = getpid(),  // So that the report names no thread.
+                          .block = bad.block ? os::Range::of(bad.block->memory, bad.block->size) : os::Range{},
+                          .site = bad.block ? traces->site_of(*bad.block) : track::SiteId::none,
+                          .freed_by = bad.first_free ? traces->stack_of(*bad.first_free) : capture::StackId::none,
+                          .serial = serial++},
+                         findings.aborted);
+  }
+  if (findings.unrecorded_bad_frees != 0) {
+    builder.add_note("unrecorded-bad-frees", "The bookkeeping resource had no room to record " +
+                                                 report::counted(findings.unrecorded_bad_frees, "bad free") + ".");
+  }
+
+  const std::optional<std::string_view> bytes = builder.finish({.pid = static_cast<std::uint32_t>(getpid())});
+  if (!bytes) throw std::bad_alloc();
+  snapshot::Snapshot snapshot = std::move(snapshot::decode(*bytes).front());
+  for (snapshot::Module& module : snapshot.modules) module.path = readable_path(module.path);
+  return snapshot;
+}
 
 }  // namespace
 
 std::string describe(const Findings& findings, backtrack::Style style) {
-  const TrackerSnapshot snapshot(findings);
+  const snapshot::Snapshot snapshot = snapshot_of(findings);
   symbols::Resolver resolver(symbols::file_source());
   std::ostringstream text;
-  report::write_text(text, report::build({&snapshot.get(), 1}, resolver, {}),
+  report::write_text(text, report::build({&snapshot, 1}, resolver, {}),
                      {.full = style == backtrack::Style::full, .hints = report::Hints::library});
   return std::move(text).str();
 }

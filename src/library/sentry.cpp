@@ -38,15 +38,15 @@ Json images_of(std::span<const Placed> frames) {
   Json images = Json::array();
   std::set<os::Address> listed;
   for (const Placed& frame : frames) {
-    if (frame.module == nullptr || frame.module->build_id.empty() || !listed.insert(frame.extent.begin).second)
+    if (frame.module == nullptr || frame.module->build_id.empty() || !listed.insert(frame.module->extent.begin).second)
       continue;
     images.push_back({{"type", "elf"},
-                      {"code_file", frame.module->path},
+                      {"code_file", shown_path(frame.module->path)},
                       {"code_id", frame.module->build_id},
-                      {"debug_id", debug_id_of(frame.module->build_id)},
-                      {"image_addr", in_hex(frame.extent.begin)},
-                      {"image_size", frame.extent.size()},
-                      {"image_vmaddr", in_hex(frame.extent.begin - frame.bias)}});
+                      {"debug_id", debug_id_of(std::string(frame.module->build_id))},
+                      {"image_addr", in_hex(frame.module->extent.begin)},
+                      {"image_size", frame.module->extent.size()},
+                      {"image_vmaddr", in_hex(frame.module->extent.begin - frame.module->bias)}});
   }
   return images;
 }
@@ -57,7 +57,7 @@ Json stacktrace_of(std::span<const Placed> frames) {
   for (std::size_t index = frames.size(); index-- > 0;) {
     const Placed& frame = frames[index];
     Json& entry = list.emplace_back(Json{{"instruction_addr", in_hex(frame.address)}});
-    if (frame.module != nullptr) entry["package"] = frame.module->path;
+    if (frame.module != nullptr) entry["package"] = shown_path(frame.module->path);
   }
   return {{"frames", list}, {"instruction_addr_adjustment", "all"}};
 }

@@ -24,7 +24,7 @@ struct Activation {
   bool live;                    ///< What the last walk found.
 
   /// Where its calls return to, unless they pass arguments on the stack.
-  Address last_call() const { return StackMemory::word_at(sp - sizeof(Address)); }
+  Address last_call() const { return StackMemory::word_at(sp - os::cpu::return_slot); }
 };
 
 /// Outermost first, so stack pointers fall. Pages are paid for when touched.
@@ -121,15 +121,15 @@ bool is_inlined(const Activation& host, const backtrack::detail::Hook& hook) {
 
 bool has_shadow_stack() { return shadow != nullptr; }
 
-capture::Walked walk_shadow_stack(os::cpu::CallSite site, std::span<Address> frames) {
+capture::Walked walk_shadow_stack(os::cpu::Caller caller, std::span<Address> frames) {
   if (shadow == nullptr || frames.empty()) return {0, true};
-  frames[0] = site.pc;
-  const bool on_own_stack = is_on_own_stack(site.sp);
+  frames[0] = caller.pc;
+  const bool on_own_stack = is_on_own_stack(caller.sp);
   const bool interrupts_own_stack = !on_own_stack && (os::signal_stack().ss_flags & SS_ONSTACK) != 0;
   if ((!on_own_stack && !interrupts_own_stack) || shadow->size == ShadowStack::capacity) return {1, true};
 
   std::span calls = std::span(shadow->calls).first(shadow->size);
-  while (on_own_stack && !calls.empty() && calls.back().sp < site.sp) calls = calls.first(calls.size() - 1);
+  while (on_own_stack && !calls.empty() && calls.back().sp < caller.sp) calls = calls.first(calls.size() - 1);
   mark_live(calls);
 
   std::size_t count = 1;

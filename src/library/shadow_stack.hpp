@@ -17,7 +17,7 @@ bool has_shadow_stack();
 
 /// With the contract of `capture::walk`. Functions that are not instrumented are missing, except for the innermost of
 /// each run of them.
-capture::Walked walk_shadow_stack(os::cpu::CallSite site, std::span<os::Address> frames);
+capture::Walked walk_shadow_stack(os::cpu::Caller caller, std::span<os::Address> frames);
 
 }  // namespace bt::library
 

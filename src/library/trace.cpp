@@ -27,21 +27,21 @@ constinit os::Immortal<capture::RuleCache> rules;
 /// libunwind's answer lies on the stack first.
 constexpr std::size_t deepest_precise_walk = 1024;
 
-Walked walk_by(Unwinder unwinder, os::cpu::CallSite site, std::span<os::Address> frames) {
+Walked walk_by(Unwinder unwinder, os::cpu::Caller caller, std::span<os::Address> frames) {
   switch (unwinder) {
     case Unwinder::fast:
-      return capture::walk(*rules, site, frames);
+      return capture::walk(*rules, caller, frames);
     case Unwinder::precise:
       if (!capture::load_libunwind()) break;
-      return capture::walk_with_libunwind(site, frames.first(std::min(frames.size(), deepest_precise_walk)));
+      return capture::walk_with_libunwind(caller, frames.first(std::min(frames.size(), deepest_precise_walk)));
     case Unwinder::instrumented:
-      return walk_shadow_stack(site, frames);
+      return walk_shadow_stack(caller, frames);
   }
   return {0, true};
 }
 
 /// An unwinder starts at the innermost frame, so the skipped ones need room too.
-[[gnu::noinline]] Walked walk_and_skip(Unwinder unwinder, os::cpu::CallSite site, std::span<os::Address> frames,
+[[gnu::noinline]] Walked walk_and_skip(Unwinder unwinder, os::cpu::Caller caller, std::span<os::Address> frames,
                                        std::size_t skip) {
   constexpr std::size_t deepest_skip = std::size_t{1} << 24;
   if (skip > deepest_skip) return {0, true};
@@ -51,7 +51,7 @@ Walked walk_by(Unwinder unwinder, os::cpu::CallSite site, std::span<os::Address>
   if (room == nullptr) return {0, true};
 
   const std::span all(static_cast<os::Address*>(room), depth);
-  const Walked walked = walk_by(unwinder, site, all);
+  const Walked walked = walk_by(unwinder, caller, all);
   const std::span kept = all.first(walked.count).subspan(std::min(skip, walked.count));
   std::ranges::copy(kept, frames.begin());
   if (room != nearby.data()) os::deallocate(room, all.size_bytes());
@@ -83,9 +83,9 @@ bool is_available(Unwinder unwinder) noexcept {
 
 detail::Captured detail::capture_above(const void* frame, std::span<Address> frames, std::size_t skip,
                                        Unwinder unwinder) noexcept {
-  const bt::os::cpu::CallSite site = bt::os::cpu::call_site(frame);
-  const bt::capture::Walked walked = skip == 0 ? bt::library::walk_by(unwinder, site, frames)
-                                               : bt::library::walk_and_skip(unwinder, site, frames, skip);
+  const bt::os::cpu::Caller caller = bt::os::cpu::caller_of(frame);
+  const bt::capture::Walked walked = skip == 0 ? bt::library::walk_by(unwinder, caller, frames)
+                                               : bt::library::walk_and_skip(unwinder, caller, frames, skip);
   return {walked.count, walked.truncated};
 }
 

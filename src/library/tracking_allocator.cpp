@@ -4,7 +4,7 @@
 #include <new>
 
 #include "library/capture_above.hpp"
-#include "library/last_words.hpp"
+#include "library/crash_printer.hpp"
 #include "library/ledger.hpp"
 #include "library/output.hpp"
 #include "library/results.hpp"
@@ -24,7 +24,7 @@ struct TrackingAllocator::State {
   /// Runs `release()` under the lock, unless the free is one to ignore. Then tells of whatever was wrong with it.
   void check(TrackingAllocator& tracker, const Ledger::Free& free, auto&& release) {
     std::unique_lock lock(mutex);
-    std::optional<BadFree> bad = ledger.judge(free);
+    std::optional<BadFree> bad = ledger.check(free);
     if (!bad || bad->kind == BadFree::Kind::mismatched_size || bad->kind == BadFree::Kind::mismatched_alignment) {
       release();
     }
@@ -174,7 +174,7 @@ void abort_on_bad_free(const BadFree& bad) noexcept {
   try {
     print_text(describe({.bad_frees = {bad}, .aborted = true}, requested_style().value_or(Style::brief)));
   } catch (const std::exception&) {
-    print_last_words("Bad free\n", bad.trace, bad.trace.truncated);
+    print_crash("Bad free\n", bad.trace, bad.trace.truncated);
   }
   abort_quietly();
 }

@@ -17,6 +17,7 @@ Arena::~Arena() {
 void* Arena::allocate(std::size_t size, std::size_t alignment, Use use) {
   if (align_up(free_.begin, alignment) + size > free_.end && !add_chunk(alignment + size, use)) return nullptr;
   const Address begin = align_up(free_.begin, alignment);
+  BT_ASSERT(begin + size <= free_.end);
   free_.begin = begin + size;
   return pointer_to(begin);
 }

@@ -4,6 +4,8 @@
 
 #include <climits>
 
+#include "os/assert.hpp"
+
 namespace bt::os {
 namespace {
 
@@ -35,7 +37,9 @@ Lock::Lock(Mutex& mutex) : mutex_(mutex) {
 }
 
 Lock::~Lock() {
-  if ((mutex_.state_.exchange(0, std::memory_order_release) & awaited) != 0) wake_all(mutex_.state_);
+  const std::uint32_t state = mutex_.state_.exchange(0, std::memory_order_release);
+  BT_ASSERT((state & ~awaited) == held_in_this_process);
+  if ((state & awaited) != 0) wake_all(mutex_.state_);
 }
 
 }  // namespace bt::os

@@ -27,6 +27,7 @@ class StableList {
   }
 
   T& operator[](std::uint32_t index) const {
+    BT_ASSERT(index < size());
     const auto [chunk, place] = locate(index);
     return chunks_[chunk][place];
   }

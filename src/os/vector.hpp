@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "os/assert.hpp"
 #include "os/pages.hpp"
 
 namespace bt::os {
@@ -48,7 +49,10 @@ class Vector {
 
   bool reserve(std::size_t capacity) { return capacity <= capacity_ || grow(capacity); }
   void clear() { size_ = 0; }
-  void pop_back() { --size_; }
+  void pop_back() {
+    BT_ASSERT(size_ != 0);
+    --size_;
+  }
 
   T* data() { return items_; }
   const T* data() const { return items_; }
@@ -58,7 +62,10 @@ class Vector {
   const T* end() const { return items_ + size_; }
   T& operator[](std::size_t index) { return items_[index]; }
   const T& operator[](std::size_t index) const { return items_[index]; }
-  T& back() { return items_[size_ - 1]; }
+  T& back() {
+    BT_ASSERT(size_ != 0);
+    return items_[size_ - 1];
+  }
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
 

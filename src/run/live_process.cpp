@@ -22,9 +22,9 @@ namespace bt::run {
 namespace {
 
 /// Between its exec and its first instruction, a program that is under backtrack does not look it.
-constexpr std::chrono::milliseconds patience_with_strangers{500};
-constexpr std::chrono::milliseconds patience_with_starters{3000};
-constexpr std::chrono::milliseconds between_looks{5};
+constexpr std::chrono::milliseconds exec_timeout{500};
+constexpr std::chrono::milliseconds start_timeout{3000};
+constexpr std::chrono::milliseconds poll_interval{5};
 
 /// What follows `key:` in /proc/PID/status.
 std::string status_field(const std::string& status, const std::string& key) {
@@ -114,14 +114,14 @@ LiveProcess LiveProcess::find(pid_t pid) {
     const auto waited = std::chrono::steady_clock::now() - start;
     if (!is_backtrack_run(process.pid())) {
       // A shell's `&` gives out the pid before its exec, so this may yet turn into `backtrack run`.
-      if (process.readiness() != Readiness::foreign || waited > patience_with_strangers) return process;
+      if (process.readiness() != Readiness::foreign || waited > exec_timeout) return process;
     } else if (const std::optional<pid_t> command = command_of(process.pid())) {
       process = LiveProcess(*command);
       continue;
-    } else if (waited > patience_with_starters) {
+    } else if (waited > start_timeout) {
       throw std::runtime_error(process.name() + " is `backtrack run`, but its command is not running");
     }
-    std::this_thread::sleep_for(between_looks);
+    std::this_thread::sleep_for(poll_interval);
   }
 }
 
@@ -144,7 +144,7 @@ bool LiveProcess::ends_within(std::chrono::milliseconds time) const {
   pollfd end{.fd = handle_.get(), .events = POLLIN};
   if (handle_) return ::poll(&end, 1, static_cast<int>(time.count())) > 0;
   const auto deadline = std::chrono::steady_clock::now() + time;
-  for (; activity_of(pid_); std::this_thread::sleep_for(between_looks)) {
+  for (; activity_of(pid_); std::this_thread::sleep_for(poll_interval)) {
     if (std::chrono::steady_clock::now() >= deadline) return false;
   }
   return true;
@@ -156,16 +156,17 @@ LiveProcess::Readiness LiveProcess::readiness() const {
   // Only if it has not ended yet was all of that about our process.
   if (ends_within({})) return Readiness::ended;
   if (!mappings || status.empty() || (::geteuid() != 0 && ::geteuid() != user())) return Readiness::forbidden;
-  if (mappings->empty() && status_field(status, "Kthread") != "1") return Readiness::deaf;  // It is on its way out.
+  if (mappings->empty() && status_field(status, "Kthread") != "1")
+    return Readiness::not_listening;  // It is on its way out.
   if (!maps_preload(*mappings)) return Readiness::foreign;
   if (status_field(status, "State").starts_with('T')) return Readiness::stopped;
   const bool listens = status_field(status, "SigCgt").empty() ? maps_preload(*mappings, snapshot::listening_permissions)
                                                               : has_request_signal(status, "SigCgt");
-  return listens ? Readiness::ready : Readiness::deaf;
+  return listens ? Readiness::ready : Readiness::not_listening;
 }
 
 void LiveProcess::await_readiness() const {
-  for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(between_looks)) {
+  for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(poll_interval)) {
     const auto waited = std::chrono::steady_clock::now() - start;
     switch (readiness()) {
       case Readiness::ready:
@@ -177,12 +178,12 @@ void LiveProcess::await_readiness() const {
       case Readiness::stopped:
         throw std::runtime_error(name_ + " is stopped: continue it first");
       case Readiness::foreign:
-        if (waited < patience_with_strangers) break;
+        if (waited < exec_timeout) break;
         throw std::runtime_error(name_ +
                                  " is not under backtrack: start it with `backtrack run`. A static or setuid program "
                                  "cannot be checked");
-      case Readiness::deaf:
-        if (waited < patience_with_starters) break;
+      case Readiness::not_listening:
+        if (waited < start_timeout) break;
         throw std::runtime_error(name_ + " takes no requests: it does not catch signal 33, as in a strict sandbox");
     }
   }

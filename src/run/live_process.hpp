@@ -45,7 +45,7 @@ class LiveProcess {
  private:
   explicit LiveProcess(pid_t pid);
 
-  enum class Readiness : std::uint8_t { ready, ended, forbidden, foreign, stopped, deaf };
+  enum class Readiness : std::uint8_t { ready, ended, forbidden, foreign, stopped, not_listening };
   Readiness readiness() const;
 
   pid_t pid_;

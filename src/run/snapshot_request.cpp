@@ -20,9 +20,9 @@ namespace bt::run {
 namespace {
 
 /// Longer than the runtime waits for a thread to stop.
-constexpr std::chrono::seconds patience_for_answer{30};
+constexpr std::chrono::seconds answer_timeout{30};
 /// It may have blocked even the request signal.
-constexpr std::chrono::seconds patience_for_main_thread{3};
+constexpr std::chrono::seconds main_thread_timeout{3};
 constexpr std::chrono::milliseconds first_repeat{10};
 constexpr std::chrono::milliseconds slowest_repeat{100};
 
@@ -83,12 +83,12 @@ posix::Descriptor await_answer(const LiveProcess& process) {
   const std::uint32_t token = std::random_device()() | snapshot::request_token_bit;
   const posix::Descriptor listener = listen_for(process, token);
   const auto waited = [start = std::chrono::steady_clock::now()] { return std::chrono::steady_clock::now() - start; };
-  for (auto wait = first_repeat; waited() < patience_for_answer; wait = std::min(2 * wait, slowest_repeat)) {
+  for (auto wait = first_repeat; waited() < answer_timeout; wait = std::min(2 * wait, slowest_repeat)) {
     process.await_readiness();
-    process.request(token, waited() > patience_for_main_thread);
+    process.request(token, waited() > main_thread_timeout);
     if (posix::Descriptor connection = accept_within(listener, process, wait)) return connection;
   }
-  throw std::runtime_error(process.name() + " did not answer in " + std::to_string(patience_for_answer.count()) +
+  throw std::runtime_error(process.name() + " did not answer in " + std::to_string(answer_timeout.count()) +
                            " seconds: it may be frozen, held by a debugger, or in a sandbox that forbids sockets");
 }
 

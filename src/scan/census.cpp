@@ -5,32 +5,28 @@
 namespace bt::scan {
 namespace {
 
+using heap::Block;
+using snapshot::Reachability;
 using snapshot::RootKind;
-using snapshot::Verdict;
-using track::Block;
-using track::Entry;
 using Node = Forest::Node;
 
 enum class Mark : std::uint8_t {
   unseen,
-  settled,  // It has its verdict, and is counted.
+  settled,  // It is counted.
   lost,     // It is leaked, and not yet counted.
 };
 
-Mark mark_of(const Block& block) { return static_cast<Mark>(block.entry[Entry::mark]); }
-
-void set_mark(const Block& block, Mark mark) {
-  block.cell->store(block.entry.with(Entry::mark, static_cast<unsigned>(mark)), std::memory_order_relaxed);
-}
+Mark mark_of(const Block& block) { return static_cast<Mark>(block.mark()); }
+void set_mark(const Block& block, Mark mark) { block.set_mark(static_cast<unsigned>(mark)); }
 
 class Counter {
  public:
-  Counter(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched, const Question& question)
-      : tracker_(tracker), question_(question), tracer_(finder, touched, tracker.backing()) {}
+  Counter(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched, const ScanOptions& options)
+      : tracker_(tracker), options_(options), tracer_(finder, touched, tracker.heap()) {}
 
   Census run(std::span<const Root> roots) {
-    if (tracker_.exchange_marked(true))
-      tracker_.map().for_each_live([](const Block& block) { set_mark(block, Mark::unseen); });
+    if (tracker_.heap().exchange_marked(true))
+      tracker_.heap().for_each_live([](const Block& block) { set_mark(block, Mark::unseen); });
     mark_from_roots(roots);
     if (mark_from_blocks_that_are_roots()) {
       mark_from_ignored_blocks();
@@ -40,16 +36,16 @@ class Counter {
   }
 
  private:
-  bool is_inherited(const Block& block) const { return block.entry[Entry::site] < question_.first_site; }
+  bool is_inherited(const Block& block) const { return block.label().site < options_.first_site; }
 
   bool is_from_loader(const Block& block) {
-    const track::SiteId site = block.entry[Entry::site];
+    const track::SiteId site = block.label().site;
     if (site == last_program_site_) return false;
     const capture::StackId stack = tracker_.sites()[site].stack;
     if (stack != capture::StackId::none) {
       const std::span<const capture::Slot> frames = tracker_.recorder().stacks()[stack].frames();
-      const auto in_allocator = [&](capture::Slot frame) { return question_.allocator_code.contains(frame.value()); };
-      if (question_.loader_code.contains(frames[0].value()) || std::ranges::any_of(frames, in_allocator)) return true;
+      const auto in_allocator = [&](capture::Slot frame) { return options_.allocator_code.contains(frame.value()); };
+      if (options_.loader_code.contains(frames[0].value()) || std::ranges::any_of(frames, in_allocator)) return true;
     }
     last_program_site_ = site;
     return false;
@@ -57,26 +53,27 @@ class Counter {
 
   std::optional<RootKind> as_root(const Block& block) {
     if (is_inherited(block)) return RootKind::inherited;
-    if (block.entry[Entry::state] == track::State::resizing) return RootKind::stack;
+    if (block.state() == heap::State::seized) return RootKind::stack;
     return is_from_loader(block) ? std::optional(RootKind::loader) : std::nullopt;
   }
 
   Node count(const Block& block, Node parent) {
+    BT_ASSERT(mark_of(block.reloaded()) != Mark::settled);
     set_mark(block, Mark::settled);
-    return census_.forest.add_block(parent, block.entry[Entry::site], block.size);
+    return census_.forest.add_block(parent, block.label().site, block.size());
   }
 
   [[gnu::always_inline]] Node count_reachable(const Block& block, Node parent) {
     if (!is_inherited(block)) {
-      census_.reachable += {block.size, 1};
-      if (question_.list_reachable) return count(block, parent);
+      census_.reachable += {block.size(), 1};
+      if (options_.list_reachable) return count(block, parent);
     }
     set_mark(block, Mark::settled);
     return parent;
   }
 
   Node holder(RootKind kind, os::Address address = 0, std::string_view name = {}) {
-    return question_.list_reachable ? census_.forest.add_holder({Verdict::reachable, kind, address, name}) : Node{};
+    return options_.list_reachable ? census_.forest.add_holder({Reachability::reachable, kind, address, name}) : Node{};
   }
 
   void follow_reachable() {
@@ -107,7 +104,7 @@ class Counter {
         follow_reachable();
       } else {
         met_others = true;
-        met_ignored_ |= block.entry[Entry::ignored];
+        met_ignored_ |= block.label().ignored;
       }
     });
     return met_others;
@@ -115,9 +112,9 @@ class Counter {
 
   void mark_from_ignored_blocks() {
     if (!met_ignored_) return;
-    const Node top = census_.forest.add_holder({Verdict::ignored});
+    const Node top = census_.forest.add_holder({Reachability::ignored});
     for_each_marked(Mark::unseen, [&](const Block& block) {
-      if (block.entry[Entry::ignored]) count_with_all_it_owns(block, top, Mark::unseen);
+      if (block.label().ignored) count_with_all_it_owns(block, top, Mark::unseen);
     });
   }
 
@@ -126,7 +123,7 @@ class Counter {
   os::Vector<os::Address> find_candidate_leaders() {
     os::Vector<os::Address> candidates;
     for_each_marked(Mark::unseen, [&](const Block& candidate) {
-      candidates.push_back(candidate.address);
+      candidates.push_back(candidate.address());
       set_mark(candidate, Mark::lost);
       tracer_.enqueue(candidate, Node{});
       tracer_.follow([&](const Block& block, Node node, os::Address /*where*/) -> std::optional<Node> {
@@ -143,9 +140,9 @@ class Counter {
   void group_by_owner(os::Vector<os::Address> candidates) {
     census_.has_leaks = !candidates.empty();
     tracer_.start_over();
-    const Node top = census_.forest.add_holder({Verdict::leaked});
+    const Node top = census_.forest.add_holder({Reachability::leaked});
     for (; !candidates.empty(); candidates.pop_back()) {
-      const Block leader = tracker_.map().find_live(candidates.back());
+      const Block leader = tracker_.heap().find_live(candidates.back());
       if (mark_of(leader) == Mark::lost) count_with_all_it_owns(leader, top, Mark::lost);
     }
   }
@@ -158,13 +155,13 @@ class Counter {
   }
 
   void for_each_marked(Mark mark, auto&& visit) {
-    tracker_.map().for_each_live([&](const Block& block) {
+    tracker_.heap().for_each_live([&](const Block& block) {
       if (mark_of(block) == mark) visit(block);
     });
   }
 
   track::Tracker& tracker_;
-  const Question& question_;
+  const ScanOptions& options_;
   Tracer tracer_;
   Census census_;
   bool met_ignored_ = false;
@@ -173,9 +170,26 @@ class Counter {
 
 }  // namespace
 
+void Census::write_to(track::SnapshotBuilder& builder, bool reachable_listed) const {
+  builder.add_totals({reachable, reachable_listed});
+  // The reachable holders come first, so they keep their numbers.
+  for (const Holder& holder : forest.holders()) {
+    if (holder.reachability == Reachability::reachable) builder.add_root(holder.kind, holder.address, holder.name);
+  }
+  for (const Forest::Group& group : forest.groups()) {
+    snapshot::Group record{.reachability = forest.holders()[group.holder].reachability, .amount = group.amount};
+    if (group.owner) {
+      record.owner = snapshot::GroupIndex{*group.owner};
+    } else if (record.reachability == Reachability::reachable) {
+      record.root = snapshot::RootIndex{group.holder};
+    }
+    builder.add_group(record, group.site);
+  }
+}
+
 Census take_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
-                   std::span<const Root> roots, const Question& question) {
-  return Counter(tracker, finder, touched, question).run(roots);
+                   std::span<const Root> roots, const ScanOptions& options) {
+  return Counter(tracker, finder, touched, options).run(roots);
 }
 
 }  // namespace bt::scan

@@ -16,7 +16,8 @@ constexpr std::size_t many_holders = 1 << 14;
 Forest::Node Forest::add_holder(const Holder& holder) {
   const auto continues_last = [&] {
     const Holder& last = holders_.back();
-    return last.verdict == holder.verdict && last.kind == holder.kind && last.name.data() == holder.name.data() &&
+    return last.reachability == holder.reachability && last.kind == holder.kind &&
+           last.name.data() == holder.name.data() &&
            (holder.address == last.address || (holders_.size() > many_holders && holder.address - last.address < 4096));
   };
   if (holders_.empty() || !continues_last()) holders_.push_back(holder);
@@ -36,7 +37,7 @@ std::optional<std::uint32_t> Forest::choose_group(Node parent, track::SiteId sit
   if ((index & holder_bit) == 0) {
     group = {.holder = groups_[index].holder, .owner = index, .depth = groups_[index].depth + 1, .site = site};
     // The leader of a leak stays apart from what it owns, even from the rest of its own list.
-    const bool is_leak = holders_[group.holder].verdict != snapshot::Verdict::reachable;
+    const bool is_leak = holders_[group.holder].reachability != snapshot::Reachability::reachable;
     std::uint32_t top = index;
     for (std::optional<std::uint32_t> above = index; above; above = groups_[top].owner) {
       top = *above;

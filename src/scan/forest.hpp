@@ -13,9 +13,9 @@
 
 namespace bt::scan {
 
-/// The top of a tree: a root for reachable blocks, and no more than the verdict for the others.
+/// The top of a tree: a root for reachable blocks, and no more than the reachability for the others.
 struct Holder {
-  snapshot::Verdict verdict = snapshot::Verdict::reachable;
+  snapshot::Reachability reachability = snapshot::Reachability::reachable;
   snapshot::RootKind kind = snapshot::RootKind::global;
   os::Address address = 0;
   std::string_view name;

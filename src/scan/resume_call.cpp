@@ -27,7 +27,7 @@ std::optional<long> number_of(const cpu::CutCall& cut, const ucontext_t& context
 
 /// The kernel keeps the deadline of these calls for restart_syscall, but forgets it at sigreturn.
 bool has_kernel_deadline(long number, const cpu::SystemCallArguments& arguments) {
-  return number == SYS_nanosleep || number == SYS_poll || number == SYS_restart_syscall ||
+  return number == SYS_nanosleep || number == cpu::sys_poll || number == SYS_restart_syscall ||
          (number == SYS_clock_nanosleep && (arguments[1] & TIMER_ABSTIME) == 0) ||
          (number == SYS_futex && arguments[3] != 0);
 }
@@ -63,7 +63,7 @@ std::optional<Timeout> timeout_of_socket(Address descriptor, int option, long re
 
 std::optional<Timeout> restarting_timeout(long number, const cpu::SystemCallArguments& arguments) {
   switch (number) {
-    case SYS_epoll_wait:
+    case cpu::sys_epoll_wait:
     case SYS_epoll_pwait: {
       const auto milliseconds = static_cast<int>(arguments[3]);
       if (milliseconds < 0) return std::nullopt;
@@ -140,10 +140,10 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
   const std::optional<long> number = seen_before ? before->number : number_of(*cut, context);
   if (!number || *number == SYS_close) return;
 
-  if ((*number == SYS_pause || *number == SYS_rt_sigsuspend) && sandbox_allows(SYS_rt_sigsuspend, {}) &&
+  if ((*number == cpu::sys_pause || *number == SYS_rt_sigsuspend) && sandbox_allows(SYS_rt_sigsuspend, {}) &&
       sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK})) {
     SignalSet mask = 0;
-    std::memcpy(&mask, *number == SYS_pause ? &context.uc_sigmask : pointer_to(cut->arguments()[0]), sizeof mask);
+    std::memcpy(&mask, *number == cpu::sys_pause ? &context.uc_sigmask : pointer_to(cut->arguments()[0]), sizeof mask);
     return cut->suspend_again(mask);
   }
   if (program_has_signal_coming(context)) return;

@@ -30,8 +30,7 @@ bool runs_on_inner_stack(const Thread& thread, Range frames) {
 
 class RootFinder {
  public:
-  RootFinder(const AddressSpace& space, const Surroundings& surroundings)
-      : space_(space), surroundings_(surroundings) {}
+  RootFinder(const AddressSpace& space, const KnownMemory& known_memory) : space_(space), known_memory_(known_memory) {}
 
   void add_threads(std::span<const Thread> threads) {
     os::HashMap<const Thread*> by_identity;
@@ -39,26 +38,23 @@ class RootFinder {
       add_registers(thread);
       by_identity.insert(thread.control_block != 0 ? thread.control_block : static_cast<Address>(thread.id), &thread);
     }
-    surroundings_.thread_stacks.for_each([&](const ThreadStack& stack) {
+    known_memory_.thread_stacks.for_each([&](const ThreadStack& stack) {
       const Thread* const* thread = by_identity.find(stack.control_block);
       if (thread == nullptr) thread = by_identity.find(static_cast<Address>(stack.thread_id));
       thread != nullptr ? add_live_thread(**thread, stack) : exclude_ended_thread(stack);
     });
   }
 
-  void exclude_what_is_not_the_programs(const track::Tracker& tracker, const BlockFinder& finder) {
+  void exclude_what_is_not_the_programs(const heap::Heap& heap, const BlockFinder& finder) {
     excluded_.append(space_.own.data(), space_.own.size());
-    excluded_.push_back(surroundings_.own_image);
-    surroundings_.allocator.list(space_.mappings, space_.touched, tracker.backing().is_glibc && finder.has_blocks(),
-                                 excluded_);
-    // The others lie in the allocator's arenas.
-    tracker.quarantine().for_each([&](Range block) {
-      if (block.size() >= page_size) excluded_.push_back(block);
-    });
+    excluded_.push_back(known_memory_.own_image);
+    known_memory_.allocator.list(space_.mappings, space_.touched,
+                                 heap.backing().is_glibc && finder.has_wrapped_blocks(), excluded_);
+    heap.for_each_own_range([&](Range range) { excluded_.push_back(range); });
   }
 
   void add_other_memory(const BlockFinder& finder) {
-    for (const Range range : surroundings_.registered.while_stopped().all())
+    for (const Range range : known_memory_.registered.while_stopped().all())
       add_touched(range, RootKind::mapping, "registered");
 
     const os::RangeSet excluded(std::move(excluded_));
@@ -133,7 +129,7 @@ class RootFinder {
       add_around_blocks({global, RootKind::global}, finder);
       range.begin = global.end;
     }
-    surroundings_.disowned.while_stopped().for_each_outside(
+    known_memory_.disowned.while_stopped().for_each_outside(
         range, [&](Range part) { add_around_blocks({part, RootKind::mapping, name}, finder); });
   }
 
@@ -149,7 +145,7 @@ class RootFinder {
   }
 
   const AddressSpace& space_;
-  const Surroundings& surroundings_;
+  const KnownMemory& known_memory_;
   os::Vector<Root> roots_;
   os::Vector<Range> excluded_;
   std::optional<os::RangeSet> unjoined_;
@@ -167,12 +163,11 @@ AddressSpace AddressSpace::read() {
   return space;
 }
 
-os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space,
-                            const Surroundings& surroundings, const track::Tracker& tracker,
-                            const BlockFinder& finder) {
-  RootFinder roots(space, surroundings);
+os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space, const KnownMemory& known_memory,
+                            const heap::Heap& heap, const BlockFinder& finder) {
+  RootFinder roots(space, known_memory);
   roots.add_threads(threads);
-  roots.exclude_what_is_not_the_programs(tracker, finder);
+  roots.exclude_what_is_not_the_programs(heap, finder);
   roots.add_other_memory(finder);
   return roots.finish();
 }

@@ -14,7 +14,7 @@
 namespace bt::scan {
 
 /// What the runtime has learned about the address space as the program ran.
-struct Surroundings {
+struct KnownMemory {
   ThreadStacks thread_stacks;
   AllocatorMemory allocator;
   Range own_image;
@@ -36,7 +36,7 @@ struct AddressSpace {
 
 /// In order of how much they tell a reader: globals, thread-local storage, stacks, other mappings.
 /// With other threads stopped, and under a FaultGuard. The roots point into `threads` and `space`.
-os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space,
-                            const Surroundings& surroundings, const track::Tracker& tracker, const BlockFinder& finder);
+os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space, const KnownMemory& known_memory,
+                            const heap::Heap& heap, const BlockFinder& finder);
 
 }  // namespace bt::scan

@@ -12,16 +12,16 @@ namespace {
 using snapshot::Unchecked;
 
 /// While it lives, memory that the program wrote and then protected can be read.
-class Exposure {
+class Unprotected {
  public:
-  explicit Exposure(const AddressSpace& space) {
+  explicit Unprotected(const AddressSpace& space) {
     for (const os::Mapping& mapping : space.mappings.all()) {
       if ((mapping.protection & PROT_READ) != 0 || !space.touched.meets(mapping.range)) continue;
       if (!exposed_.push_back(&mapping) || !protect(mapping, PROT_READ)) complete_ = false;
     }
   }
-  Exposure(const Exposure&) = delete;
-  ~Exposure() {
+  Unprotected(const Unprotected&) = delete;
+  ~Unprotected() {
     for (const os::Mapping* mapping : exposed_) protect(*mapping, 0);
   }
 
@@ -37,15 +37,15 @@ class Exposure {
 };
 
 std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> threads, track::Tracker& tracker,
-                                      const Surroundings& surroundings, const Question& question) {
+                                      const KnownMemory& known_memory, const ScanOptions& options) {
   if (scan.space.mappings.all().empty()) return Unchecked::hidden_roots;
-  const Exposure exposure(scan.space);
+  const Unprotected unprotected(scan.space);
   const os::FaultGuard guard;
-  if (!exposure.complete() || !guard.armed()) return Unchecked::hidden_roots;
+  if (!unprotected.complete() || !guard.armed()) return Unchecked::hidden_roots;
 
-  const BlockFinder finder(tracker.map());
-  const os::Vector<Root> roots = find_roots(threads, scan.space, surroundings, tracker, finder);
-  scan.census = take_census(tracker, finder, scan.space.touched, roots, question);
+  const BlockFinder finder(tracker.heap());
+  const os::Vector<Root> roots = find_roots(threads, scan.space, known_memory, tracker.heap(), finder);
+  scan.census = take_census(tracker, finder, scan.space.touched, roots, options);
   os::glibc::verify(os::glibc::Assumption::unloading, tracker.recorder().modules().is_up_to_date());
 
   const auto hides_leaks = [](const os::glibc::AssumptionInfo& info) {
@@ -59,12 +59,12 @@ std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> thread
 
 }  // namespace
 
-Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const Surroundings& surroundings,
-                  const Question& question) {
-  if (tracker.untracked_blocks() != 0) return {.failure = Unchecked::out_of_room};
+Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const KnownMemory& known_memory,
+                  const ScanOptions& options) {
+  if (tracker.heap().untracked_blocks() != 0) return {.failure = Unchecked::out_of_room};
   const std::size_t refusals_before = os::refusals();
   Scan scan{.space = AddressSpace::read()};
-  scan.failure = count_blocks(scan, threads, tracker, surroundings, question);
+  scan.failure = count_blocks(scan, threads, tracker, known_memory, options);
   if (os::refusals() != refusals_before) scan.failure = Unchecked::out_of_room;
   return scan;
 }

@@ -17,7 +17,7 @@ struct Scan {
 
 /// Scans the calling process, or the copy of it that a fork has made. `threads` are standing still, and the caller has
 /// all signals blocked.
-Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const Surroundings& surroundings,
-                  const Question& question);
+Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const KnownMemory& known_memory,
+                  const ScanOptions& options);
 
 }  // namespace bt::scan

@@ -37,10 +37,10 @@ class StoppedThreads {
     os::Task task;
     std::uint64_t context_switches;
   };
-  struct Pursuit;
+  struct StopRequest;
 
-  bool ask_new_threads(os::Vector<Pursuit>& pursuits);
-  bool settle(Pursuit& pursuit, os::Nanoseconds waited);
+  bool ask_new_threads(os::Vector<StopRequest>& requests);
+  bool settle(const StopRequest& request, os::Nanoseconds waited);
 
   os::Vector<Thread> threads_;
   os::Vector<Sleeper> sleepers_;

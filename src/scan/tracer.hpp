@@ -5,13 +5,12 @@
 #include <optional>
 #include <utility>
 
+#include "heap/block_finder.hpp"
 #include "os/cpu.hpp"
 #include "os/fault_guard.hpp"
 #include "os/range_set.hpp"
-#include "scan/block_finder.hpp"
 #include "scan/covered_memory.hpp"
 #include "scan/forest.hpp"
-#include "track/backing.hpp"
 
 namespace bt::scan {
 
@@ -23,28 +22,25 @@ namespace bt::scan {
 /// may not be asked about that block again.
 class Tracer {
  public:
-  Tracer(const BlockFinder& finder, const os::RangeSet& touched, const track::Backing& backing)
-      : finder_(finder), touched_(touched), backing_(backing) {}
+  Tracer(const heap::BlockFinder& finder, const os::RangeSet& touched, const heap::Heap& heap)
+      : finder_(finder), touched_(touched), heap_(heap) {}
 
   [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& claim) {
     constexpr std::size_t word = sizeof(os::Address);
     for (os::Address where = os::align_up(memory.begin, word); where + word <= memory.end; where += word) {
       const os::Address value = os::cpu::peek(where);
       if (!finder_.is_within_heap(value) || claimed_.contains(value)) continue;
-      const track::Block block = finder_.target_of(value);
+      const heap::Block block = finder_.target_of(value);
       if (!block) continue;
       if (const std::optional<Forest::Node> inner = claim(block, node, where)) enqueue(block, *inner);
     }
   }
 
-  [[gnu::always_inline]] void enqueue(const track::Block& block, Forest::Node node) {
-    std::size_t size = block.size;
-    if (block.entry[track::Entry::widened] && block.entry[track::Entry::state] == track::State::live) [[unlikely]] {
-      size = backing_.usable_size(os::pointer_to(block.address));
-    }
+  [[gnu::always_inline]] void enqueue(const heap::Block& block, Forest::Node node) {
+    const std::size_t size = block.state() == heap::State::live ? heap_.size_in_use(block) : block.size();
     if (size >= least_pool) [[unlikely]]
-      return enqueue_pool({block.address, block.address + size}, node);
-    if (size >= sizeof(os::Address)) next_.push_back({block.address, static_cast<std::uint32_t>(size), node});
+      return enqueue_pool({block.address(), block.address() + size}, node);
+    if (size >= sizeof(os::Address)) next_.push_back({block.address(), static_cast<std::uint32_t>(size), node});
   }
 
   /// Reads what is queued, and what that leads to.
@@ -88,9 +84,9 @@ class Tracer {
     touched_.for_each_inside(contents, [&](os::Range touched) { os::for_each_readable(touched, enqueue_part); });
   }
 
-  const BlockFinder& finder_;
+  const heap::BlockFinder& finder_;
   const os::RangeSet& touched_;
-  const track::Backing& backing_;
+  const heap::Heap& heap_;
   CoveredMemory claimed_;
   os::Vector<Piece> present_;
   os::Vector<Piece> next_;

@@ -88,7 +88,8 @@ void check_references(const Snapshot& snapshot) {
     check_stack(group.stack);
     check_index(group.root, snapshot.roots.size(), "a root");
     check_index(group.owner, i, "an owner");
-    if (group.owner && snapshot[*group.owner].verdict != group.verdict) damaged("a group and its owner disagree");
+    if (group.owner && snapshot[*group.owner].reachability != group.reachability)
+      damaged("a group and its owner disagree");
   }
   for (const BadFree& bad : snapshot.bad_frees) {
     check_stack(bad.stack);

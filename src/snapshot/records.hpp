@@ -56,7 +56,7 @@ struct BasicRoot {
 /// Every block is in one group. A chain that comes back to a stack that is already on it, as in a list or a tree, is
 /// folded into that earlier group.
 struct Group {
-  Verdict verdict = Verdict::leaked;
+  Reachability reachability = Reachability::leaked;
   std::optional<GroupIndex> owner;  ///< The group whose blocks point to these. A leaked group without one is a leak.
   std::optional<RootIndex> root;    ///< For a reachable group with no owner, what holds it.
   StackIndex stack{};

@@ -84,7 +84,7 @@ void describe(FormOf<BasicRoot> auto& root, auto&& field) {
 }
 
 void describe(Is<Group> auto& group, auto&& field) {
-  field(1U, group.verdict);
+  field(1U, group.reachability);
   field(2U, group.owner);
   field(3U, group.root);
   field(4U, group.stack);

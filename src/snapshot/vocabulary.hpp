@@ -110,7 +110,7 @@ constexpr std::string_view name(BadFreeKind kind) {
 /// After a mismatch the block is released all the same. The other kinds never reach the backing allocator.
 constexpr bool releases_block(BadFreeKind kind) { return kind >= BadFreeKind::mismatched_family; }
 
-enum class Verdict : std::uint8_t {
+enum class Reachability : std::uint8_t {
   leaked,
   reachable,
   ignored,  ///< Out of reach, but the program said that it meant to leak it.

@@ -9,7 +9,7 @@
 #include "os/mutex.hpp"
 #include "os/proc.hpp"
 #include "os/stable_list.hpp"
-#include "track/judgement.hpp"
+#include "track/free_check.hpp"
 #include "track/site_table.hpp"
 
 namespace bt::track {

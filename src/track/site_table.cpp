@@ -28,7 +28,7 @@ SiteId SiteTable::append(Site site) {
 
 bool SiteTable::make_room_after(std::uint32_t count) {
   constexpr std::uint32_t batch = 48;
-  constexpr std::uint32_t most = (1U << site_id_bits) - 1;
+  constexpr std::uint32_t most = (1U << heap::site_id_bits) - 1;
   constexpr Site blank{capture::StackId::none, snapshot::Allocator::malloc};
   const os::Lock lock(mutex_);
   while (sites_.size() < std::min(count + batch, most) && sites_.add(blank, arena_) != nullptr) {

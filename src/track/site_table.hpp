@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "capture/stack.hpp"
+#include "heap/entry.hpp"
 #include "os/arena.hpp"
 #include "os/mutex.hpp"
 #include "os/stable_list.hpp"
@@ -14,9 +15,7 @@
 
 namespace bt::track {
 
-/// Sites are numbered from 1, in the order in which they were first used.
-enum class SiteId : std::uint32_t { none = 0 };
-inline constexpr unsigned site_id_bits = 26;
+using heap::SiteId;
 
 /// An allocating function and the alignment that it was asked for.
 class Method {
@@ -25,7 +24,9 @@ class Method {
 
   /// `alignment` is a power of two.
   constexpr Method(snapshot::Allocator allocator, std::size_t alignment = alignof(std::max_align_t))
-      : bits_(static_cast<std::uint16_t>(static_cast<int>(allocator) * 64 + std::countr_zero(alignment))) {}
+      : bits_(static_cast<std::uint16_t>(static_cast<int>(allocator) * 64 + std::countr_zero(alignment))) {
+    BT_ASSERT(std::has_single_bit(alignment));
+  }
 
   constexpr snapshot::Allocator allocator() const { return static_cast<snapshot::Allocator>(bits_ / 64); }
   constexpr std::size_t alignment() const { return std::size_t{1} << bits_ % 64; }
@@ -37,7 +38,7 @@ class Method {
 
 /// The tags of stacks that made no block.
 inline constexpr capture::Tag free_tag{Method::count};
-inline constexpr capture::Tag fault_tag{Method::count + 1};
+inline constexpr capture::Tag bad_free_tag{Method::count + 1};
 inline constexpr capture::Tag crash_tag{Method::count + 2};
 
 /// All that blocks have in common when one stack makes them in one epoch.

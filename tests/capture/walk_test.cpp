@@ -30,7 +30,7 @@ Frames frames_by(std::size_t depth, const auto& walker) {
   return {addresses, walked.truncated};
 }
 
-/// Walks from one call site in each of our ways.
+/// Walks from one caller in each of our ways.
 struct Walkers {
   RuleCache rules;
   Recorder recorder;
@@ -40,18 +40,18 @@ struct Walkers {
     recorder.start();
   }
 
-  Frames walked(const os::cpu::CallSite& site, std::size_t depth) {
-    return frames_by(depth, [&](std::span<Address> frames) { return walk(rules, site, frames); });
+  Frames walked(const os::cpu::Caller& caller, std::size_t depth) {
+    return frames_by(depth, [&](std::span<Address> frames) { return walk(rules, caller, frames); });
   }
 
-  Frames recorded(const os::cpu::CallSite& site, std::size_t depth) {
-    const Stack& stack = *recorder.record(site, depth, static_cast<Tag>(depth));
+  Frames recorded(const os::cpu::Caller& caller, std::size_t depth) {
+    const Stack& stack = *recorder.record(caller, depth, static_cast<Tag>(depth));
     Frames frames{.truncated = stack.truncated};
     for (const Slot slot : stack.frames()) frames.addresses.push_back(slot.value());
     return frames;
   }
 
-  [[gnu::noinline]] Frames from_caller() { return walked(os::cpu::call_site(__builtin_frame_address(0)), 64); }
+  [[gnu::noinline]] Frames from_caller() { return walked(os::cpu::caller_of(__builtin_frame_address(0)), 64); }
 };
 
 struct Comparison {
@@ -61,11 +61,11 @@ struct Comparison {
   std::set<std::vector<Address>> distinct;
 
   [[gnu::noinline]] void compare(std::size_t depth) {
-    const os::cpu::CallSite site = os::cpu::call_site(__builtin_frame_address(0));
+    const os::cpu::Caller caller = os::cpu::caller_of(__builtin_frame_address(0));
     const Frames oracle =
-        frames_by(depth, [&](std::span<Address> frames) { return walk_with_libunwind(site, frames); });
+        frames_by(depth, [&](std::span<Address> frames) { return walk_with_libunwind(caller, frames); });
     ++stacks;
-    if (walkers.walked(site, depth) != oracle || walkers.recorded(site, depth) != oracle) ++differences;
+    if (walkers.walked(caller, depth) != oracle || walkers.recorded(caller, depth) != oracle) ++differences;
     distinct.insert(oracle.addresses);
   }
 

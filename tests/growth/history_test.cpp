@@ -27,7 +27,7 @@ report::Report report_of(const std::vector<Held>& heap) {
   report::test::Scene scene;
   for (const Held& held : heap) {
     const auto add = [&](snapshot::Group group, const std::string& function, std::uint64_t bytes) {
-      group.verdict = snapshot::Verdict::reachable;
+      group.reachability = snapshot::Reachability::reachable;
       group.stack = scene.stack({{function, "a.c", 1}, {"main", "a.c", 9}});
       group.amount = {bytes, 1};
       scene.last().totals.reachable += group.amount;

@@ -35,7 +35,7 @@ inline std::uint64_t leaked_bytes(const snapshot::Snapshot& snapshot) {
   REQUIRE_FALSE(snapshot.process.unchecked);
   std::uint64_t bytes = 0;
   for (const snapshot::Group& group : snapshot.groups) {
-    if (group.verdict == snapshot::Verdict::leaked) bytes += group.amount.bytes;
+    if (group.reachability == snapshot::Reachability::leaked) bytes += group.amount.bytes;
   }
   return bytes;
 }

@@ -13,10 +13,14 @@ endmacro()
 
 subject(busy busy.cpp -std=c++17)
 subject(platform platform.c -fno-builtin)
+add_library(slow_realloc SHARED programs/slow_realloc.c)
+set_target_properties(slow_realloc PROPERTIES UNITY_BUILD OFF)
+subject(grows_at_exit grows_at_exit.c)
+target_link_libraries(grows_at_exit PRIVATE slow_realloc)
 subject(asks asks.c -fno-pie -no-pie)
 foreach(sanitizer address thread leak)
   subject(with_${sanitizer} sanitized.c -fsanitize=${sanitizer})
 endforeach()
 
-backtrack_test(preload SOURCES api_test.cpp platform_test.cpp surroundings_test.cpp USES nlohmann_json::nlohmann_json
+backtrack_test(preload SOURCES api_test.cpp platform_test.cpp environments_test.cpp USES nlohmann_json::nlohmann_json
   NEEDS backtrack_cli backtrack_preload ${subjects})

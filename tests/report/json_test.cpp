@@ -65,8 +65,11 @@ TEST_CASE("JSON has bad frees, crashes, reasons, holders and what was suppressed
                              .thread_name = "io",
                              .stack = stack}};
   scene.last().process = {.signal = 11, .crash = stack};
-  scene.add({.verdict = snapshot::Verdict::ignored, .stack = stack, .amount = {5, 1}});
-  scene.add({.verdict = snapshot::Verdict::reachable, .root = scene.global("cache"), .stack = stack, .amount = {6, 1}});
+  scene.add({.reachability = snapshot::Reachability::ignored, .stack = stack, .amount = {5, 1}});
+  scene.add({.reachability = snapshot::Reachability::reachable,
+             .root = scene.global("cache"),
+             .stack = stack,
+             .amount = {6, 1}});
   scene.add_descendant("/home/ada/tool").process.unchecked = snapshot::Unchecked::own_malloc;
 
   const Json json = Json::parse(json_of(scene.report({.reachable = true})));

@@ -97,7 +97,7 @@ TEST_CASE("bad frees merge if their kind and all their stacks agree") {
 TEST_CASE("reachable blocks are listed on request, with the roots at the top of their chains") {
   Scene scene;
   const auto keep = [&](snapshot::Group group) {
-    group.verdict = snapshot::Verdict::reachable;
+    group.reachability = snapshot::Reachability::reachable;
     return scene.add(group);
   };
   const auto item = scene.stack({{"item", "a.c", 2}});

@@ -240,7 +240,7 @@ System helpers, which count only with --strict: 24 B in 1 block leaked (sort); 1
 
 TEST_CASE("a reachable record names its holder") {
   Scene scene;
-  scene.add({.verdict = snapshot::Verdict::reachable,
+  scene.add({.reachability = snapshot::Reachability::reachable,
              .root = scene.global("cache"),
              .stack = scene.stack({{"fill", "a.c", 3}}),
              .amount = {4096, 2}});

@@ -69,8 +69,8 @@ TEST_CASE("backtrack's own frames do not make a helper's finding count") {
 TEST_CASE("blocks that the program meant to leak are suppressed, even in a strict run") {
   Scene scene;
   const auto stack = scene.stack({{"singleton", "a.c", 1}});
-  const auto owner = scene.add({.verdict = snapshot::Verdict::ignored, .stack = stack, .amount = {5, 1}});
-  scene.add({.verdict = snapshot::Verdict::ignored, .owner = owner, .stack = stack, .amount = {6, 1}});
+  const auto owner = scene.add({.reachability = snapshot::Reachability::ignored, .stack = stack, .amount = {5, 1}});
+  scene.add({.reachability = snapshot::Reachability::ignored, .owner = owner, .stack = stack, .amount = {6, 1}});
   const Report report = scene.report({.strict = true});
   CHECK(report.verdict == Verdict::clean);
   CHECK(report.totals.suppressed == Amount{11, 2});

@@ -13,7 +13,7 @@ namespace bt::scan {
 namespace {
 
 using snapshot::Amount;
-using snapshot::Verdict;
+using snapshot::Reachability;
 using test::any_below;
 using Blocks = std::set<std::size_t>;
 
@@ -21,7 +21,7 @@ using Blocks = std::set<std::size_t>;
 class Heap {
  public:
   Heap() {
-    tracker_->start({.depth = 1}, {.malloc = std::malloc, .free = std::free, .usable_size = malloc_usable_size});
+    tracker_->start({.depth = 1}, {{.malloc = std::malloc, .free = std::free, .usable_size = malloc_usable_size}});
   }
   Heap(const Heap&) = delete;
   ~Heap() {
@@ -31,8 +31,7 @@ class Heap {
   /// Each block has a site of its own, so that groups can be told apart, unless `same_site`.
   std::size_t add(std::size_t size, bool same_site = false) {
     const track::SiteId site = same_site ? track::SiteId::none : tracker_->sites().begin_epoch();
-    void* block = tracker_->allocate(size, snapshot::Allocator::malloc, os::cpu::call_site(__builtin_frame_address(0)),
-                                     std::malloc);
+    void* block = tracker_->allocate(size, snapshot::Allocator::malloc, os::cpu::caller_of(__builtin_frame_address(0)));
     nodes_.push_back({static_cast<os::Address*>(block), size, site});
     return nodes_.size() - 1;
   }
@@ -59,7 +58,7 @@ class Heap {
     os::RangeSet touched;
     touched.add({0, ~os::Address{1}});
     const Root root{os::Range::of(root_words_.data(), root_words_.size() * sizeof(os::Address))};
-    return take_census(*tracker_, BlockFinder(tracker_->map()), touched, {&root, 1}, {first_site, list_reachable});
+    return take_census(*tracker_, BlockFinder(tracker_->heap()), touched, {&root, 1}, {first_site, list_reachable});
   }
 
   Blocks closure(Blocks found) const {
@@ -129,15 +128,15 @@ TEST_CASE("on random heaps, each block gets the verdict and an owner that a mode
     Blocks leaders;
     for (const Forest::Group& group : census.forest.groups()) {
       const std::size_t block = heap.block_at(group.site);
-      const Verdict expected = reachable.contains(block) ? Verdict::reachable
-                               : excused.contains(block) ? Verdict::ignored
-                                                         : Verdict::leaked;
+      const Reachability expected = reachable.contains(block) ? Reachability::reachable
+                                    : excused.contains(block) ? Reachability::ignored
+                                                              : Reachability::leaked;
       RC_ASSERT(seen.insert(block).second);
       RC_ASSERT((group.amount == heap.amount_of({block})));
-      RC_ASSERT(census.forest.holders()[group.holder].verdict == expected);
+      RC_ASSERT(census.forest.holders()[group.holder].reachability == expected);
       if (group.owner)
         RC_ASSERT(heap.closure({heap.block_at(census.forest.groups()[*group.owner].site)}).contains(block));
-      if (!group.owner && expected == Verdict::leaked) leaders.insert(block);
+      if (!group.owner && expected == Reachability::leaked) leaders.insert(block);
     }
     RC_ASSERT(seen.size() == count);
     RC_ASSERT(census.has_leaks == !leaders.empty());

@@ -67,7 +67,7 @@ Snapshot draw_snapshot() {
     bring_in_range(group.root, snapshot.roots.size());
     bring_in_range(group.stack, stacks);
     bring_in_range(group.amount);
-    if (group.owner) group.verdict = snapshot[*group.owner].verdict;
+    if (group.owner) group.reachability = snapshot[*group.owner].reachability;
   }
   for (BadFree& bad : snapshot.bad_frees) {
     bring_in_range(bad.stack, stacks);

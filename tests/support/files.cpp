@@ -10,8 +10,12 @@ namespace bt::test {
 
 namespace fs = std::filesystem;
 
-fs::path backtrack_path() { return BACKTRACK_BUILD_DIR "/bin/backtrack"; }
-fs::path preload_path() { return BACKTRACK_BUILD_DIR "/lib/libbacktrack_preload.so"; }
+fs::path backtrack_path() {
+  const char* other = std::getenv("BACKTRACK_UNDER_TEST");
+  return other != nullptr ? other : BACKTRACK_BUILD_DIR "/bin/backtrack";
+}
+
+fs::path preload_path() { return backtrack_path().parent_path().parent_path() / "lib/libbacktrack_preload.so"; }
 fs::path source_path(std::string_view relative) { return fs::path(BACKTRACK_SOURCE_DIR) / relative; }
 
 std::string read_file(const fs::path& path) {

@@ -6,7 +6,8 @@
 
 namespace bt::test {
 
-/// The built `bin/backtrack`. A test that runs it names `NEEDS backtrack_cli` in `backtrack_test`.
+/// The built `bin/backtrack`, or the one that BACKTRACK_UNDER_TEST names. A test that runs it names
+/// `NEEDS backtrack_cli` in `backtrack_test`.
 std::filesystem::path backtrack_path();
 /// The built `lib/libbacktrack_preload.so`.
 std::filesystem::path preload_path();

@@ -1,2 +1,1 @@
-backtrack_test(block_map SANITIZE THREADS
-  SOURCES block_map_test.cpp judgement_test.cpp quarantine_test.cpp site_table_test.cpp USES bt_track)
+backtrack_test(track SANITIZE THREADS SOURCES free_check_test.cpp site_table_test.cpp tracker_test.cpp USES bt_track)

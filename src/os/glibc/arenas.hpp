@@ -10,9 +10,6 @@ namespace bt::os::glibc {
 /// and three flags (2.36 to 2.43).
 inline bool is_mapped_chunk(Address block) { return (*pointer_to<std::size_t>(block - sizeof(std::size_t)) & 2) != 0; }
 
-/// Sizes of one class get chunks with the same room (2.36 to 2.43).
-constexpr std::size_t chunk_class(std::size_t size) { return (size + 7) / 16; }
-
 /// Adds the memory of the arenas to `ranges`, but for the main one's heap, which lies below the program break.
 /// False if they are not as described in arenas.cpp, or if malloc was never called.
 ///

@@ -4,6 +4,7 @@
 
 #include <link.h>
 
+#include <atomic>
 #include <cstdint>
 #include <string_view>
 
@@ -53,5 +54,26 @@ struct Definition {
 Definition find_definition(const char* name, const link_map* image = first_image());
 /// The one that the program would use without us.
 Definition next_definition(const char* name);
+
+/// A function of the C library that we stand in front of, looked up when it is first needed.
+template <class Function>
+class Next {
+ public:
+  constexpr explicit Next(const char* name) : name_(name) {}
+
+  Function* get() {
+    if (address_ == nullptr) address_ = next_definition(name_).as<Function*>();
+    return address_;
+  }
+
+  template <class... Arguments>
+  auto operator()(Arguments... arguments) {
+    return get()(arguments...);
+  }
+
+ private:
+  const char* name_;
+  std::atomic<Function*> address_ = nullptr;
+};
 
 }  // namespace bt::os::glibc

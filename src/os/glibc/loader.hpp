@@ -35,3 +35,7 @@ std::span<char*> initial_arguments();
 char** initial_environment();
 
 }  // namespace bt::os::glibc
+
+namespace bt {
+namespace glibc = os::glibc;
+}

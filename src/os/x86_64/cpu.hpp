@@ -1,6 +1,7 @@
 #pragma once
 
 #include <linux/audit.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include <array>
@@ -90,17 +91,27 @@ class Registers {
 };
 
 /// A caller's registers as they will be when the call returns: all that most frames need to be unwound.
-struct CallSite {
+struct Caller {
   Address pc;
   Address sp;
   Address fp;
 };
 
+/// A call leaves its return address this far below the caller's stack pointer, which is the callee's CFA.
+inline constexpr std::size_t return_slot = 8;
+
+/// The frame of the caller, at a function's first instruction. `read(address)` gives an optional word of the stack.
+Registers caller_at_entry(Registers registers, auto&& read) {
+  registers.set(program_counter, read(registers.sp()).value_or(1));
+  registers.set(stack_pointer, registers.sp() + return_slot);
+  return registers;
+}
+
 /// A frame pointer points at the caller's frame pointer. The return address follows, and then the caller's frame.
 inline constexpr std::size_t frame_record_size = 16;
 
 /// The call that made the frame `__builtin_frame_address(0)`.
-[[gnu::always_inline]] inline CallSite call_site(const void* frame) {
+[[gnu::always_inline]] inline Caller caller_of(const void* frame) {
   const auto* record = static_cast<const Address*>(frame);
   return {.pc = record[1], .sp = address_of(frame) + frame_record_size, .fp = record[0]};
 }
@@ -130,6 +141,12 @@ inline std::optional<long> constant_seventh_argument(Address pc, Address sp) {
 inline Address bottom_return_address(const ucontext_t& made) {
   return *pointer_to<Address>(static_cast<Address>(made.uc_mcontext.gregs[REG_RSP]));
 }
+
+// Newer processors do not have these system calls.
+inline constexpr long sys_epoll_wait = SYS_epoll_wait;
+inline constexpr long sys_fork = SYS_fork;
+inline constexpr long sys_pause = SYS_pause;
+inline constexpr long sys_poll = SYS_poll;
 
 using SystemCallArguments = std::array<Address, 6>;
 

@@ -50,7 +50,7 @@ class Gatherer {
     std::vector<std::size_t> numbers(snapshot_.groups.size());
     for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
       const snapshot::Group& group = snapshot_.groups[i];
-      if (group.verdict == snapshot::Verdict::reachable) continue;
+      if (group.reachability == snapshot::Reachability::reachable) continue;
       count_exempt(exemptions[i], group.amount);
       if (!listed(exemptions[i])) continue;
       numbers[i] = found_.leaks.size();
@@ -76,7 +76,7 @@ class Gatherer {
     std::vector<std::optional<std::size_t>> numbers(snapshot_.groups.size());
     for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
       const snapshot::Group& group = snapshot_.groups[i];
-      if (group.verdict != snapshot::Verdict::reachable) continue;
+      if (group.reachability != snapshot::Reachability::reachable) continue;
       const snapshot::Root*& root = roots[i];
       if (group.owner) root = roots[static_cast<std::size_t>(*group.owner)];
       if (group.root) root = &snapshot_[*group.root];
@@ -105,9 +105,9 @@ class Gatherer {
     std::vector<Exemption> exemptions(groups.size(), helper_ ? Exemption::system_helper : Exemption::none);
     for (std::size_t i = groups.size(); i-- > 0;) {
       const snapshot::Group& group = groups[i];
-      if (group.verdict == snapshot::Verdict::ignored) {
+      if (group.reachability == snapshot::Reachability::ignored) {
         exemptions[i] = Exemption::ignored;
-      } else if (group.verdict == snapshot::Verdict::leaked &&
+      } else if (group.reachability == snapshot::Reachability::leaked &&
                  (exemptions[i] == Exemption::none || !all_system(group.stack))) {
         exemptions[i] = Exemption::none;
         if (group.owner) exemptions[static_cast<std::size_t>(*group.owner)] = Exemption::none;

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <sys/single_threaded.h>
+
+#include <atomic>
+
+#include "heap/entry.hpp"
+#include "os/range.hpp"
+
+namespace bt::heap {
+
+using os::Address;
+
+/// A block as it was when it was found. Each change is one store or one compare-and-swap of its entry, so a signal, a
+/// fork or a scan finds it whole at any instruction.
+class Block {
+ public:
+  constexpr Block() = default;
+  Block(Address address, std::size_t size, Entry entry, std::atomic<Entry>& cell)
+      : address_(address), size_(size), entry_(entry), cell_(&cell) {}
+
+  explicit operator bool() const { return cell_ != nullptr; }
+  Address address() const { return address_; }
+  std::size_t size() const { return size_; }
+  os::Range range() const { return {address_, address_ + size_}; }
+  State state() const { return entry_[Entry::state]; }
+  bool is_live() const { return entry_.is_live(); }
+  bool is_widened() const { return entry_[Entry::widened]; }
+
+  /// Of a freed block, only the site is still known.
+  Label label() const {
+    return {entry_[Entry::site], entry_[Entry::family], entry_[Entry::needs_alignment], entry_[Entry::ignored]};
+  }
+  capture::StackId freed_by() const {
+    return state() == State::freed ? entry_[Entry::freed_by] : capture::StackId::none;
+  }
+
+  /// The same block, as it is now.
+  Block reloaded() const { return {address_, size_, cell_->load(std::memory_order_relaxed), *cell_}; }
+
+  // For a scan, with other threads stopped.
+  unsigned mark() const { return entry_[Entry::mark]; }
+  void set_mark(unsigned mark) const {
+    BT_ASSERT(is_live());
+    cell_->store(entry_.with(Entry::mark, mark), std::memory_order_relaxed);
+  }
+
+  // These fail if another thread has changed the block since it was found.
+  bool try_ignore() { return try_change(entry_.with(Entry::ignored, true)); }
+  bool try_widen() { return try_change(entry_.with(Entry::widened, true)); }
+  bool try_seize() { return state() == State::live && try_change(entry_.with(Entry::state, State::seized)); }
+  bool try_free(capture::StackId by) { return try_change(entry_.freed(by)); }
+  bool try_forget() { return try_change({}); }
+
+  // These are for the thread that has seized the block.
+  void revive() const { settle(entry_.with(Entry::state, State::live)); }
+  void free_seized(capture::StackId by) const { settle(entry_.freed(by)); }
+
+  /// For a block whose address may go to another thread before the seizure ends. `end_loan` then ends it.
+  void begin_loan(std::uint16_t ticket) {
+    BT_ASSERT(ticket != 0);
+    settle(entry_ = entry_.with(Entry::ticket, ticket));
+  }
+  /// Unless a new block has taken the entry meanwhile.
+  void end_loan(State outcome, capture::StackId freed_by) const {
+    const Entry changed = outcome == State::freed  ? entry_.freed(freed_by)
+                          : outcome == State::live ? entry_.with(Entry::state, State::live).with(Entry::ticket, 0)
+                                                   : Entry{};
+    for (Entry seen = entry_; seen[Entry::state] == State::seized && seen[Entry::ticket] == entry_[Entry::ticket] &&
+                              !cell_->compare_exchange_weak(seen, changed);) {
+    }
+  }
+
+ private:
+  bool try_change(Entry changed) {
+    BT_ASSERT(cell_ != nullptr);
+    if (__libc_single_threaded != 0) {
+      cell_->store(changed, std::memory_order_relaxed);
+    } else if (Entry expected = entry_; !cell_->compare_exchange_strong(expected, changed, std::memory_order_acq_rel)) {
+      return false;
+    }
+    entry_ = changed;
+    return true;
+  }
+
+  void settle(Entry changed) const {
+    BT_ASSERT(state() == State::seized && reloaded().state() == State::seized);
+    cell_->store(changed, std::memory_order_release);
+  }
+
+  Address address_ = 0;
+  std::size_t size_ = 0;
+  Entry entry_;
+  std::atomic<Entry>* cell_ = nullptr;
+};
+
+/// What a new block is to be like.
+struct Request {
+  std::size_t size = 0;
+  std::size_t alignment = alignof(std::max_align_t);  ///< A power of two.
+  /// All of it must be zero. Otherwise that holds for its first 128 KiB.
+  bool zeroed = false;
+};
+
+}  // namespace bt::heap

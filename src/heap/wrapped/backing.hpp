@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+
+namespace bt::heap {
+
+/// Blocks start at least this far apart, at multiples of 8.
+inline constexpr std::size_t block_spacing = 32;
+
+/// The allocator that really serves the memory of wrapped blocks.
+struct Backing {
+  void* (*malloc)(std::size_t size) = nullptr;
+  void* (*calloc)(std::size_t count, std::size_t size) = nullptr;
+  void* (*realloc)(void* block, std::size_t size) = nullptr;
+  int (*posix_memalign)(void** block, std::size_t alignment, std::size_t size) = nullptr;
+  void (*free)(void* block) = nullptr;
+  std::size_t (*usable_size)(void* block) = nullptr;  ///< Null if it cannot say.
+  bool is_glibc = false;
+
+  /// What to ask for. glibc keeps blocks apart by itself. Other allocators pack them closer than the map can tell
+  /// apart, and so that a pointer to the end of one would keep the next alive.
+  std::size_t request_for(std::size_t size) const {
+    return is_glibc ? size : std::max({size, size + 1, block_spacing});
+  }
+};
+
+/// What a thread is doing in the backing allocator.
+struct BackingCall {
+  /// One other than glibc's is running, and may call back with blocks that are already on their way out.
+  bool active = false;
+  /// It is in realloc, where the block's contents may belong to no entry. A scan must not stop the thread there.
+  std::atomic<bool> resizing = false;
+  /// Called once, when that is over.
+  std::atomic<void (*)()> after_resizing = nullptr;
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local BackingCall backing_call;
+
+}  // namespace bt::heap

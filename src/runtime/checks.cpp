@@ -1,0 +1,140 @@
+#include "runtime/checks.hpp"
+
+#include "runtime/journal.hpp"
+#include "runtime/leak_check.hpp"
+#include "runtime/live.hpp"
+#include "runtime/process.hpp"
+#include "runtime/raw_report.hpp"
+
+namespace bt::runtime {
+namespace {
+
+using snapshot::Event;
+using snapshot::Unchecked;
+using Bytes = std::optional<std::string_view>;
+
+/// A scan that was made ahead of the end, and the process that made it. A forked child makes its own.
+constinit os::Immortal<std::optional<LeakCheck>> early_check;
+constinit int early_checker = 0;
+
+bool has_made_report(std::optional<ReporterStatus> status) { return status && status != ReporterStatus::refused; }
+
+/// Returns whether the report has findings.
+bool print_report_of(const Bytes& snapshot, const LeakCheck& check) {
+  const std::optional<ReporterStatus> status = snapshot ? ask_reporter(*snapshot) : std::nullopt;
+  if (has_made_report(status)) return status == ReporterStatus::findings;
+  print_report(raw_report(check.census(), check.failure()));
+  return check.has_findings();
+}
+
+void journal_end(const Bytes& snapshot) {
+  if (snapshot && append_to_journal(*snapshot)) return;
+  track::ProcessRecord record = process.record(Event::endangered);
+  record.unchecked = snapshot ? Unchecked::write_failed : Unchecked::out_of_room;
+  append_to_journal(record);
+}
+
+bool deliver_end(LeakCheck& check, const Ending& ending) {
+  track::ProcessRecord record = process.record(Event::ended);
+  record.exit_code = ending.exit_code;
+  record.signal = ending.signal;
+  check.add_bad_frees(ending.fatal_bad_free);
+  const Bytes snapshot = check.finish(record, ending.crash);
+  if (is_under_run()) {
+    journal_end(snapshot);
+    return false;
+  }
+  // Starting the reporter costs more than many a descendant does.
+  const bool has_news = !record.descendant || check.failure() || check.has_findings() || settings.list_reachable;
+  return has_news && check.failure() != Unchecked::skipped && print_report_of(snapshot, check);
+}
+
+std::uint64_t count_leaked_blocks(const scan::Forest& forest) {
+  std::uint64_t count = 0;
+  for (const scan::Forest::Group& group : forest.groups()) {
+    if (forest.holders()[group.holder].reachability == snapshot::Reachability::leaked) count += group.amount.blocks;
+  }
+  return count;
+}
+
+/// The reporter knows the suppressions. It answers with the number of blocks that count, on a line before its report.
+Checked ask_for_count(LeakCheck& check) {
+  os::Text answer;
+  const Bytes snapshot = check.finish(process.record(Event::check));
+  Checked checked;
+  if (snapshot && has_made_report(ask_reporter(*snapshot, &answer))) {
+    std::string_view rest = answer;
+    checked = {os::to_number(os::take_until(rest, "\n")), {rest}};
+  } else {
+    checked = {count_leaked_blocks(check.census().forest), raw_report(check.census(), check.failure())};
+  }
+  if (check.failure()) checked.leaked_blocks.reset();
+  if (checked.leaked_blocks == 0U) checked.report = {};
+  return checked;
+}
+
+}  // namespace
+
+bool check_at_end(const scan::Thread& caller, const Ending& ending) {
+  bool has_findings = false;
+  const ScanLock lock;
+  lock.run([&] {
+    end_live_snapshots();
+    if (std::exchange(early_checker, 0) == process.pid) {
+      has_findings = deliver_end(**early_check, ending);
+      return;
+    }
+    LeakCheck check;
+    check.stop_threads(caller);
+    check.scan(settings.list_reachable);
+    has_findings = deliver_end(check, ending);
+    if (ending.is_final) check.leave_threads_stopped();
+  });
+  return has_findings;
+}
+
+void scan_ahead_of_end(const scan::Thread& caller) {
+  const ScanLock lock;
+  if (std::exchange(early_checker, process.pid) == process.pid) return;
+  lock.run([&] {
+    LeakCheck& check = early_check->emplace();
+    check.stop_threads(caller);
+    check.scan(settings.list_reachable);
+    check.resume_threads();
+  });
+}
+
+Checked check_now(const scan::Thread& caller, track::SiteId first_site) {
+  Checked checked{.leaked_blocks = 0};
+  const ScanLock lock;
+  lock.run([&] {
+    LeakCheck check(first_site);
+    check.stop_threads(caller);
+    check.scan(false);
+    check.resume_threads();
+    if (check.failure() || check.has_leaks()) checked = ask_for_count(check);
+  });
+  return checked;
+}
+
+void have_files_checked() {
+  const track::ProcessRecord record = process.record(Event::started);
+  if (is_under_run() || record.descendant) return;
+  const os::SignalMask blocked;
+  track::SnapshotBuilder builder = new_snapshot();
+  const Bytes snapshot = builder.finish(record);
+  // The reporter has said why.
+  if (snapshot && ask_reporter(*snapshot) == ReporterStatus::refused) os::call(SYS_exit_group, wrong_usage_status);
+}
+
+void report_bad_frees_now() {
+  const ScanLock lock;
+  lock.run([] {
+    LeakCheck check;
+    check.add_bad_frees();
+    print_report_of(check.finish(process.record(Event::live)), check);
+    tracker->bad_frees().forget_all();
+  });
+}
+
+}  // namespace bt::runtime

@@ -1,0 +1,137 @@
+#include "runtime/leak_check.hpp"
+
+#include <array>
+#include <atomic>
+
+#include "capture/cursor.hpp"
+#include "os/glibc/assumptions.hpp"
+#include "os/glibc/frames.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/lsan_hooks.hpp"
+#include "runtime/process.hpp"
+
+namespace bt::runtime {
+namespace {
+
+using snapshot::Unchecked;
+
+constinit std::atomic<std::uint32_t> lock_taken = 0;
+alignas(16) constinit std::array<std::byte, 64 << 10> work_stack{};
+
+/// Many forked children and small tools end with no block of their own, and then there is nothing to look for.
+bool may_have_blocks_from(track::SiteId first_site) {
+  if (std::max(first_site, track::SiteId{1}) == tracker->sites().next_id()) return false;
+  if (__libc_single_threaded == 0 || tracker->heap().untracked_blocks() != 0 || !tracker->heap().is_small())
+    return true;
+  bool found = false;
+  tracker->heap().for_each_live([&](const heap::Block& block) { found |= block.label().site >= first_site; });
+  return found;
+}
+
+}  // namespace
+
+ScanLock::ScanLock(Wait wait) {
+  while (!(held_ = lock_taken.exchange(1) == 0) && wait == Wait::yes) {
+    const os::SignalMask stoppable(os::all_signals & ~os::signal_bit(scan::stop_signal));
+    os::wait_while(lock_taken, 1);
+  }
+}
+
+ScanLock::~ScanLock() {
+  if (!held_) return;
+  lock_taken = 0;
+  os::wake_all(lock_taken);
+}
+
+void ScanLock::reset_after_fork() { lock_taken = 0; }
+
+os::Address ScanLock::work_stack_top() { return os::address_of(work_stack.data()) + work_stack.size(); }
+
+LeakCheck::LeakCheck(track::SiteId first_site)
+    : first_site_(std::max(first_site, process.first_site)),
+      turned_off_(!settings.detect_leaks),
+      scan_{.failure = process.unchecked} {}
+
+void LeakCheck::stop_threads(const scan::Thread& caller) {
+  if (scan_.failure || turned_off_ || !may_have_blocks_from(first_site_)) return;
+  if (!stopped_.emplace(caller).complete())
+    scan_.failure = os::is_sandboxed() ? Unchecked::sandboxed : Unchecked::hidden_roots;
+}
+
+void LeakCheck::check_standstill() {
+  if (stopped_ && !stood_still_) stood_still_ = stopped_->sleepers_lay_still();
+}
+
+void LeakCheck::scan(bool list_reachable) {
+  if (stopped_ && !scan_.failure) {
+    mode.store(Mode::paused);
+    scan_ = scan::scan_process(stopped_->all(), *tracker, *known_memory,
+                               {first_site_, list_reachable, loader_code, known_memory->allocator.image});
+    check_standstill();
+    mode.store(Mode::tracking);
+    os::wake_all(mode.word);
+
+    if (has_leaks() && stood_still_ == false) scan_.failure = Unchecked::hidden_roots;
+    if (scan_.failure && os::is_sandboxed()) scan_.failure = Unchecked::sandboxed;
+    turned_off_ = has_leaks() && program_turned_leak_checks_off();
+    if (turned_off_) scan_ = {};
+    if (has_leaks() && stopped_->has_sleepers()) {
+      builder_.add_note("unseen-registers",
+                        "A thread had every signal blocked, so only its stack could be scanned. A block that it held "
+                        "in a register alone would count as leaked.");
+    }
+  }
+  if (!scan_.failure) scan_.census.write_to(builder_, list_reachable);
+}
+
+void LeakCheck::add_bad_frees(std::optional<std::uint32_t> fatal_serial) {
+  tracker->bad_frees().for_each(
+      [&](const track::BadFree& bad) { builder_.add_bad_free(bad, bad.serial == fatal_serial); });
+}
+
+void LeakCheck::add_notes() {
+  if (variable_at_start("PYTHONMALLOC").starts_with("malloc")) builder_.add_note("python-malloc", "");
+  if (turned_off_)
+    builder_.add_note(
+        "leaks-off",
+        "The leak check was turned off, by detect_leaks=0 or __lsan_is_turned_off. Only frees were checked.");
+  for (const os::glibc::AssumptionInfo& info : os::glibc::assumptions) {
+    if (!os::glibc::has_failed(info.assumption)) continue;
+    builder_.add_note("unknown-glibc",
+                      os::Text{"glibc ", os::glibc::version(), " is not as backtrack expects: ", info.failure, "."});
+  }
+  if (tracker->recorder().stacks().overflowed()) {
+    builder_.add_note("cut-stacks", "backtrack ran out of room for stacks. Later ones have one frame, or none.");
+  }
+  if (!tracker->checks_families()) {
+    builder_.add_note("deepbind",
+                      "A library was opened with RTLD_DEEPBIND, so mismatched families of new, delete and free were "
+                      "not checked from then on.");
+  }
+}
+
+std::optional<std::string_view> LeakCheck::finish(track::ProcessRecord record, capture::StackId crash) {
+  add_notes();
+  const LsanDefaults defaults = has_findings() ? all_lsan_defaults() : exported_lsan_defaults();
+  const os::Text lsan_options = lsan_options_over(defaults.options);
+  record.suppressions = defaults.suppressions;
+  record.lsan_options = lsan_options;
+  record.crash = builder_.add_stack(crash);
+  record.unchecked = scan_.failure;
+  return builder_.finish(record);
+}
+
+scan::Thread calling_thread(const os::cpu::Registers& here, const void* function) {
+  capture::Cursor cursor(here, capture::StackMemory(here.sp()));
+  while (own_code.contains(cursor.registers().pc())) {
+    if (cursor.step() != capture::Step::moved) return scan::Thread::current(here);
+  }
+  const os::cpu::Registers outside = cursor.registers();
+  for (int i = 0; function != nullptr && i < os::glibc::frames_below_exit && cursor.step() == capture::Step::moved;
+       ++i) {
+    if (cursor.function_left() == os::address_of(function)) return scan::Thread::current(cursor.registers());
+  }
+  return scan::Thread::current(outside);
+}
+
+}  // namespace bt::runtime

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "os/text.hpp"
+#include "scan/census.hpp"
+#include "snapshot/vocabulary.hpp"
+
+namespace bt::runtime {
+
+/// The report of last resort, for when the reporter cannot be run. Its frames are in the form that `backtrack
+/// symbolize` reads. Empty if there is nothing to say.
+os::Text raw_report(const scan::Census& census, std::optional<snapshot::Unchecked> unchecked);
+
+}  // namespace bt::runtime

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "options/parse.hpp"
+
+namespace bt::runtime {
+
+/// What BACKTRACK_OPTIONS says to the runtime. The reporter reads the rest for itself.
+struct Settings {
+  std::size_t depth = 0;
+  std::size_t free_depth = 0;
+  std::size_t quarantine = 0;
+  bool precise_unwinder = false;
+  bool mimalloc = false;
+  bool detect_leaks = false;
+  bool abort_on_bad_free = false;
+  bool list_reachable = false;
+  bool names_files = false;  ///< Which the reporter will have to read or write.
+  bool selected = false;     ///< By --only and --skip.
+  std::optional<int> exit_code;
+};
+
+/// `text` wins over `lsan_text`, which has LeakSanitizer's form. `program` has each name that the program goes by.
+std::optional<options::Error> read_settings(std::string_view text, std::string_view lsan_text, bool has_own_rules,
+                                            std::span<const std::string_view> program, Settings& read);
+
+}  // namespace bt::runtime

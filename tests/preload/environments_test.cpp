@@ -1,0 +1,110 @@
+#include <doctest/doctest.h>
+
+#include <set>
+
+#include "cli/checked_run.hpp"
+
+namespace bt::test {
+namespace {
+
+const std::string subjects = BACKTRACK_BUILD_DIR "/tests/preload/";
+const std::string busy = subjects + "busy";
+
+void check_verdict_on_busy(const nlohmann::json& report) {
+  CHECK(report["processes"][0]["leaked"] == nlohmann::json{{"bytes", 7096}, {"blocks", 15}});
+  REQUIRE(report["bad_frees"].size() == 1);
+  CHECK(report["bad_frees"][0]["kind"] == "double-free");
+}
+
+void check_busy(const CheckedRun& outcome) {
+  INFO(outcome.err);
+  CHECK(outcome.out == "done\n");
+  CHECK(outcome.reasons() == "checked checked");
+  check_verdict_on_busy(outcome.report);
+}
+
+}  // namespace
+
+TEST_CASE("each block has its allocating function and alignment") {
+  const CheckedRun outcome = checked_run({busy});
+  check_busy(outcome);
+  std::multiset<std::string> found;
+  for (const nlohmann::json& leak : outcome.report["leaks"])
+    found.insert(leak["allocator"].get<std::string>() + ' ' + leak["alignment"].dump());
+  CHECK(found == std::multiset<std::string>{"malloc 16", "calloc 16", "realloc 16", "reallocarray 16",
+                                            "posix_memalign 128", "aligned_alloc 256", "memalign 512", "valloc 4096",
+                                            "pvalloc 4096", "new 16", "new 16", "new 64", "new[] 16", "new[] 64",
+                                            "new[] 64"});
+}
+
+TEST_CASE("the verdict is the same with every choice of options") {
+  for (const char* option : {"--allocator=mimalloc", "--unwinder=precise", "--quarantine=0", "--quarantine=64M",
+                             "--free-depth=0", "--depth=1", "--depth=256"}) {
+    INFO(option);
+    check_busy(checked_run({option, busy}));
+  }
+}
+
+TEST_CASE("the program's own allocator goes on serving it") {
+  const bool has_mimalloc_3 = run({{"env", "LD_PRELOAD=libmimalloc.so.3", "true"}}).err.empty();
+  for (const std::string allocator :
+       {"libjemalloc.so.2", "libtcmalloc_minimal.so.4", has_mimalloc_3 ? "libmimalloc.so.3" : "libmimalloc.so.2"}) {
+    INFO(allocator);
+    check_busy(checked_run({busy}, {"LD_PRELOAD=" + allocator}));
+  }
+}
+
+TEST_CASE("a thread is not stopped between the old block and the new, however long its realloc takes") {
+  const CheckedRun outcome = checked_run({subjects + "grows_at_exit"});
+  CHECK_MESSAGE(outcome.status == 0, outcome.err);
+}
+
+TEST_CASE("it works within 60 MB of address space") {
+  // glibc would want 128 MB to place a second arena.
+  check_busy(checked_run({"sh", "-c", "ulimit -v 60000; exec " + busy}, {"MALLOC_ARENA_MAX=1"}));
+}
+
+TEST_CASE("it works under strace and gdb") {
+  const std::string preload = "LD_PRELOAD=" + preload_path().string();
+  const std::string options = "BACKTRACK_OPTIONS=--json r.json";
+  for (const Words& command :
+       {Words{"strace", "-f", "-o", "/dev/null", "-E", preload, "-E", options, busy},
+        Words{"gdb", "-batch", "-nx", "-ex", "set startup-with-shell off", "-ex", "set environment " + preload, "-ex",
+              "set environment " + options, "-ex", "run", busy}}) {
+    const TempDir directory;
+    const Outcome outcome = run({.arguments = command, .directory = directory.path()});
+    INFO(outcome.out, outcome.err);
+    CHECK(contains(outcome.out, "done\n"));
+    check_verdict_on_busy(nlohmann::json::parse(read_file(directory / "r.json")));
+  }
+}
+
+TEST_CASE("a core dump shows the crash, and not our handler" *
+          doctest::skip(!read_file("/proc/sys/kernel/core_pattern").starts_with("core\n"))) {
+  const TempDir directory;
+  const Outcome outcome =
+      run({.arguments = backtrack({"run", "sh", "-c", "ulimit -c unlimited; exec " + busy + " crash"}),
+           .directory = directory.path()});
+  CHECK(outcome.status == 139);
+  const std::filesystem::path core = std::filesystem::directory_iterator(directory.path())->path();
+  const Outcome debugger = run({{"gdb", "-batch", "-nx", "-ex", "print $_siginfo.si_code", busy, core}});
+  CHECK(contains(debugger.out, "in main ("));
+  CHECK(contains(debugger.out, "$1 = 1\n"));
+}
+
+TEST_CASE("a program with a sanitizer runs, and is named as not checked") {
+  for (const char* program : {"with_address", "with_thread", "with_leak"}) {
+    const CheckedRun outcome = checked_run({"env", "-i", subjects + program});
+    INFO(program, outcome.err);
+    CHECK(outcome.out == "ran\n");
+    CHECK(outcome.reasons() == "sanitizer");
+    CHECK(outcome.status == 24);
+  }
+}
+
+TEST_CASE("the preload needs only glibc") {
+  const Outcome needed = run({{"sh", "-c", "objdump -p \"$0\" | awk '/NEEDED/ { print $2 }' | sort", preload_path()}});
+  CHECK(needed.out == "ld-linux-x86-64.so.2\nlibc.so.6\n");
+}
+
+}  // namespace bt::test
