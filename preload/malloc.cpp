@@ -127,7 +127,7 @@ BT_EXPORT void* pvalloc(std::size_t size) noexcept {
 
 BT_EXPORT std::size_t malloc_usable_size(void* block) noexcept {
   if (!is_tracking()) return next_allocator.usable_size(block);
-  return block == nullptr ? 0 : tracker->heap().usable_size(block);
+  return block == nullptr ? 0 : tracker->heap().usable_size(os::address_of(block));
 }
 
 }  // extern "C"

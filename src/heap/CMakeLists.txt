@@ -1,4 +1,4 @@
 backtrack_part(heap IN_MALLOC
-  SOURCES heap.cpp
+  SOURCES heap.cpp slabs/local_slabs.cpp slabs/slab_heap.cpp slabs/slab_pool.cpp
           wrapped/block_index.cpp wrapped/block_map.cpp wrapped/mimalloc.cpp wrapped/quarantine.cpp wrapped/wrapped_heap.cpp
   USES bt_capture bt_snapshot)

@@ -53,7 +53,8 @@ class Block {
   bool try_forget() { return try_change({}); }
 
   // These are for the thread that has seized the block.
-  void revive() const { settle(entry_.with(Entry::state, State::live)); }
+  void replace(Entry entry) const { cell_->store(entry, std::memory_order_release); }
+  void revive() const { settle(entry_.with(Entry::state, State::live).with(Entry::ticket, 0)); }
   void free_seized(capture::StackId by) const { settle(entry_.freed(by)); }
 
   /// For a block whose address may go to another thread before the seizure ends. `end_loan` then ends it.
@@ -63,9 +64,7 @@ class Block {
   }
   /// Unless a new block has taken the entry meanwhile.
   void end_loan(State outcome, capture::StackId freed_by) const {
-    const Entry changed = outcome == State::freed  ? entry_.freed(freed_by)
-                          : outcome == State::live ? entry_.with(Entry::state, State::live).with(Entry::ticket, 0)
-                                                   : Entry{};
+    const Entry changed = outcome == State::freed ? entry_.freed(freed_by) : Entry{};
     for (Entry seen = entry_; seen[Entry::state] == State::seized && seen[Entry::ticket] == entry_[Entry::ticket] &&
                               !cell_->compare_exchange_weak(seen, changed);) {
     }
@@ -101,5 +100,11 @@ struct Request {
   /// All of it must be zero. Otherwise that holds for its first 128 KiB.
   bool zeroed = false;
 };
+
+/// What a freed block counts for in a quarantine, on top of its size. It also bounds their number.
+inline constexpr std::size_t quarantine_overhead = 64;
+
+/// Which blocks must be among those visited.
+enum class Since : std::uint8_t { start, fork };
 
 }  // namespace bt::heap

@@ -9,15 +9,28 @@ namespace bt::heap {
 /// so it is built to say no quickly.
 class BlockFinder {
  public:
-  explicit BlockFinder(const Heap& heap) : wrapped_(heap.wrapped_.map()) {}
+  explicit BlockFinder(const Heap& heap) : slabs_(heap.slabs_), wrapped_(heap.wrapped_.map()) {}
 
   /// False for most words that are no pointers.
-  bool is_within_heap(Address word) const { return wrapped_.is_within(word); }
+  bool is_within_heap(Address word) const { return slabs_.contains(word) || wrapped_.is_within(word); }
 
   /// A pointer into a block's interior keeps it alive. So does one to an empty block, or past an empty array's cookie.
   [[gnu::always_inline]] Block target_of(Address word) const {
-    const Block block = wrapped_.find_near(word);
-    return block && (word - block.address() < block.size() || ends_in_pointer(block)) ? block : Block{};
+    const Block block = slabs_.contains(word) ? slabs_.block_around(word) : wrapped_.find_near(word);
+    const std::size_t offset = word - block.address();
+    return block.is_live() && (offset < block.size() || (offset == block.size() && ends_in_pointer(block))) ? block
+                                                                                                            : Block{};
+  }
+
+  /// Calls `visit` with each live block that has a word in `range`.
+  void for_each_in(os::Range range, auto&& visit) const {
+    for (Address at = range.begin; at < range.end; at += sizeof(Address)) {
+      if (!is_within_heap(at)) continue;
+      if (const Block block = target_of(at); block.range().contains(at)) {
+        visit(block);
+        at = os::align_down(block.range().end - 1, sizeof(Address));
+      }
+    }
   }
 
   /// Whether the backing allocator has served any block, and whether one lies on the page that starts at `page`.
@@ -34,6 +47,7 @@ class BlockFinder {
     return size == 0 || (may_be_cookie && os::cpu::peek(block.range().end - sizeof(Address)) == 0);
   }
 
+  const SlabHeap& slabs_;
   BlockIndex wrapped_;
 };
 

@@ -38,7 +38,8 @@ class Entry {
   };
 
   static constexpr Field<State, 0, 2> state{};
-  /// The address within its granule, in words, and the size. Only small blocks keep them here.
+  /// The size of a block in a slab. A small wrapped one has its address within its granule there too, in words.
+  static constexpr Field<std::size_t, 2, 12> size_in_slot{};
   static constexpr Field<std::size_t, 2, 2> offset{};
   static constexpr Field<std::size_t, 4, 10> size{};
   static constexpr Field<SiteId, 14, site_id_bits> site{};

@@ -1,10 +1,15 @@
 // Where blocks come from, and how they are found. This is all that the tracker and the scan know of that.
 //
-// Everything here is thread-safe, and can be interrupted by a signal handler that comes back in. A block's entry lies
-// apart from the block, so a wild pointer is judged without being read.
+// Small blocks lie in slabs of our own, if those are in use. All others are wrapped: they come from a backing
+// allocator. Either way a block's entry lies apart from it, so a wild pointer is judged without being read.
+//
+// Everything here is thread-safe, and can be interrupted by a signal handler that comes back in.
 #pragma once
 
+#include <cstring>
+
 #include "heap/block.hpp"
+#include "heap/slabs/slab_heap.hpp"
 #include "heap/wrapped/wrapped_heap.hpp"
 
 namespace bt::heap {
@@ -13,68 +18,96 @@ class Heap {
  public:
   struct Settings {
     Backing backing;
-    std::size_t quarantine = 0;  ///< The bytes that a thread frees before a block of its is used again.
+    std::size_t quarantine = 0;  ///< The bytes that are freed after a block before its address is used again.
+    os::Range room_for_slabs;    ///< Addresses that are not mapped. Empty for no slabs.
   };
 
   constexpr Heap() = default;
-  /// It may be called again, with one thread running, and a backing that copes with the live blocks of the last.
-  void start(const Settings& settings) { wrapped_.start(settings.backing, settings.quarantine); }
+  /// Without slabs it may be called again, with one thread running, and a backing that copes with the live blocks.
+  void start(const Settings& settings);
 
-  /// Null, with errno set, if there is no memory.
-  void* allocate(const Request& request, const Label& label) { return wrapped_.allocate(request, label); }
+  /// Null, with errno set, if there is no memory. It leaves no copy of the block's address in dead stack.
+  [[gnu::always_inline]] void* allocate(const Request& request, const Label& label) {
+    void* const slot =
+        SlabHeap::suits(request) && label.site != SiteId::none ? SlabHeap::allocate_quickly(request, label) : nullptr;
+    // Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
+    if (slot != nullptr) [[likely]]
+      return std::memset(slot, 0, request.size);
+    return os::cpu::wipe_dead_stack(allocate_slowly(request.size, request.alignment, request.zeroed, label));
+  }
   /// Labels a block anew, which may have come straight from the backing allocator.
-  void adopt(Address address, std::size_t size, const Label& label) { wrapped_.adopt(address, size, label); }
+  void adopt(Address address, std::size_t size, const Label& label);
 
   /// False if another thread has changed the block since it was found.
-  bool try_release(Block block, capture::StackId freed_by) {
+  [[gnu::always_inline]] bool try_release(Block block, capture::StackId freed_by) {
+    const bool in_slab = slabs_.contains(block.address());
     if (!block.try_free(freed_by)) return false;
-    wrapped_.recycle(block);
+    in_slab ? slabs_.recycle(block) : wrapped_.recycle(block);
     return true;
   }
-  void release_seized(const Block& block, capture::StackId freed_by) {
-    block.free_seized(freed_by);
-    wrapped_.recycle(block);
-  }
+  void release_seized(const Block& block, capture::StackId freed_by);
 
   /// The first way to resize a block. If it fails, the block is still seized.
-  bool resize_in_place(const Block& seized, std::size_t size, const Label& label) {
-    return wrapped_.resize_in_place(seized, size, label);
-  }
+  bool resize_in_place(const Block& seized, std::size_t size, const Label& label);
   /// The second. If it returns null for a size that is not zero, the block is live as before.
-  void* move(const Block& seized, std::size_t size, const Label& label, capture::StackId freed_by);
+  void* move(Block seized, std::size_t size, const Label& label, capture::StackId freed_by);
 
   /// The live block that starts at `address`.
-  Block find_live(Address address) const { return wrapped_.map().find_live(address); }
+  [[gnu::always_inline]] Block find_live(Address address) const {
+    if (!slabs_.contains(address)) [[unlikely]]
+      return wrapped_.map().find_live(address);
+    const Block block = slabs_.block_around(address);
+    return block.is_live() && block.address() == address ? block : Block{};
+  }
   /// The block that started at `address` when it was last freed, unless its entry has had another use since.
-  Block find_freed(Address address) const { return wrapped_.map().find_freed(address); }
+  Block find_freed(Address address) const;
   /// The live block that has `address` inside it. This can be slow.
-  Block find_around(Address address) const { return wrapped_.map().find_around(address); }
+  Block find_around(Address address) const;
 
-  std::size_t usable_size(void* pointer) { return wrapped_.usable_size(pointer); }
+  /// The program may use that much from now on.
+  std::size_t usable_size(Address address);
   /// How much of the block may hold pointers.
-  std::size_t size_in_use(const Block& block) const { return wrapped_.size_in_use(block); }
+  std::size_t size_in_use(const Block& block) const { return block.is_widened() ? room_in(block) : block.size(); }
 
   /// Live blocks for whose entries there was no room. The two after this fail for a pointer that cannot be one of them.
   std::size_t untracked_blocks() const { return wrapped_.untracked_blocks(); }
-  bool release_untracked(Address address) { return wrapped_.release_untracked(address); }
+  bool release_untracked(Address address) { return !slabs_.contains(address) && wrapped_.release_untracked(address); }
   std::optional<void*> resize_untracked(Address address, std::size_t size, const Label& label) {
-    return wrapped_.resize_untracked(address, size, label);
+    return slabs_.contains(address) ? std::nullopt : wrapped_.resize_untracked(address, size, label);
   }
 
   // For a scan, with other threads stopped.
-  void for_each_live(auto&& visit) const { wrapped_.map().for_each_live(visit); }
+  void for_each_live(auto&& visit, Since since = Since::start) const {
+    slabs_.for_each_live(since, visit);
+    wrapped_.map().for_each_live(visit);
+  }
   /// Whether that takes no more than some microseconds.
-  bool is_small() const { return wrapped_.map().is_small(); }
+  bool is_small() const { return wrapped_.map().is_small() && slabs_.pool().slabs().size() <= 64; }
   /// Calls `visit` with ranges that are the heap's own, and may hold stale pointers.
-  void for_each_own_range(auto&& visit) const { wrapped_.quarantine().for_each(visit); }
+  void for_each_own_range(auto&& visit) const {
+    for (const os::Range range : slabs_.pool().memory()) visit(range);
+    wrapped_.quarantine().for_each(visit);
+  }
   /// Scans leave their marks on the blocks. This tells the next one that it must clear them first.
   bool exchange_marked(bool marked) { return std::exchange(marked_, marked); }
 
+  /// To be called in a new child.
+  void note_fork() { slabs_.note_fork(); }
+  /// Gives the kernel the pages of empty slabs. False if there were none.
+  bool trim() { return slabs_.trim(); }
+  SlabHeap::Usage slab_usage() const { return slabs_.usage(); }
   const Backing& backing() const { return wrapped_.backing(); }
 
  private:
   friend class BlockFinder;
 
+  /// The request comes in pieces, so that it can stay in registers.
+  void* allocate_slowly(std::size_t size, std::size_t alignment, bool zeroed, Label label);
+  /// Returns `attempt()`, for which it ends the quarantine if need be.
+  void* with_all_memory(auto&& attempt);
+  std::size_t room_in(const Block& block) const;
+
+  SlabHeap slabs_;
   bool marked_ = false;
   WrappedHeap wrapped_;
 };

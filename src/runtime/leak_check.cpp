@@ -24,7 +24,8 @@ bool may_have_blocks_from(track::SiteId first_site) {
   if (__libc_single_threaded == 0 || tracker->heap().untracked_blocks() != 0 || !tracker->heap().is_small())
     return true;
   bool found = false;
-  tracker->heap().for_each_live([&](const heap::Block& block) { found |= block.label().site >= first_site; });
+  tracker->heap().for_each_live([&](const heap::Block& block) { found |= block.label().site >= first_site; },
+                                heap::Since::fork);
   return found;
 }
 

@@ -78,7 +78,7 @@ void change_to_libunwind() {
 
 void load_optional_libraries() {
   if (settings.precise_unwinder) change_to_libunwind();
-  if (settings.mimalloc) change_to_mimalloc();
+  if (settings.allocator == Settings::Allocator::mimalloc) change_to_mimalloc();
 }
 
 }  // namespace bt::runtime

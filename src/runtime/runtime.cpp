@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "os/glibc/exports.hpp"
+#include "os/growing_region.hpp"
 #include "runtime/bad_frees.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/environment.hpp"
@@ -74,6 +75,13 @@ void hide_what_libc_lacks() {
   }
 }
 
+/// A program that brings an allocator may pass any block to that one's own functions.
+os::Range room_for_slabs(const heap::Backing& backing) {
+  const bool wanted =
+      settings.allocator == Settings::Allocator::automatic || settings.allocator == Settings::Allocator::slabs;
+  return wanted && backing.is_glibc ? os::unused_addresses() : os::Range{};
+}
+
 void start() {
   hide_what_libc_lacks();
   const heap::Backing backing = find_backing();
@@ -83,7 +91,8 @@ void start() {
   read_options();
 
   if (!process.unchecked) {
-    tracker->start({settings.depth, settings.free_depth, on_bad_free}, {backing, settings.quarantine});
+    tracker->start({settings.depth, settings.free_depth, on_bad_free},
+                   {backing, settings.quarantine, room_for_slabs(backing)});
     survey_address_space();
     serves_new = has_standard_operators();
     note_main_thread();
@@ -102,6 +111,7 @@ void adopt_child() {
   drop_kept_stderr();
   if (!process.unchecked) {
     process.first_site = tracker->sites().begin_epoch();
+    tracker->heap().note_fork();
     tracker->bad_frees().forget_all();
     if (process.pid == 1) stop_watching_fatal_signals();
   }

@@ -62,7 +62,10 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
         read.precise_unwinder = setting->text == "precise";
         break;
       case Id::allocator:
-        read.mimalloc = setting->text == "mimalloc";
+        read.allocator = setting->text == "slabs"      ? Settings::Allocator::slabs
+                         : setting->text == "system"   ? Settings::Allocator::system
+                         : setting->text == "mimalloc" ? Settings::Allocator::mimalloc
+                                                       : Settings::Allocator::automatic;
         break;
       case Id::quarantine:
         read.quarantine = setting->number;

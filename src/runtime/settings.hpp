@@ -15,7 +15,7 @@ struct Settings {
   std::size_t free_depth = 0;
   std::size_t quarantine = 0;
   bool precise_unwinder = false;
-  bool mimalloc = false;
+  enum class Allocator : std::uint8_t { automatic, slabs, system, mimalloc } allocator = Allocator::automatic;
   bool detect_leaks = false;
   bool abort_on_bad_free = false;
   bool list_reachable = false;

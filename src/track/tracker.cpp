@@ -21,8 +21,9 @@ SiteId Tracker::site_by_walking(Address pc, Address sp, Address fp, Method metho
   return sites_.site_for(recorder_.record_by_walking(pc, sp, fp, settings_.depth, method.tag()), method);
 }
 
-capture::StackId Tracker::stack_of_free(const Caller& caller) {
-  return id_of(settings_.free_depth == 0 ? nullptr : recorder_.record(caller, settings_.free_depth, free_tag));
+capture::StackId Tracker::stack_of_free_by_walking(Address pc, Address sp, Address fp) {
+  return id_of(settings_.free_depth == 0 ? nullptr
+                                         : recorder_.record_by_walking(pc, sp, fp, settings_.free_depth, free_tag));
 }
 
 Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) {
@@ -40,11 +41,7 @@ Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) 
   return {};
 }
 
-void Tracker::release(void* pointer, const Claim& claim, const Caller& caller) {
-  const Address address = os::address_of(pointer);
-  const Block found = heap_.find_live(address);
-  if (is_plainly_right(found, claim) && heap_.try_release(found, stack_of_free(caller))) return;
-
+void Tracker::release_checked(Address address, const Claim& claim, const Caller& caller) {
   if (const Block block = seize(address, claim, caller)) {
     heap_.release_seized(block, stack_of_free(caller));
   } else if (!heap_.release_untracked(address)) {
@@ -52,10 +49,11 @@ void Tracker::release(void* pointer, const Claim& claim, const Caller& caller) {
   }
 }
 
-void* Tracker::resize_checked(Address address, std::size_t size, Allocator allocator, const Caller& caller) {
+[[gnu::noinline]] void* Tracker::resize_checked(Address address, std::size_t size, Allocator allocator,
+                                                const Caller& caller) {
   constexpr Claim claim{.deallocator = Deallocator::realloc};
   if (size == 0 && heap_.backing().is_glibc) {
-    release(os::pointer_to(address), claim, caller);
+    release_checked(address, claim, caller);
     return nullptr;
   }
 

@@ -1,5 +1,8 @@
 // Gives each new block its site, and checks each free.
 //
+// A pointer that we left in dead stack or in a register would keep a lost block alive, once a later frame was laid over
+// it. So the quick paths store none, and the others wipe up after themselves.
+//
 // Everything here is thread-safe, leaves errno to the heap, and can be interrupted by a signal handler that comes back
 // in.
 #pragma once
@@ -32,23 +35,28 @@ class Tracker {
 
   /// Null, with errno set, if there is no memory.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const Caller& caller) {
-    const SiteId next = sites_.next_id();
-    const heap::Label label = label_for(caller, method);
-    void* const block = heap_.allocate({size, method.alignment(), method.allocator() == Allocator::calloc}, label);
-    // The allocator's frames and ours leave pointers to a block in dead stack, which would keep it alive if it is lost.
-    if (label.site >= next) os::cpu::wipe_dead_stack();
-    return block;
+    const heap::Request request{size, method.alignment(), method.allocator() == Allocator::calloc};
+    return os::cpu::wipe_scratch_registers(heap_.allocate(request, label_for(caller, method)));
   }
 
   /// `pointer` is not null.
-  void release(void* pointer, const Claim& claim, const Caller& caller);
+  [[gnu::always_inline]] void release(void* pointer, const Claim& claim, const Caller& caller) {
+    const Address address = os::address_of(pointer);
+    const heap::Block block = heap_.find_live(address);
+    if (is_plainly_right(block, claim) && heap_.try_release(block, stack_of_free(caller))) [[likely]] {
+      // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
+      asm volatile("" : : "g"(pointer));
+      return;
+    }
+    // It gets copies, so that ours can stay in registers.
+    release_checked(address, Claim(claim), Caller(caller));
+  }
 
   /// realloc, for a `pointer` that is not null.
   [[gnu::always_inline]] void* resize(void* pointer, std::size_t size, Allocator allocator, const Caller& caller) {
-    const SiteId next = sites_.next_id();
-    void* const block = resize_checked(os::address_of(pointer), size, allocator, caller);
-    if (sites_.next_id() != next) os::cpu::wipe_dead_stack();
-    return block;
+    constexpr std::size_t own_frames = 512;
+    return os::cpu::wipe_scratch_registers(
+        os::cpu::wipe_dead_stack<own_frames>(resize_checked(os::address_of(pointer), size, allocator, caller)));
   }
 
   /// Says that the block around `address` is leaked on purpose. False if there is none.
@@ -70,11 +78,15 @@ class Tracker {
   [[gnu::always_inline]] heap::Label label_for(const Caller& caller, Method method) {
     SiteId site = sites_.known_site(recorder_.guess(caller, method.tag()));
     if (site == SiteId::none) [[unlikely]]
-      site = site_by_walking(caller.pc, caller.sp, caller.fp, method);
+      site = os::cpu::wipe_dead_stack(site_by_walking(caller.pc, caller.sp, caller.fp, method));
     return {site, info(method.allocator()).family, needs_alignment_back(method.allocator()), ignoring > 0};
   }
   SiteId site_by_walking(Address pc, Address sp, Address fp, Method method);
-  capture::StackId stack_of_free(const Caller& caller);
+  [[gnu::always_inline]] capture::StackId stack_of_free(const Caller& caller) {
+    const capture::Stack* const known = recorder_.guess(caller, free_tag);
+    return known != nullptr ? known->id : stack_of_free_by_walking(caller.pc, caller.sp, caller.fp);
+  }
+  capture::StackId stack_of_free_by_walking(Address pc, Address sp, Address fp);
 
   /// Whether the claim fits a live block, as far as can be told without its site.
   static bool is_plainly_right(const heap::Block& block, const Claim& claim) {
@@ -85,6 +97,7 @@ class Tracker {
 
   /// Seizes the block at `address`, and reports whatever is wrong with the claim. Nothing if no live block is there.
   heap::Block seize(Address address, const Claim& claim, const Caller& caller);
+  void release_checked(Address address, const Claim& claim, const Caller& caller);
   void* resize_checked(Address address, std::size_t size, Allocator allocator, const Caller& caller);
   void report_wild(Address address, const Claim& claim, const Caller& caller);
   void report(BadFreeKind kind, Address address, const Claim& claim, const heap::Block& block, const Caller& caller);

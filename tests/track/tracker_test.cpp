@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <cstring>
 #include <functional>
@@ -29,6 +30,15 @@ std::unique_ptr<Tracker> new_tracker(const heap::Heap::Settings& heap) {
   auto tracker = std::make_unique<Tracker>();
   tracker->start({4, 2, [](const BadFree& bad, const BadFree& /*record*/) { told = bad.kind; }}, heap);
   return tracker;
+}
+
+/// Addresses that a sanitizer allows too. The kernel fills a gap from its top.
+os::Range room_for_slabs() {
+  constexpr std::size_t size = std::size_t{8} << 30;
+  void* const gap = ::mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  ::munmap(gap, size);
+  const Address begin = os::align_up(os::address_of(gap), os::cpu::huge_page_size);
+  return {begin, begin + size / 8};
 }
 
 /// A block as the model knows it. All its bytes hold `fill`.
@@ -172,11 +182,14 @@ void check_against_model(unsigned thread_count, const heap::Heap::Settings& sett
 }  // namespace
 
 TEST_CASE("allocating, resizing and freeing agree with a model, on one thread and on several") {
-  for (const unsigned thread_count : {1U, 4U}) check_against_model(thread_count, {system_allocator, 256 << 10});
+  for (const unsigned thread_count : {1U, 4U}) {
+    for (const os::Range room : {os::Range{}, room_for_slabs()})
+      check_against_model(thread_count, {system_allocator, 256 << 10, room});
+  }
 }
 
 TEST_CASE("of threads that free one block at once, exactly one succeeds") {
-  const auto tracker = new_tracker({system_allocator, 64 << 20});
+  const auto tracker = new_tracker({system_allocator, 64 << 20, room_for_slabs()});
   std::vector<void*> blocks(5000);
   for (void*& block : blocks) block = tracker->allocate(40, Allocator::malloc, HERE);
   std::atomic<std::size_t> succeeded = 0;

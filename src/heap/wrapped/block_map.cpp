@@ -4,8 +4,10 @@ namespace bt::heap {
 
 auto* BlockMap::make_cell(auto& tier, Address address) {
   if (auto* cell = tier.find(address)) return cell;
-  const os::Lock lock(mutex_);
-  return tier.make(address, branches_, leaves_);
+  return backoff_.run([&] {
+    const os::Lock lock(mutex_);
+    return tier.make(address, branches_, leaves_);
+  });
 }
 
 bool BlockMap::insert_slowly(Address address, std::size_t size, Entry entry) {

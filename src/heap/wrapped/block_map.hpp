@@ -17,6 +17,7 @@
 #include "heap/block.hpp"
 #include "heap/wrapped/backing.hpp"
 #include "heap/wrapped/tier.hpp"
+#include "os/backoff.hpp"
 #include "os/mutex.hpp"
 
 namespace bt::heap {
@@ -121,6 +122,7 @@ class BlockMap {
   Block search_short_near(Address address) const;
 
   os::Mutex mutex_;
+  os::Backoff backoff_;
   os::Arena branches_;
   os::Arena leaves_;
   Large large_;

@@ -1,6 +1,7 @@
 #include "heap/wrapped/quarantine.hpp"
 
 #include <bit>
+#include <span>
 
 #include "os/assert.hpp"
 #include "os/pages.hpp"
@@ -57,7 +58,7 @@ void Quarantine::hold(os::Range block) {
 
 bool Quarantine::drain() {
   bool released = false;
-  for (Lane& lane : lanes_) {
+  for (Lane& lane : std::span(lanes_).first(std::min(threads_seen + 1, lane_count))) {
     if (!lane.try_enter()) continue;
     released |= lane.oldest != lane.newest;
     while (lane.oldest != lane.newest) release_oldest(lane);

@@ -4,13 +4,11 @@
 #include <atomic>
 #include <cstddef>
 
+#include "heap/block.hpp"
 #include "os/cpu.hpp"
 #include "os/range.hpp"
 
 namespace bt::heap {
-
-/// What a freed block counts for in a quarantine, on top of its size. It also bounds their number.
-inline constexpr std::size_t quarantine_overhead = 64;
 
 /// Holds freed blocks back from the backing allocator for a while, so that their addresses are not reused at once.
 ///

@@ -12,6 +12,19 @@ namespace {
 /// Up to this, moving a block by hand costs little.
 constexpr std::size_t largest_moved_by_hand = 1000;
 
+/// Zeroes `range`. A page that is zero already is only read, which does not make it resident.
+void clear_sparingly(os::Range range) {
+  constexpr std::size_t page_size = os::cpu::page_size;
+  static constinit std::array<char, page_size> zeros{};
+  for (Address page = os::align_down(range.begin, page_size); page < range.end; page += page_size) {
+    const os::Range part = range.clipped_to({page, page + page_size});
+    // The allocator's own headers have made the pages at both ends resident.
+    if (part.size() < page_size || std::memcmp(os::pointer_to(page), zeros.data(), page_size) != 0) {
+      std::memset(os::pointer_to(part.begin), 0, part.size());
+    }
+  }
+}
+
 }  // namespace
 
 void WrappedHeap::start(const Backing& backing, std::size_t quarantine) {
@@ -36,7 +49,7 @@ void WrappedHeap::clear(Address block, std::size_t from, std::size_t to) const {
   // Beyond this, touching the pages could cost the program far more than it was going to spend on them.
   constexpr std::size_t most = 128 << 10;
   if (from >= to || (to >= os::cpu::page_size && backing_.is_glibc && os::glibc::is_mapped_chunk(block))) return;
-  std::memset(os::pointer_to(block + from), 0, std::min(to - from, most));
+  clear_sparingly({block + from, block + std::min(to, from + most)});
 }
 
 void WrappedHeap::record(Address block, std::size_t size, const Label& label) {
@@ -45,8 +58,7 @@ void WrappedHeap::record(Address block, std::size_t size, const Label& label) {
 }
 
 void* WrappedHeap::allocate(const Request& request, const Label& label) {
-  void* block = obtain(request);
-  if (block == nullptr && quarantine_.drain()) block = obtain(request);
+  void* const block = obtain(request);
   if (block == nullptr) return nullptr;
   if (!request.zeroed) clear(os::address_of(block), 0, request.size);
   record(os::address_of(block), request.size, label);
@@ -56,17 +68,6 @@ void* WrappedHeap::allocate(const Request& request, const Label& label) {
 void WrappedHeap::adopt(Address address, std::size_t size, const Label& label) {
   if (Block block = map_.find_live(address)) block.try_forget();
   record(address, size, label);
-}
-
-std::size_t WrappedHeap::size_in_use(const Block& block) const {
-  return block.is_widened() ? backing_.usable_size(os::pointer_to(block.address())) : block.size();
-}
-
-std::size_t WrappedHeap::usable_size(void* pointer) {
-  Block block = map_.find_live(os::address_of(pointer));
-  const std::size_t usable = backing_.usable_size != nullptr ? backing_.usable_size(pointer) : block.size();
-  if (block && !block.is_widened() && usable > block.size()) block.try_widen();
-  return usable;
 }
 
 bool WrappedHeap::resize_in_place(const Block& seized, std::size_t size, const Label& label) {
@@ -79,11 +80,11 @@ bool WrappedHeap::resize_in_place(const Block& seized, std::size_t size, const L
   return true;
 }
 
-bool WrappedHeap::is_resized_by_backing(const Block& block, std::size_t size) const {
+bool WrappedHeap::is_resized_by_backing(const Block& block, std::size_t size) {
   return block.size() > largest_moved_by_hand || size == 0;
 }
 
-void* WrappedHeap::resize_in_backing(Block seized, std::size_t size, const Label& label, capture::StackId freed_by) {
+void* WrappedHeap::resize_in_backing(Block& seized, std::size_t size, const Label& label, capture::StackId freed_by) {
   void* const pointer = os::pointer_to(seized.address());
   const std::size_t in_use = size_in_use(seized);
   const std::size_t request = size == 0 ? 0 : backing_.request_for(size);
@@ -96,16 +97,12 @@ void* WrappedHeap::resize_in_backing(Block seized, std::size_t size, const Label
   asm volatile("" : : "r"(first_words.data()) : "memory");
 
   backing_call.resizing.store(true, std::memory_order_relaxed);
-  void* moved = backing_.realloc(pointer, request);
-  if (moved == nullptr && size != 0 && quarantine_.drain()) moved = backing_.realloc(pointer, request);
+  void* const moved = backing_.realloc(pointer, request);
   if (moved != nullptr) {
     clear(os::address_of(moved), in_use, size);
     record(os::address_of(moved), size, label);
   }
-  seized.end_loan(moved == nullptr && size != 0 ? State::live
-                  : moved == pointer            ? State::empty
-                                                : State::freed,
-                  freed_by);
+  if (moved != nullptr || size == 0) seized.end_loan(moved == pointer ? State::empty : State::freed, freed_by);
   backing_call.resizing = false;
   explicit_bzero(first_words.data(), sizeof first_words);
   if (backing_call.after_resizing != nullptr) backing_call.after_resizing.exchange(nullptr)();

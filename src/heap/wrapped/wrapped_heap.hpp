@@ -20,12 +20,17 @@ class WrappedHeap {
   /// For a block whose entry says freed.
   void recycle(const Block& block) { quarantine_.hold(block.range()); }
 
+  /// For want of memory. False if it has made no more available.
+  bool make_room() { return quarantine_.drain(); }
+
   bool resize_in_place(const Block& seized, std::size_t size, const Label& label);
   /// Otherwise it is better moved by hand, which lets the old block go into quarantine.
-  bool is_resized_by_backing(const Block& block, std::size_t size) const;
-  void* resize_in_backing(Block seized, std::size_t size, const Label& label, capture::StackId freed_by);
-  std::size_t size_in_use(const Block& block) const;
-  std::size_t usable_size(void* pointer);
+  static bool is_resized_by_backing(const Block& block, std::size_t size);
+  /// The block stays seized if this fails.
+  void* resize_in_backing(Block& seized, std::size_t size, const Label& label, capture::StackId freed_by);
+  std::size_t usable_size(Address block, std::size_t size) const {
+    return backing_.usable_size != nullptr ? backing_.usable_size(os::pointer_to(block)) : size;
+  }
 
   std::size_t untracked_blocks() const { return untracked_; }
   bool release_untracked(Address address);
@@ -37,6 +42,9 @@ class WrappedHeap {
 
  private:
   void* obtain(const Request& request) const;
+  std::size_t size_in_use(const Block& block) const {
+    return block.is_widened() ? usable_size(block.address(), block.size()) : block.size();
+  }
   void clear(Address block, std::size_t from, std::size_t to) const;
   void record(Address block, std::size_t size, const Label& label);
   bool forget_untracked_block(Address address);

@@ -166,16 +166,26 @@ inline long system_call(long number, const SystemCallArguments& arguments) {
   return address;
 }
 
-/// Zeroes the scratch registers, and about as much below the stack pointer as a walk of the stack uses. For a function
-/// that calls others, and so keeps nothing in its red zone.
-[[gnu::always_inline]] inline void wipe_dead_stack() {
+/// Zeroes `Size` bytes below the stack pointer, which by default is about what a walk of the stack uses. It returns
+/// `kept`, without leaving it in memory. For a function that calls others, and so keeps nothing in its red zone.
+template <std::size_t Size = 1536, class T>
+[[gnu::always_inline]] inline T wipe_dead_stack(T kept) {
+  asm volatile("leaq -%c1(%%rsp), %%rdi\n movl $%c1 / 8, %%ecx\n xorl %%eax, %%eax\n rep stosq"
+               : "+d"(kept)
+               : "i"(Size)
+               : "rax", "rcx", "rdi", "cc", "memory");
+  return kept;
+}
+
+/// Zeroes the registers that a call need not preserve, but for the one that returns `result`.
+[[gnu::always_inline]] inline void* wipe_scratch_registers(void* result) {
   asm volatile(
-      "leaq -1536(%%rsp), %%rdi\n movl $192, %%ecx\n xorl %%eax, %%eax\n rep stosq\n"
-      "xorl %%edx, %%edx\n xorl %%esi, %%esi\n xorl %%r8d, %%r8d\n xorl %%r9d, %%r9d\n"
-      "xorl %%r10d, %%r10d\n xorl %%r11d, %%r11d"
+      "xorl %%ecx, %%ecx\n xorl %%edx, %%edx\n xorl %%esi, %%esi\n xorl %%edi, %%edi\n"
+      "xorl %%r8d, %%r8d\n xorl %%r9d, %%r9d\n xorl %%r10d, %%r10d\n xorl %%r11d, %%r11d"
+      : "+a"(result)
       :
-      :
-      : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc", "memory");
+      : "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc");
+  return result;
 }
 
 /// Runs `work()` with the stack pointer at `top`.

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+
+#include "heap/slabs/slab.hpp"
+#include "os/arena.hpp"
+#include "os/backoff.hpp"
+#include "os/growing_region.hpp"
+#include "os/mutex.hpp"
+
+namespace bt::heap {
+
+/// All slabs, side by side, and those among them that no thread owns.
+///
+/// A slab that comes back keeps its entries, so a second free is recognised even once its pages are the kernel's again.
+class SlabPool {
+ public:
+  constexpr SlabPool() = default;
+  /// `room` is aligned to a huge page. Until this is called, the pool has no slabs and can make none.
+  void start(os::Range room);
+
+  [[gnu::always_inline]] bool contains(Address address) const {
+    return address - base_ < extent_.load(std::memory_order_acquire);
+  }
+  [[gnu::always_inline]] Slab& slab_at(Address address) const { return slabs_[(address - base_) / Slab::size]; }
+  std::span<Slab> slabs() const { return {slabs_, extent_.load(std::memory_order_acquire) / Slab::size}; }
+  /// All that it has mapped, but for the entries, which are among os::own_mappings.
+  std::array<os::Range, 2> memory() const { return {slots_.mapped(), descriptors_.mapped()}; }
+
+  /// An empty slab of that class. Null if there is no room.
+  Slab* take(SizeClass size_class);
+  /// Changes the class of an empty slab. If there is no room for its entries, it stays as it was.
+  bool reformat(Slab& slab, SizeClass size_class);
+  void give_back(Slab& slab);
+
+  /// Gives the kernel the pages of all slabs in the pool. False if there were none.
+  bool purge();
+  /// Gives it the addresses of those at the end too. False if there were none.
+  bool shrink();
+  std::size_t resident_bytes() const { return resident_count_ * Slab::size; }
+
+  /// Counts the forks that lead to this process.
+  std::uint32_t generation() const { return generation_; }
+  void begin_generation() { ++generation_; }
+
+ private:
+  /// Arrays of entries come in powers of two.
+  static constexpr std::size_t fewest_entries = 64;
+  static constexpr std::size_t entry_bins = std::bit_width(Slab::most_slots / fewest_entries);
+  static std::size_t bin_for(std::size_t slot_size);
+
+  static void lay_out(Slab& slab, SizeClass size_class, std::atomic<Entry>* entries);
+  bool reformat_locked(Slab& slab, SizeClass size_class);
+  Slab* add_slab(SizeClass size_class);
+  void purge_one();
+
+  Address base_ = 0;
+  std::atomic<std::size_t> extent_ = 0;
+  Slab* slabs_ = nullptr;
+  std::uint32_t generation_ = 0;
+
+  alignas(os::cpu::cache_line_size) os::Mutex mutex_;
+  os::Backoff backoff_;
+  std::size_t most_slabs_ = 0;
+  os::GrowingRegion slots_;
+  os::GrowingRegion descriptors_;
+  /// Stacks, linked by `next`.
+  std::atomic<Slab*> resident_ = nullptr;
+  std::atomic<Slab*> purged_ = nullptr;
+  Relaxed<std::size_t> resident_count_;
+  std::size_t owned_count_ = 0;
+
+  os::Arena entry_arena_;
+  /// Stacks of arrays that are zero but for their first word, the link. Being an address, that reads as an empty entry.
+  std::array<std::atomic<std::atomic<Entry>*>, entry_bins> unused_entries_{};
+};
+
+}  // namespace bt::heap

@@ -1,0 +1,39 @@
+#include "os/growing_region.hpp"
+
+#include <sys/mman.h>
+
+#include "os/system_call.hpp"
+
+namespace bt::os {
+
+bool GrowingRegion::try_map_to(std::size_t size) {
+  const Range piece{mapped_.end, mapped_.begin + align_up(size, cpu::page_size)};
+  // The kernel takes the hint if the place is free. MAP_FIXED_NOREPLACE would do no more, and is newer.
+  const long result =
+      call(SYS_mmap, piece.begin, piece.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (static_cast<Address>(result) == piece.begin) {
+    mapped_.end = piece.end;
+  } else if (result > 0) {
+    call(SYS_munmap, result, piece.size());
+  }
+  return mapped_.end == piece.end;
+}
+
+bool GrowingRegion::grow_to(std::size_t needed, std::size_t wanted) {
+  return needed <= mapped_.size() || (wanted > needed && try_map_to(wanted)) || try_map_to(needed);
+}
+
+void GrowingRegion::shrink_to(std::size_t size) {
+  const Range piece{mapped_.begin + align_up(size, cpu::page_size), mapped_.end};
+  if (piece.empty()) return;
+  mapped_.end = piece.begin;
+  call(SYS_munmap, piece.begin, piece.size());
+}
+
+Range unused_addresses() {
+  const Address libraries = cpu::thread_pointer();
+  const Address begin = align_down(libraries - libraries / 8, cpu::huge_page_size);
+  return {begin, begin + align_down(libraries / 64, cpu::huge_page_size)};
+}
+
+}  // namespace bt::os

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "os/range.hpp"
+
+namespace bt::os {
+
+/// Zeroed memory that grows upward in place. It reserves no addresses ahead, since those would count against
+/// `ulimit -v`, and so it can grow only while nobody else maps there.
+class GrowingRegion {
+ public:
+  constexpr GrowingRegion() = default;
+  GrowingRegion(const GrowingRegion&) = delete;
+  ~GrowingRegion() { shrink_to(0); }
+
+  /// `begin` is a page's address.
+  void place_at(Address begin) { mapped_ = {begin, begin}; }
+
+  /// Maps at least `needed` bytes in all, and `wanted` if it has to map any and can.
+  bool grow_to(std::size_t needed, std::size_t wanted);
+  void shrink_to(std::size_t size);
+
+  Range mapped() const { return mapped_; }
+
+ private:
+  bool try_map_to(std::size_t size);
+
+  Range mapped_;
+};
+
+/// Addresses that nothing is likely ever to use: terabytes below the libraries, and so as random as theirs.
+Range unused_addresses();
+
+}  // namespace bt::os
