@@ -1,43 +1,47 @@
-// A library opened with RTLD_DEEPBIND looks in its own dependencies first, and would find the C library's malloc. So
-// before the first is opened, the C library's symbol table is made to name ours. That reaches the library's
-// constructors too, which patching its own table afterwards would not.
+// The loader's functions go by their caller, for its run path and for RTLD_NEXT. So they must see no frame of ours.
 #include <dlfcn.h>
-#include <sys/mman.h>
 
-#include "os/glibc/assumptions.hpp"
 #include "preload/interpose.hpp"
-#include "runtime/next_allocator.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/bypasses.hpp"
 
 namespace bt::preload {
 namespace {
 
-using Open = void*(const char*, int);
-constinit Next<Open> next_dlopen("dlopen");
-constinit os::Mutex redirecting;
+constinit Next<void()> next_dlopen("dlopen");
+constinit Next<void()> next_dlsym("dlsym");
+constinit Next<void()> next_dlvsym("dlvsym");
 
-void redirect_libc_to_us() {
-  const os::Lock lock(redirecting);
-  if (!tracker->checks_families()) return;
-  // Its C++ library's new and delete stay its own, and end in malloc and free.
-  tracker->stop_checking_families();
-
-  for (const char* name : {"malloc", "free", "calloc", "realloc", "reallocarray", "posix_memalign", "aligned_alloc",
-                           "memalign", "valloc", "pvalloc", "malloc_usable_size", "free_sized", "free_aligned_sized"}) {
-    const glibc::Definition theirs{glibc::libc_image(), glibc::Exports(*glibc::libc_image()).find(name)};
-    if (!theirs) continue;
-    glibc::verify(glibc::Assumption::writable_symbols,
-                  theirs.redirect_to(glibc::find_definition(name, glibc::own_image()).address()));
-  }
+/// Redirecting changes what these would find, so they are looked up first.
+void find_lookups() {
+  next_dlsym.get();
+  next_dlvsym.get();
 }
 
 }  // namespace
 
-/// dlopen searches from its caller's own run path, so it must not see a frame of ours.
-extern "C" [[gnu::used]] Open* bt_before_dlopen(const char* /*path*/, int flags) {
-  if ((flags & RTLD_DEEPBIND) != 0 && is_tracking() && next_allocator.is_glibc) redirect_libc_to_us();
+extern "C" {
+
+[[gnu::used]] auto* bt_before_dlopen(const char* /*path*/, int flags) {
+  find_lookups();
+  if ((flags & RTLD_DEEPBIND) != 0) before_deep_binding();
   return next_dlopen.get();
 }
 BT_INTERPOSE_WITHOUT_FRAME(dlopen, bt_before_dlopen);
+
+[[gnu::used]] auto* bt_before_dlsym(void* /*handle*/, const char* name) {
+  find_lookups();
+  before_lookup(name);
+  return next_dlsym.get();
+}
+BT_INTERPOSE_WITHOUT_FRAME(dlsym, bt_before_dlsym);
+
+[[gnu::used]] auto* bt_before_dlvsym(void* /*handle*/, const char* name) {
+  find_lookups();
+  before_lookup(name);
+  return next_dlvsym.get();
+}
+BT_INTERPOSE_WITHOUT_FRAME(dlvsym, bt_before_dlvsym);
+
+}  // extern "C"
 
 }  // namespace bt::preload

@@ -15,17 +15,13 @@ namespace {
 
 using snapshot::Allocator;
 using track::Caller;
-using AlignedAllocator = Next<void*(std::size_t alignment, std::size_t size)>;
-
-constinit AlignedAllocator next_memalign("memalign");
-constinit AlignedAllocator next_aligned_alloc("aligned_alloc");
 
 void* too_large() {
   errno = ENOMEM;
   return nullptr;
 }
 
-void* allocate_aligned(AlignedAllocator& next, std::size_t alignment, std::size_t size, Allocator allocator,
+void* allocate_aligned(const NextFunctions::Aligned& next, std::size_t alignment, std::size_t size, Allocator allocator,
                        const Caller& caller) {
   if (!is_tracking()) return next(alignment, size);
   // Some allocators refuse an alignment that is no power of two, and others round it up.
@@ -72,6 +68,9 @@ extern "C" {
   tracker->release(block, {}, caller);
 }
 
+/// For programs that were built before glibc 2.26.
+BT_EXPORT [[gnu::alias("free"), gnu::leaf]] void cfree(void* block) noexcept;
+
 BT_EXPORT void free_sized(void* block, std::size_t size) noexcept {
   free_with_claim(block, {.size = size}, BT_CALLER());
 }
@@ -108,26 +107,28 @@ BT_EXPORT int posix_memalign(void** result, std::size_t alignment, std::size_t s
 }
 
 BT_EXPORT void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return allocate_aligned(next_aligned_alloc, alignment, size, Allocator::aligned_alloc, BT_CALLER());
+  return allocate_aligned(next_functions.aligned_alloc, alignment, size, Allocator::aligned_alloc, BT_CALLER());
 }
 
 BT_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {
-  return allocate_aligned(next_memalign, alignment, size, Allocator::memalign, BT_CALLER());
+  return allocate_aligned(next_functions.memalign, alignment, size, Allocator::memalign, BT_CALLER());
 }
 
 BT_EXPORT void* valloc(std::size_t size) noexcept {
-  return allocate_aligned(next_memalign, os::cpu::page_size, size, Allocator::valloc, BT_CALLER());
+  return allocate_aligned(next_functions.memalign, os::cpu::page_size, size, Allocator::valloc, BT_CALLER());
 }
 
 BT_EXPORT void* pvalloc(std::size_t size) noexcept {
   const std::size_t rounded = os::align_up(size, os::cpu::page_size);
   if (rounded < size) return too_large();
-  return allocate_aligned(next_memalign, os::cpu::page_size, rounded, Allocator::pvalloc, BT_CALLER());
+  return allocate_aligned(next_functions.memalign, os::cpu::page_size, rounded, Allocator::pvalloc, BT_CALLER());
 }
 
 BT_EXPORT std::size_t malloc_usable_size(void* block) noexcept {
   if (!is_tracking()) return next_allocator.usable_size(block);
-  return block == nullptr ? 0 : tracker->heap().usable_size(os::address_of(block));
+  if (block != nullptr) return tracker->heap().usable_size(os::address_of(block));
+  answered_probe = true;
+  return 0;
 }
 
 }  // extern "C"

@@ -107,7 +107,10 @@ constexpr track::Claim claim_of(auto... rest) {
 
 template <Delete Form, class... Rest>
 [[gnu::always_inline]] inline void serve_delete(void* block, const track::Caller& caller, Rest... rest) {
-  if (!is_tracking() || !serves_new) {
+  const bool tracking = is_tracking();
+  // The block may be from before the tracking stopped, and larger than a sized delete would say.
+  if (!tracking && serves_new) return std::free(block);
+  if (!serves_new) {
     auto* const next = next_operator<Form, void(void*, Rest...)>();
     return next != nullptr ? next(block, rest...) : std::free(block);
   }

@@ -20,7 +20,7 @@ Mapping parse_mapping(std::string_view line) {
     if (permission == 'x') mapping.protection |= PROT_EXEC;
     if (permission == 's') mapping.shared = true;
   }
-  take_until(line, " ");
+  mapping.offset = to_number(take_until(line, " "), 16).value_or(0);
   mapping.has_file = take_until(line, " ") != "00:00";
   take_until(line, " ");
   mapping.name = without_leading(line, " ");

@@ -14,7 +14,8 @@ struct Mapping {
   int protection = 0;  ///< PROT_ bits.
   bool shared = false;
   bool has_file = false;
-  std::string_view name;  ///< A path, a label such as [heap], or nothing.
+  std::uint64_t offset = 0;  ///< In the file.
+  std::string_view name;     ///< A path, a label such as [heap], or nothing.
 };
 
 /// This process's address space at one moment, in order of address. Neighbours that are alike come as one.

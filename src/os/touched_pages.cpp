@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "os/proc.hpp"
 #include "os/resident_parts.hpp"
@@ -13,12 +14,19 @@ namespace {
 
 using cpu::page_size;
 
+bool is_plain_memory(std::string_view name) {
+  return name.starts_with("/dev/zero") || name.starts_with("/dev/shm/") || name.starts_with("/memfd:") ||
+         name.starts_with("/SYSV") || name.starts_with("[anon");
+}
+
+bool is_device(std::string_view name) {
+  return name.starts_with("/dev/") || name.starts_with("/sys/") || name.starts_with("[v");
+}
+
 bool may_hold_pointers(const Mapping& mapping) {
   const std::string_view name = mapping.name;
-  const bool plain_memory = name.starts_with("/dev/zero") || name.starts_with("/dev/shm/") ||
-                            name.starts_with("/memfd:") || name.starts_with("/SYSV") || name.starts_with("[anon");
-  if (plain_memory) return true;
-  if (name.starts_with("/dev/") || name.starts_with("/sys/") || name.starts_with("[v")) return false;
+  if (is_plain_memory(name)) return true;
+  if (is_device(name)) return false;
   return !mapping.shared || (name.starts_with('/') && (mapping.protection & PROT_WRITE) != 0);
 }
 
@@ -47,7 +55,15 @@ void add_resident(RangeSet& touched, Range range) {
       [](unsigned char answer) { return (answer & 1) != 0; });
 }
 
-void add_from_pagemap(RangeSet& touched, Range range, const File& pagemap) {
+bool is_private_page(std::uint64_t answer) {
+  const bool present_or_swapped = answer >> 62 != 0;
+  const bool of_file = (answer >> 61 & 1) != 0;
+  const bool guard = (answer >> 58 & 1) != 0;
+  return present_or_swapped && !of_file && !guard;
+}
+
+void add_from_pagemap(RangeSet& touched, Range range, const File& pagemap,
+                      bool (*is_wanted)(std::uint64_t) = is_private_page) {
   add_page_by_page<std::uint64_t>(
       touched, range,
       [&](Range batch, std::uint64_t* answers) {
@@ -55,12 +71,7 @@ void add_from_pagemap(RangeSet& touched, Range range, const File& pagemap) {
         const std::size_t offset = batch.begin / page_size * sizeof *answers;
         return call(SYS_pread64, pagemap.descriptor(), answers, size, offset) == static_cast<long>(size);
       },
-      [](std::uint64_t answer) {
-        const bool present_or_swapped = answer >> 62 != 0;
-        const bool of_file = (answer >> 61 & 1) != 0;
-        const bool guard = (answer >> 58 & 1) != 0;
-        return present_or_swapped && !of_file && !guard;
-      });
+      is_wanted);
 }
 
 /// The private pages of the whole address space, or nothing if the kernel is too old to say.
@@ -148,6 +159,36 @@ RangeSet touched_pages(const Mappings& mappings, PageQuery first_choice) {
     }
   }
   return touched;
+}
+
+RangeSet unshared_pages(const RangeSet& touched) {
+  const File pagemap = open_in_proc("thread-self/pagemap");
+  RangeSet unshared;
+  for (const Range range : pagemap ? touched.all() : std::span<const Range>()) {
+    add_from_pagemap(unshared, range, pagemap, [](std::uint64_t answer) { return (answer >> 56 & 1) != 0; });
+  }
+  return unshared;
+}
+
+RangeSet contents_of_shared_file(const Mapping& mapping) {
+  RangeSet contents;
+  if (!mapping.shared || (mapping.protection & PROT_READ) == 0 || !mapping.name.starts_with('/') ||
+      is_plain_memory(mapping.name) || is_device(mapping.name)) {
+    return contents;
+  }
+  const File file = File::open(Text{mapping.name}.c_str(), O_RDONLY | O_NONBLOCK);
+  const auto address_at = [&](long offset) {
+    return mapping.range.begin + (static_cast<Address>(offset) - mapping.offset);
+  };
+  for (auto offset = static_cast<long>(mapping.offset); address_at(offset) < mapping.range.end;) {
+    const long data = call(SYS_lseek, file.descriptor(), offset, SEEK_DATA);
+    if (data == -ENXIO) break;
+    offset = call(SYS_lseek, file.descriptor(), data, SEEK_HOLE);
+    // It may have been deleted, and then any part may have contents.
+    contents.add(offset > 0 ? mapping.range.clipped_to({address_at(data), address_at(offset)}) : mapping.range);
+    if (offset <= 0) break;
+  }
+  return contents;
 }
 
 }  // namespace bt::os

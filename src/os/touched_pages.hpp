@@ -19,4 +19,11 @@ enum class PageQuery : std::uint8_t {
 /// pages of files that it only read. Runtimes reserve terabytes that they never touch, so nothing else can be scanned.
 RangeSet touched_pages(const Mappings& mappings, PageQuery first_choice = PageQuery::scan);
 
+/// Those of `touched` that no other process has. They include all that a forked child has written, until it forks too.
+/// Empty if the kernel does not say.
+RangeSet unshared_pages(const RangeSet& touched);
+
+/// If `mapping` is a readable, shared one of a file, the parts that are no holes, whether or not they are in memory.
+RangeSet contents_of_shared_file(const Mapping& mapping);
+
 }  // namespace bt::os

@@ -101,6 +101,11 @@ void write_summary(Page& page, const Report& report) {
   } else if (report.verdict == Verdict::findings && totals.reachable.blocks > 0) {
     page.line({{in_bytes(totals.reachable.bytes) + " are still reachable (--reachable lists them).", Tone::faint}});
   }
+  if (totals.held_by_exit.blocks > 0) {
+    page.line({{"Held only by the stack that called exit, where a stale pointer can hide a leak: " +
+                    in_words(totals.held_by_exit) + ".",
+                Tone::faint}});
+  }
   write_helpers(page, report);
 }
 

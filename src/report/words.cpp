@@ -32,9 +32,11 @@ Explanation explain(snapshot::Unchecked reason) {
     case own_malloc:
       return {"has a malloc of its own, which comes before backtrack's", "Build it to use the system's malloc"};
     case sanitizer:
-      return {"built with a sanitizer, which takes over malloc", "Build it without -fsanitize"};
+      return {"built with a sanitizer or run under valgrind, which takes over malloc",
+              "Use one checker at a time: build it without -fsanitize, and run it without valgrind"};
     case killed:
-      return {"ended with no chance for a scan, as by SIGKILL", "Let it exit, or stop it with SIGTERM"};
+      return {"ended with no chance for a scan, as by SIGKILL or by a system call of its own, like Go's exit",
+              "Let it call the C library's exit, or stop it with SIGTERM"};
     case still_running:
       return {"still running when the command ended", "Have the command stop it and wait for it"};
     case write_failed:
@@ -51,6 +53,9 @@ Explanation explain(snapshot::Unchecked reason) {
     case not_loaded:
       return {"backtrack's library was not loaded into it",
               "See that it is an x86-64 glibc program, and that LD_PRELOAD reaches it"};
+    case refused:
+      return {"stopped before it began, since backtrack could not honour its options",
+              "Change the option that the message above names"};
     case unknown_glibc:
       return {"its C library differs from those that backtrack knows, in a way that can hide leaks",
               "Use a newer backtrack, or a glibc that the README names"};

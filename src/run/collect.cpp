@@ -73,6 +73,7 @@ class ProcessTable {
   }
 
   std::span<const ProcessHistory> histories() const { return histories_; }
+  bool has_lost_writes() const { return torn() > 0 || directory_.has_failed_writes(); }
   std::size_t torn() const { return journal_.torn; }
   bool is_gone(std::size_t history) const { return gone_.contains(history); }
 
@@ -152,7 +153,7 @@ Unchecked why_unfinished(const snapshot::Process& process, const ProcessTable& t
   if (!started) return why_not_loaded(process.executable);
   if (!table.is_gone(history)) return Unchecked::still_running;
   if (process.signal == SIGKILL) return Unchecked::killed;
-  return process.exit_code || table.torn() > 0 ? Unchecked::write_failed : Unchecked::killed;
+  return table.has_lost_writes() ? Unchecked::write_failed : Unchecked::killed;
 }
 
 }  // namespace
@@ -188,6 +189,10 @@ std::vector<Snapshot> collect(const RunDirectory& directory, snapshot::Process c
     process.descendant = true;
     process.unchecked = is_selected(process, selection) ? Unchecked::still_running : Unchecked::skipped;
     snapshots.push_back({.process = std::move(process)});
+  }
+  for (Snapshot& snapshot : snapshots) {
+    snapshot.process.runs_command =
+        snapshot.process.descendant && snapshot.process.executable == snapshots[0].process.executable;
   }
   if (table.torn() > 0) {
     snapshots.front().notes.push_back(

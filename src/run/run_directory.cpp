@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 
@@ -30,8 +31,11 @@ fs::path make_private_directory() {
 }  // namespace
 
 RunDirectory::RunDirectory() : path_(make_private_directory()), journal_path_(path_ / posix::unguessable_name()) {
-  journal_ = posix::Descriptor(::open(journal_path_.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!journal_ || ::fchmod(journal_.get(), 0622) != 0 || ::chmod(path_.c_str(), 0711) != 0) {
+  journal_ =
+      posix::Descriptor(::open(journal_path_.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC | O_NOATIME, 0600));
+  constexpr std::array<timespec, 2> never_accessed{};
+  if (!journal_ || ::futimens(journal_.get(), never_accessed.data()) != 0 || ::fchmod(journal_.get(), 0622) != 0 ||
+      ::chmod(path_.c_str(), 0711) != 0) {
     const std::error_code cause(errno, std::generic_category());
     std::error_code ignored;
     fs::remove_all(path_, ignored);
@@ -46,6 +50,11 @@ RunDirectory::~RunDirectory() {
 
 void RunDirectory::read_journal(std::string& bytes) const {
   if (!posix::read_all(journal_.get(), bytes)) posix::throw_errno("cannot read " + journal_path_.string());
+}
+
+bool RunDirectory::has_failed_writes() const {
+  struct stat status{};
+  return ::fstat(journal_.get(), &status) != 0 || status.st_nlink == 0 || status.st_atime != 0;
 }
 
 fs::path RunDirectory::preloadable(const fs::path& library) const {

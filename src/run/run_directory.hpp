@@ -22,6 +22,10 @@ class RunDirectory {
   /// Appends what was written since the last call, even if the program has deleted the file.
   void read_journal(std::string& bytes) const;
 
+  /// Whether the journal was deleted, or a process could not append to it. Such a one sets its time of access, which
+  /// takes no room on the disk and no more than the right to write.
+  bool has_failed_writes() const;
+
   /// A path to `library` that can stand in LD_PRELOAD, which has no quoting: its own, or that of a link in here.
   std::filesystem::path preloadable(const std::filesystem::path& library) const;
 

@@ -49,6 +49,12 @@ bool deliver_end(LeakCheck& check, const Ending& ending) {
   return has_news && check.failure() != Unchecked::skipped && print_report_of(snapshot, check);
 }
 
+/// Even with nothing to scan, the report takes time in which they could wake.
+void stop_threads_for_good(const scan::Thread& caller) {
+  static constinit os::Immortal<std::optional<scan::StoppedThreads>> stopped;
+  if (!stopped->has_value()) stopped->emplace(caller);
+}
+
 std::uint64_t count_leaked_blocks(const scan::Forest& forest) {
   std::uint64_t count = 0;
   for (const scan::Forest::Group& group : forest.groups()) {
@@ -81,12 +87,14 @@ bool check_at_end(const scan::Thread& caller, const Ending& ending) {
   lock.run([&] {
     end_live_snapshots();
     if (std::exchange(early_checker, 0) == process.pid) {
+      if (ending.is_final) stop_threads_for_good(caller);
       has_findings = deliver_end(**early_check, ending);
       return;
     }
     LeakCheck check;
     check.stop_threads(caller);
-    check.scan(settings.list_reachable);
+    if (ending.is_final && !check.has_stopped_threads() && is_already_tracking()) stop_threads_for_good(caller);
+    check.scan(settings.list_reachable, ending.exit_code.has_value());
     has_findings = deliver_end(check, ending);
     if (ending.is_final) check.leave_threads_stopped();
   });

@@ -7,6 +7,7 @@
 
 #include "options/parse.hpp"
 #include "os/glibc/exports.hpp"
+#include "os/glibc/frames.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/leak_check.hpp"
@@ -41,40 +42,52 @@ int status_after(bool has_findings, int status) {
   return check_at_end(caller, {.exit_code = static_cast<std::uint32_t>(status) & 0xff, .is_final = is_final});
 }
 
-/// Several threads may be in exit at once, and one that found no handler left would end the process under the scan. So
-/// this one is registered several times over, and holds each of them until the scan is done.
-void on_program_exit(int status, void* /*argument*/) {
-  static constinit std::atomic<std::uint32_t> begun_in = 0;
-  static constinit std::atomic<std::uint32_t> done_in = 0;
-  static constinit bool has_findings = false;
-  const auto pid = static_cast<std::uint32_t>(process.pid);
-  if (done_in != pid) {
-    on_exit(on_program_exit, nullptr);
-    const os::SignalMask stoppable(os::all_signals & ~os::signal_bit(scan::stop_signal));
-    if (begun_in.exchange(pid) != pid) {
-      has_findings = end(status, next_exit.get(), false);
-      done_in = pid;
-      os::wake_all(done_in);
-    }
-    for (std::uint32_t seen = 0; (seen = done_in) != pid;) os::wait_while(done_in, seen);
-  }
-  // A second exit goes on where the first is, and still flushes the streams.
-  if (status_after(has_findings, status) != status) next_exit(status_after(has_findings, status));
+template <class Function>
+Function* in_libc(const char* name) {
+  return glibc::find_definition(name, glibc::libc_image()).as<Function*>();
 }
 
-void on_quick_exit() {
-  const int status = quick_exit_status;
-  if (const int changed = status_after(end(status, next_quick_exit.get(), false), status); changed != status)
-    next_immediate_exit(changed);
+/// The process would be gone by now. So no signal, timer or other thread may change its fate while it is scanned.
+[[noreturn]] void end_for_good(int status, Exit* leaving_by) {
+  static constinit std::atomic<std::uint32_t> ending_process = 0;
+  const auto pid = static_cast<std::uint32_t>(process.pid);
+  const os::SignalMask stoppable(os::all_signals & ~os::signal_bit(scan::stop_signal));
+  while (ending_process.exchange(pid) == pid) os::wait_while(ending_process, pid);
+  next_immediate_exit(status_after(end(status, leaving_by, true), status));
+  __builtin_unreachable();
+}
+
+void on_program_exit(int status, void* /*argument*/);
+
+void register_handler() { in_libc<decltype(on_exit)>("on_exit")(on_program_exit, nullptr); }
+
+void on_program_exit(int status, void* /*argument*/) {
+  if (is_tracking() && !process.is_borrowed()) {
+    // Several threads may be in exit at once, and one that found no handler left would end the process under the scan.
+    register_handler();
+    // The streams come first, since another thread may hold a lock of theirs, or be draining their pipe.
+    glibc::flush_streams_as_exit_does();
+    end_for_good(status, next_exit.get());
+  }
+  static constinit std::atomic<int> ended_process = 0;
+  if (process.is_borrowed() || ended_process.exchange(process.pid) == process.pid) return;
+  // A second exit goes on where the first is.
+  if (const int changed = status_after(end(status, next_exit.get(), false), status); changed != status)
+    next_exit(changed);
+}
+
+void on_quick_exit(void* /*argument*/) {
+  ensure_started();
+  if (!process.is_borrowed()) end_for_good(quick_exit_status, next_quick_exit.get());
 }
 
 }  // namespace
 
 void watch_exit() {
   static constinit std::atomic<bool> watching = false;
-  if (watching.exchange(true)) return;
-  for (int i = 0; i < 4; ++i) on_exit(on_program_exit, nullptr);
-  at_quick_exit(on_quick_exit);
+  if (watching || watching.exchange(true)) return;
+  for (int i = 0; i < 4; ++i) register_handler();
+  in_libc<int(void (*)(void*), void*)>("__cxa_at_quick_exit")(on_quick_exit, nullptr);
 }
 
 int before_immediate_exit(int status) {

@@ -3,7 +3,8 @@
 
 namespace bt::runtime {
 
-/// Arranges for the scan at exit and at quick_exit. It may allocate.
+/// Arranges for the scan at exit and at quick_exit. It is called before any other handler is registered, so that ours
+/// run last.
 void watch_exit();
 /// The handlers of quick_exit are not told its status.
 void note_quick_exit(int status);

@@ -15,6 +15,13 @@ os::File open_journal() {
   return os::File::open(os::Text{variable_at_start(options::journal_variable)}.c_str(), O_WRONLY | O_APPEND);
 }
 
+/// See RunDirectory::has_failed_writes.
+bool append_or_mark(int journal, std::string_view snapshot) {
+  if (os::write_all(journal, snapshot)) return true;
+  os::call(SYS_utimensat, journal, nullptr, nullptr, 0);
+  return false;
+}
+
 }  // namespace
 
 bool is_under_run() { return !variable_at_start(options::journal_variable).empty(); }
@@ -22,11 +29,11 @@ bool is_under_run() { return !variable_at_start(options::journal_variable).empty
 bool append_to_journal(std::string_view snapshot) {
   if (!is_under_run()) return false;
   const os::SignalMask blocked;
-  if (const int held = held_journal.descriptor(); held >= 0) return os::write_all(held, snapshot);
+  if (const int held = held_journal.descriptor(); held >= 0) return append_or_mark(held, snapshot);
   const os::File journal = open_journal();
-  if (journal.descriptor() != -EMFILE) return journal && os::write_all(journal.descriptor(), snapshot);
+  if (journal.descriptor() != -EMFILE) return journal && append_or_mark(journal.descriptor(), snapshot);
   bool written = false;
-  os::with_spare_descriptors([&] { written = os::write_all(open_journal().descriptor(), snapshot); });
+  os::with_spare_descriptors([&] { written = append_or_mark(open_journal().descriptor(), snapshot); });
   return written;
 }
 

@@ -63,19 +63,26 @@ void LeakCheck::check_standstill() {
   if (stopped_ && !stood_still_) stood_still_ = stopped_->sleepers_lay_still();
 }
 
-void LeakCheck::scan(bool list_reachable) {
+void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
   if (stopped_ && !scan_.failure) {
-    mode.store(Mode::paused);
-    scan_ = scan::scan_process(stopped_->all(), *tracker, *known_memory,
-                               {first_site_, list_reachable, loader_code, known_memory->allocator.image});
+    mode.change(Mode::tracking, Mode::paused);
+    scan_ = scan::scan_process(
+        stopped_->all(), *tracker, *known_memory,
+        {first_site_, list_reachable, loader_code, known_memory->allocator.image, caller_is_exiting, process.forked});
     check_standstill();
-    mode.store(Mode::tracking);
+    mode.change(Mode::paused, Mode::tracking);
     os::wake_all(mode.word);
 
     if (has_leaks() && stood_still_ == false) scan_.failure = Unchecked::hidden_roots;
     if (scan_.failure && os::is_sandboxed()) scan_.failure = Unchecked::sandboxed;
     turned_off_ = has_leaks() && program_turned_leak_checks_off();
     if (turned_off_) scan_ = {};
+    if (has_leaks() && scan_.skipped_shared_files) {
+      builder_.add_note(
+          "unread-files",
+          "Over 1 GiB of shared file mappings is read-only or out of memory, and not all of it was read. A "
+          "block that only such a page points to would count as leaked.");
+    }
     if (has_leaks() && stopped_->has_sleepers()) {
       builder_.add_note("unseen-registers",
                         "A thread had every signal blocked, so only its stack could be scanned. A block that it held "
@@ -92,6 +99,10 @@ void LeakCheck::add_bad_frees(std::optional<std::uint32_t> fatal_serial) {
 
 void LeakCheck::add_notes() {
   if (variable_at_start("PYTHONMALLOC").starts_with("malloc")) builder_.add_note("python-malloc", "");
+  if (settings.allocator == Settings::Allocator::slabs && !process.unchecked && !tracker->heap().backing().is_glibc) {
+    builder_.add_note("no-slabs",
+                      "A program has an allocator of its own, which served its blocks in spite of --allocator=slabs.");
+  }
   if (turned_off_)
     builder_.add_note(
         "leaks-off",

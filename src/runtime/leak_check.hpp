@@ -47,7 +47,8 @@ class LeakCheck {
 
   void stop_threads(const scan::Thread& caller);
   /// After `stop_threads`: in this process, or in a copy that was forked since.
-  void scan(bool list_reachable);
+  void scan(bool list_reachable, bool caller_is_exiting = false);
+  bool has_stopped_threads() const { return stopped_.has_value(); }
   void resume_threads() { stopped_.reset(); }
   void leave_threads_stopped() { std::construct_at(&stopped_); }
 

@@ -4,10 +4,12 @@
 #include <array>
 
 #include "os/glibc/exports.hpp"
+#include "runtime/bypasses.hpp"
 
 namespace bt::runtime {
 
 constinit heap::Backing next_allocator;
+constinit NextFunctions next_functions{};
 
 namespace {
 
@@ -16,19 +18,6 @@ using heap::Backing;
 template <class Function>
 void bind(Function*& function, const char* name) {
   function = glibc::next_definition(name).as<Function*>();
-}
-
-/// Blocks from jemalloc's and tcmalloc's own entry points would not be seen, and nor would the pointers in them.
-bool uses_private_entry_points(const link_map* allocator) {
-  constexpr std::array names{"mallocx",   "rallocx", "dallocx",   "sdallocx",
-                             "tc_malloc", "tc_free", "mi_malloc", "mi_free"};
-  for (const link_map* image = glibc::first_image(); image != nullptr; image = image->l_next) {
-    const auto is_used = [&](const char* name) {
-      return glibc::Exports(*allocator).find(name) != nullptr && glibc::Exports(*image).imports(name);
-    };
-    if (image != allocator && std::ranges::any_of(names, is_used)) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -40,8 +29,16 @@ Backing find_backing() {
   bind(next_allocator.posix_memalign, "posix_memalign");
   bind(next_allocator.free, "free");
   bind(next_allocator.usable_size, "malloc_usable_size");
+  bind(next_functions.memalign, "memalign");
+  bind(next_functions.aligned_alloc, "aligned_alloc");
+  bind(next_functions.malloc_trim, "malloc_trim");
+  bind(next_functions.mallinfo, "mallinfo");
+  bind(next_functions.mallinfo2, "mallinfo2");
+
   const link_map* allocator = glibc::next_definition("malloc").image;
-  next_allocator.is_glibc = allocator == glibc::libc_image();
+  next_allocator.is_glibc = std::ranges::all_of(
+      std::array{"malloc", "calloc", "realloc", "posix_memalign", "free"},
+      [libc = glibc::libc_image()](const char* name) { return glibc::next_definition(name).image == libc; });
   if (next_allocator.is_glibc) return next_allocator;
 
   Backing backing = as_backing<next_allocator>();
@@ -62,17 +59,29 @@ bool has_standard_operators() {
          });
 }
 
-std::optional<snapshot::Unchecked> why_malloc_is_not_ours() {
+bool has_sanitizer() {
   constexpr std::array sanitizers{"__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"};
-  if (std::ranges::any_of(sanitizers,
-                          [](const char* name) { return static_cast<bool>(glibc::find_definition(name)); })) {
-    return snapshot::Unchecked::sanitizer;
-  }
+  // The first call comes before any library can be unloaded: at our start, or else from a sanitizer's.
+  static constinit std::optional<bool> found;
+  if (!found)
+    found = std::ranges::any_of(sanitizers,
+                                [](const char* name) { return static_cast<bool>(glibc::find_definition(name)); });
+  return *found;
+}
+
+bool calls_reach_us() {
+  std::size_t (*volatile const probe)(void*) =
+      glibc::find_definition("malloc_usable_size", glibc::own_image()).as<std::size_t (*)(void*)>();
+  probe(nullptr);
+  return answered_probe;
+}
+
+std::optional<snapshot::Unchecked> why_malloc_is_not_ours() {
+  if (has_sanitizer()) return snapshot::Unchecked::sanitizer;
   for (const char* name : {"malloc", "free", "calloc", "realloc"}) {
     if (glibc::find_definition(name).image != glibc::own_image()) return snapshot::Unchecked::own_malloc;
   }
-  if (!next_allocator.is_glibc && uses_private_entry_points(glibc::next_definition("malloc").image))
-    return snapshot::Unchecked::own_malloc;
+  if (!next_allocator.is_glibc && imports_private_entry_points()) return snapshot::Unchecked::own_malloc;
   return std::nullopt;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <malloc.h>
+
 #include <optional>
 #include <utility>
 
@@ -11,6 +13,17 @@ namespace bt::runtime {
 
 /// The allocator that the program would use without us. It is set before anything else at the start.
 extern constinit heap::Backing next_allocator;
+
+/// The rest of it, which the heap does not call. It cannot be looked up later: see bypasses.hpp.
+struct NextFunctions {
+  using Aligned = void* (*)(std::size_t alignment, std::size_t size);
+  Aligned memalign;
+  Aligned aligned_alloc;
+  int (*malloc_trim)(std::size_t pad);
+  struct mallinfo (*mallinfo)();
+  struct mallinfo2 (*mallinfo2)();
+};
+extern constinit NextFunctions next_functions;
 
 /// What another allocator does on our behalf is its own business: the memory that it maps is no root, and blocks that
 /// it takes from us meanwhile are no leaks.
@@ -65,6 +78,14 @@ inline constexpr std::array delete_symbols{"_ZdlPv",
                                            "_ZdaPvmSt11align_val_t",
                                            "_ZdaPvRKSt9nothrow_t",
                                            "_ZdaPvSt11align_val_tRKSt9nothrow_t"};
+
+/// Safe even while one is starting up.
+bool has_sanitizer();
+
+/// valgrind leaves our symbols as they are, and diverts the calls. So this makes one, which the interposer answers by
+/// setting the flag.
+bool calls_reach_us();
+inline constinit std::atomic<bool> answered_probe = false;
 
 /// Nothing if all of the program's blocks will pass through us.
 std::optional<snapshot::Unchecked> why_malloc_is_not_ours();

@@ -53,7 +53,8 @@ track::ProcessRecord Process::record(snapshot::Event event) const {
           .executable = executable,
           .command = command,
           .directory = directory,
-          .unchecked = unchecked};
+          .unchecked = unchecked,
+          .runs_command = forked && !inherited_the_preload()};
 }
 
 }  // namespace bt::runtime

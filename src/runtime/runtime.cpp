@@ -8,6 +8,7 @@
 #include "os/glibc/exports.hpp"
 #include "os/growing_region.hpp"
 #include "runtime/bad_frees.hpp"
+#include "runtime/bypasses.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/exit.hpp"
@@ -95,6 +96,7 @@ void start() {
                    {backing, settings.quarantine, room_for_slabs(backing)});
     survey_address_space();
     serves_new = has_standard_operators();
+    if (!backing.is_glibc && settings.allocator != Settings::Allocator::mimalloc) watch_private_entry_points();
     note_main_thread();
     watch_fatal_signals();
   }
@@ -120,6 +122,7 @@ void adopt_child() {
 
 [[gnu::constructor]] void on_load() {
   const int saved_errno = errno;
+  if (is_tracking() && !calls_reach_us()) stop_tracking(snapshot::Unchecked::sanitizer);
   if (is_tracking()) load_optional_libraries();
   if (settings.names_files) have_files_checked();
   // These may allocate, so they cannot be part of a start from inside malloc.
@@ -130,6 +133,12 @@ void adopt_child() {
 
 }  // namespace
 
+void stop_tracking(snapshot::Unchecked reason) {
+  if (!is_tracking()) return;
+  process.unchecked = reason;
+  mode.store(Mode::passing);
+}
+
 void notice_fork() {
   if (process.pid != os::process_id()) mode.store(Mode::unready);
   ensure_started();
@@ -137,6 +146,9 @@ void notice_fork() {
 
 void refuse_to_start(std::string_view reason) {
   os::write_all(STDERR_FILENO, os::Text{"backtrack: ", reason, "\n"});
+  track::ProcessRecord record = process.record(snapshot::Event::endangered);
+  record.unchecked = snapshot::Unchecked::refused;
+  append_to_journal(record);
   os::call(SYS_exit_group, wrong_usage_status);
   __builtin_trap();
 }

@@ -24,6 +24,10 @@ enum class Mode : std::uint32_t {
 /// by the child's first call, at no cost to any other.
 struct alignas(os::cpu::page_size) ModeWord {
   std::atomic<std::uint32_t> word;
+  void change(Mode from, Mode to) {
+    auto expected = static_cast<std::uint32_t>(from);
+    word.compare_exchange_strong(expected, static_cast<std::uint32_t>(to));
+  }
   Mode load() const { return Mode{word.load(std::memory_order_acquire)}; }
   void store(Mode value) { word.store(static_cast<std::uint32_t>(value), std::memory_order_release); }
 };
@@ -57,6 +61,9 @@ inline constexpr int wrong_usage_status = 2;
 }
 
 inline void ensure_started() { is_tracking(); }
+
+/// From now on, calls go straight through. There must be no block in a slab.
+void stop_tracking(snapshot::Unchecked reason);
 
 /// To be called in a new child. gVisor does not wipe the mode, and a child may be killed before it calls us.
 void notice_fork();

@@ -22,32 +22,67 @@ void set_mark(const Block& block, Mark mark) { block.set_mark(static_cast<unsign
 class Counter {
  public:
   Counter(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched, const ScanOptions& options)
-      : tracker_(tracker), options_(options), tracer_(finder, touched, tracker.heap()) {}
+      : tracker_(tracker), finder_(finder), options_(options), tracer_(finder, touched, tracker.heap()) {}
 
   Census run(std::span<const Root> roots) {
-    if (tracker_.heap().exchange_marked(true))
-      tracker_.heap().for_each_live([](const Block& block) { set_mark(block, Mark::unseen); });
-    mark_from_roots(roots);
+    clear_marks();
+    mark_from_roots(roots, false);
     if (mark_from_blocks_that_are_roots()) {
+      mark_from_exiting_stack(roots);
       mark_from_ignored_blocks();
       group_by_owner(find_candidate_leaders());
     }
     return std::move(census_);
   }
 
+  std::optional<Census> run_quickly(std::span<const Root> roots, const os::RangeSet& written) {
+    since_ = heap::Since::fork;
+    clear_marks();
+    os::Vector<Root> written_roots;
+    for (const Root& root : roots) {
+      written.for_each_inside(
+          root.range, [&](os::Range part) { written_roots.push_back({part, root.kind, root.name, root.of_caller}); });
+    }
+    for (const os::Range range : written.all()) {
+      finder_.for_each_in(range, [&](const Block& block) {
+        if (is_inherited(block)) written_roots.push_back({block.range().clipped_to(range), RootKind::inherited});
+      });
+    }
+    mark_from_roots(written_roots, false);
+    bool all_found = true;
+    if (mark_from_blocks_that_are_roots()) {
+      mark_from_exiting_stack(written_roots);
+      for_each_marked(Mark::unseen, [&](const Block& /*block*/) { all_found = false; });
+    }
+    return all_found ? std::optional(std::move(census_)) : std::nullopt;
+  }
+
  private:
+  void clear_marks() {
+    if (!tracker_.heap().exchange_marked(true)) return;
+    tracker_.heap().for_each_live(
+        [](const Block& block) {
+          if (mark_of(block) != Mark::unseen) set_mark(block, Mark::unseen);
+        },
+        since_);
+  }
+
+  /// A quick census does not follow inherited blocks.
+  bool has_mark(const Block& block, Mark mark) const {
+    return mark_of(block) == mark && (since_ == heap::Since::start || !is_inherited(block));
+  }
   bool is_inherited(const Block& block) const { return block.label().site < options_.first_site; }
 
   bool is_from_loader(const Block& block) {
     const track::SiteId site = block.label().site;
-    if (site == last_program_site_) return false;
+    if (program_sites_[static_cast<std::size_t>(site) % program_sites_.size()] == site) return false;
     const capture::StackId stack = tracker_.sites()[site].stack;
     if (stack != capture::StackId::none) {
       const std::span<const capture::Slot> frames = tracker_.recorder().stacks()[stack].frames();
       const auto in_allocator = [&](capture::Slot frame) { return options_.allocator_code.contains(frame.value()); };
       if (options_.loader_code.contains(frames[0].value()) || std::ranges::any_of(frames, in_allocator)) return true;
     }
-    last_program_site_ = site;
+    program_sites_[static_cast<std::size_t>(site) % program_sites_.size()] = site;
     return false;
   }
 
@@ -78,18 +113,26 @@ class Counter {
 
   void follow_reachable() {
     tracer_.follow([&](const Block& block, Node parent, os::Address /*where*/) {
-      return mark_of(block) == Mark::unseen ? std::optional(count_reachable(block, parent)) : std::nullopt;
+      return has_mark(block, Mark::unseen) ? std::optional(count_reachable(block, parent)) : std::nullopt;
     });
   }
 
-  void mark_from_roots(std::span<const Root> roots) {
+  void mark_from_exiting_stack(std::span<const Root> roots) {
+    const snapshot::Amount before = census_.reachable;
+    mark_from_roots(roots, true);
+    census_.held_by_exit = {census_.reachable.bytes - before.bytes, census_.reachable.blocks - before.blocks};
+  }
+
+  void mark_from_roots(std::span<const Root> roots, bool of_exiting_stack) {
     for (std::size_t i = 0; i < roots.size(); ++i) {
       const Root& root = roots[i];
       const auto claim = [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
-        if (mark_of(block) != Mark::unseen) return std::nullopt;
+        if (!has_mark(block, Mark::unseen)) return std::nullopt;
         return count_reachable(block, holder(root.kind, root.kind == RootKind::global ? where : 0, root.name));
       };
-      os::for_each_readable(root.range, [&](os::Range part) { tracer_.read(part, Node{}, claim); });
+      if ((root.of_caller && options_.caller_is_exiting) == of_exiting_stack) {
+        os::for_each_readable(root.range, [&](os::Range part) { tracer_.read(part, Node{}, claim); });
+      }
       // What a global leads to is the global's, however near a passing local variable has come to it.
       if (i + 1 == roots.size() || roots[i + 1].kind != root.kind) follow_reachable();
     }
@@ -155,23 +198,28 @@ class Counter {
   }
 
   void for_each_marked(Mark mark, auto&& visit) {
-    tracker_.heap().for_each_live([&](const Block& block) {
-      if (mark_of(block) == mark) visit(block);
-    });
+    tracker_.heap().for_each_live(
+        [&](const Block& block) {
+          if (has_mark(block, mark)) visit(block);
+        },
+        since_);
   }
 
   track::Tracker& tracker_;
+  const BlockFinder& finder_;
   const ScanOptions& options_;
   Tracer tracer_;
   Census census_;
   bool met_ignored_ = false;
-  track::SiteId last_program_site_ = track::SiteId::none;
+  heap::Since since_ = heap::Since::start;
+  /// A cache of sites that are not the loader's.
+  std::array<track::SiteId, 256> program_sites_{};
 };
 
 }  // namespace
 
 void Census::write_to(track::SnapshotBuilder& builder, bool reachable_listed) const {
-  builder.add_totals({reachable, reachable_listed});
+  builder.add_totals({reachable, reachable_listed, held_by_exit});
   // The reachable holders come first, so they keep their numbers.
   for (const Holder& holder : forest.holders()) {
     if (holder.reachability == Reachability::reachable) builder.add_root(holder.kind, holder.address, holder.name);
@@ -190,6 +238,13 @@ void Census::write_to(track::SnapshotBuilder& builder, bool reachable_listed) co
 Census take_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
                    std::span<const Root> roots, const ScanOptions& options) {
   return Counter(tracker, finder, touched, options).run(roots);
+}
+
+std::optional<Census> take_quick_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
+                                        const os::RangeSet& written, std::span<const Root> roots,
+                                        const ScanOptions& options) {
+  BT_ASSERT(options.is_forked && !options.list_reachable);
+  return Counter(tracker, finder, touched, options).run_quickly(roots, written);
 }
 
 }  // namespace bt::scan

@@ -18,6 +18,7 @@ struct Root {
   os::Range range;
   snapshot::RootKind kind = snapshot::RootKind::global;
   std::string_view name;
+  bool of_caller = false;  ///< In the stack or registers of the thread that asked for the scan.
 };
 
 struct ScanOptions {
@@ -29,10 +30,15 @@ struct ScanOptions {
   os::Range loader_code;
   /// So do blocks allocated on behalf of this, an allocator whose own data is not scanned.
   os::Range allocator_code;
+  /// What only its stack holds is then summed up apart.
+  bool caller_is_exiting = false;
+  /// Then `first_site` is no earlier than the fork.
+  bool is_forked = false;
 };
 
 struct Census {
   snapshot::Amount reachable;
+  snapshot::Amount held_by_exit;
   bool has_leaks = false;
   Forest forest;
 
@@ -42,5 +48,11 @@ struct Census {
 /// The heap and the memory stand still meanwhile. Where a block is held from several roots, the earliest is named.
 Census take_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
                    std::span<const Root> roots, const ScanOptions& options);
+
+/// The same for a forked child, from only the pages that it has `written`, so that the cost does not grow with the heap
+/// that it inherited. That set need not be whole, so this gives nothing unless it finds every block reachable.
+std::optional<Census> take_quick_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
+                                        const os::RangeSet& written, std::span<const Root> roots,
+                                        const ScanOptions& options);
 
 }  // namespace bt::scan

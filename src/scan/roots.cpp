@@ -33,6 +33,7 @@ class RootFinder {
   RootFinder(const AddressSpace& space, const KnownMemory& known_memory) : space_(space), known_memory_(known_memory) {}
 
   void add_threads(std::span<const Thread> threads) {
+    caller_ = threads.data();
     os::HashMap<const Thread*> by_identity;
     for (const Thread& thread : threads) {
       add_registers(thread);
@@ -75,13 +76,15 @@ class RootFinder {
   }
 
  private:
-  void add_touched(Range range, RootKind kind, std::string_view name) {
-    space_.touched.for_each_inside(range, [&](Range part) { roots_.push_back({part, kind, name}); });
+  void add_touched(Range range, RootKind kind, std::string_view name, bool of_caller = false) {
+    space_.touched.for_each_inside(range, [&](Range part) { roots_.push_back({part, kind, name, of_caller}); });
   }
 
   void add_registers(const Thread& thread) {
     const auto add = [&](Range range) { roots_.push_back({range, RootKind::stack, thread.name.data()}); };
-    add(Range::of(thread.registers.values().data(), thread.registers.values().size_bytes()));
+    const std::span<const Address> values = thread.registers.values();
+    roots_.push_back(
+        {Range::of(values.data(), values.size_bytes()), RootKind::stack, thread.name.data(), &thread == caller_});
     add(range_of(thread.signal_stack.ss_sp));
     if (thread.context != nullptr) os::cpu::for_each_vector_area(*thread.context, add);
   }
@@ -100,7 +103,7 @@ class RootFinder {
     const Range in_use{sp - (has_red_zone ? os::cpu::red_zone_size : 0), ~Address{0}};
 
     const bool dead_below = frames.contains(sp) && !runs_on_inner_stack(thread, frames);
-    add_touched(dead_below ? frames.clipped_to(in_use) : frames, RootKind::stack, name);
+    add_touched(dead_below ? frames.clipped_to(in_use) : frames, RootKind::stack, name, &thread == caller_);
     if (stack.signal_stack.contains(sp)) add_touched(stack.signal_stack.clipped_to(in_use), RootKind::stack, name);
     roots_.push_back({range_of(stack.argument), RootKind::stack, name});
     add_touched(stack.storage, RootKind::tls, name);
@@ -146,6 +149,7 @@ class RootFinder {
 
   const AddressSpace& space_;
   const KnownMemory& known_memory_;
+  const Thread* caller_ = nullptr;
   os::Vector<Root> roots_;
   os::Vector<Range> excluded_;
   std::optional<os::RangeSet> unjoined_;

@@ -5,6 +5,7 @@
 #include "os/fault_guard.hpp"
 #include "os/glibc/assumptions.hpp"
 #include "os/system_call.hpp"
+#include "os/touched_pages.hpp"
 
 namespace bt::scan {
 namespace {
@@ -36,6 +37,38 @@ class Unprotected {
   bool complete_ = true;
 };
 
+/// Pointers are seldom kept in files, and reading those can take long. So this is for a census that has found leaks.
+bool add_shared_files(Scan& scan, os::Vector<Root>& roots) {
+  std::size_t allowance = std::size_t{1} << 30;
+  const std::size_t count_before = roots.size();
+  for (const os::Mapping& mapping : scan.space.mappings.all()) {
+    const os::RangeSet contents = os::contents_of_shared_file(mapping);
+    for (const os::Range range : contents.all()) {
+      scan.space.touched.for_each_outside(range, [&](os::Range part) {
+        scan.skipped_shared_files |= part.size() > allowance;
+        if (part.size() > allowance) return;
+        allowance -= part.size();
+        roots.push_back({part, snapshot::RootKind::mapping, mapping.name});
+      });
+    }
+  }
+  return roots.size() != count_before;
+}
+
+Census count_from(os::Vector<Root> roots, Scan& scan, track::Tracker& tracker, const BlockFinder& finder,
+                  const ScanOptions& options) {
+  const os::RangeSet& touched = scan.space.touched;
+  // A small heap is scanned sooner than the kernel can say what was written.
+  if (options.is_forked && !options.list_reachable && !tracker.heap().is_small()) {
+    std::optional<Census> quick =
+        take_quick_census(tracker, finder, touched, os::unshared_pages(touched), roots, options);
+    if (quick) return std::move(*quick);
+  }
+  Census census = take_census(tracker, finder, touched, roots, options);
+  if (census.has_leaks && add_shared_files(scan, roots)) return take_census(tracker, finder, touched, roots, options);
+  return census;
+}
+
 std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> threads, track::Tracker& tracker,
                                       const KnownMemory& known_memory, const ScanOptions& options) {
   if (scan.space.mappings.all().empty()) return Unchecked::hidden_roots;
@@ -44,8 +77,8 @@ std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> thread
   if (!unprotected.complete() || !guard.armed()) return Unchecked::hidden_roots;
 
   const BlockFinder finder(tracker.heap());
-  const os::Vector<Root> roots = find_roots(threads, scan.space, known_memory, tracker.heap(), finder);
-  scan.census = take_census(tracker, finder, scan.space.touched, roots, options);
+  scan.census =
+      count_from(find_roots(threads, scan.space, known_memory, tracker.heap(), finder), scan, tracker, finder, options);
   os::glibc::verify(os::glibc::Assumption::unloading, tracker.recorder().modules().is_up_to_date());
 
   const auto hides_leaks = [](const os::glibc::AssumptionInfo& info) {

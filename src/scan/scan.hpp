@@ -12,6 +12,7 @@ struct Scan {
   /// If it is set, the census means nothing.
   std::optional<snapshot::Unchecked> failure;
   Census census;
+  bool skipped_shared_files = false;
   AddressSpace space;  ///< The holders' names point into this, and into the threads.
 };
 

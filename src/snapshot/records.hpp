@@ -122,12 +122,15 @@ struct BasicProcess {
   /// Its own defaults for LSAN_OPTIONS, and then that variable. Later keys win.
   typename Storage::Text lsan_options;
 
+  bool runs_command = false;  ///< A descendant that runs the same program as the command.
+
   friend bool operator==(const BasicProcess&, const BasicProcess&) = default;
 };
 
 struct Totals {
   Amount reachable;
   bool reachable_listed = false;  ///< Whether the reachable blocks have groups, or only this sum.
+  Amount held_by_exit;            ///< Those of them that only the stack of a thread which called exit leads to.
 
   friend bool operator==(const Totals&, const Totals&) = default;
 };

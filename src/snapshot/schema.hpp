@@ -65,6 +65,7 @@ void describe(Is<Place> auto& place, auto&& field) {
 void describe(Is<Totals> auto& totals, auto&& field) {
   field(1U, totals.reachable);
   field(2U, totals.reachable_listed);
+  field(3U, totals.held_by_exit);
 }
 
 void describe(FormOf<BasicModule> auto& module, auto&& field) {
@@ -134,6 +135,7 @@ void describe(FormOf<BasicProcess> auto& process, auto&& field) {
   field(13U, process.unchecked);
   field(14U, process.suppressions);
   field(15U, process.lsan_options);
+  field(16U, process.runs_command);
 }
 
 /// Calls `field(number, member)` for every member of a Snapshot.

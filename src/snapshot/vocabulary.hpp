@@ -148,13 +148,14 @@ enum class Unchecked : std::uint8_t {
   sandboxed,      ///< A seccomp filter forbids the system calls that a scan needs.
   not_loaded,     ///< The preload did not get into the program.
   unknown_glibc,  ///< The C library differs from those that we know, in a way that can hide leaks.
-  last = unknown_glibc,
+  refused,        ///< Its options could not be honoured, so it was stopped before it began.
+  last = refused,
 };
 
 constexpr std::string_view name(Unchecked reason) {
-  constexpr std::array<std::string_view, 13> names{
+  constexpr std::array<std::string_view, 14> names{
       "static",  "setuid",       "own-malloc",  "sanitizer", "killed",     "still-running", "write-failed",
-      "skipped", "hidden-roots", "out-of-room", "sandboxed", "not-loaded", "unknown-glibc"};
+      "skipped", "hidden-roots", "out-of-room", "sandboxed", "not-loaded", "unknown-glibc", "refused"};
   return names[static_cast<std::size_t>(reason)];
 }
 

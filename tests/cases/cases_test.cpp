@@ -1,4 +1,5 @@
-// Runs each program under the real `backtrack run --json`, and holds the report to the program's header:
+// Runs each program under the real `backtrack run --json`, with slabs and without, and holds the report to the
+// program's header:
 //
 //   // expect-leaked: BYTES BLOCKS          in the command's own process
 //   // expect-leaked-in-all: BYTES BLOCKS   with its children
@@ -117,10 +118,11 @@ void check_stacks(const std::vector<fs::path>& units, const json& report) {
 }
 
 /// The program comes first, then its plugins.
-void check_case(const std::vector<fs::path>& units) {
+void check_case(const std::vector<fs::path>& units, const std::string& allocator) {
+  INFO(allocator);
   const fs::path& source = units[0];
   const TempDir directory;
-  Command command{.arguments = {backtrack_path(), "run", "--json", "report.json", "--"},
+  Command command{.arguments = {backtrack_path(), "run", "--allocator", allocator, "--json", "report.json", "--"},
                   .directory = directory.path(),
                   .timeout = std::chrono::minutes{2}};
   for (const fs::path& unit : units) {
@@ -155,7 +157,9 @@ void check_folder(std::string_view folder) {
   REQUIRE(!cases.empty());
   for (auto& [name, units] : cases) {
     std::ranges::sort(units);
-    SUBCASE(name.c_str()) { check_case(units); }
+    SUBCASE(name.c_str()) {
+      for (const char* allocator : {"slabs", "system"}) check_case(units, allocator);
+    }
   }
 }
 

@@ -38,8 +38,8 @@ TEST_CASE("each block has its allocating function and alignment") {
 }
 
 TEST_CASE("the verdict is the same with every choice of options") {
-  for (const char* option : {"--allocator=mimalloc", "--unwinder=precise", "--quarantine=0", "--quarantine=64M",
-                             "--free-depth=0", "--depth=1", "--depth=256"}) {
+  for (const char* option : {"--allocator=system", "--allocator=mimalloc", "--unwinder=precise", "--quarantine=0",
+                             "--quarantine=64M", "--free-depth=0", "--depth=1", "--depth=256"}) {
     INFO(option);
     check_busy(checked_run({option, busy}));
   }
@@ -52,6 +52,46 @@ TEST_CASE("the program's own allocator goes on serving it") {
     INFO(allocator);
     check_busy(checked_run({busy}, {"LD_PRELOAD=" + allocator}));
   }
+}
+
+TEST_CASE("a plugin that calls the allocator's own entry points works, and ends the tracking") {
+  const CheckedRun outcome = checked_run({subjects + "platform", "plugin", subjects + "libjemalloc_plugin.so"},
+                                         {"LD_PRELOAD=libjemalloc.so.2"});
+  CHECK_MESSAGE(outcome.status == 24, outcome.err);
+  CHECK(outcome.reasons() == "own-malloc");
+  CHECK(outcome.report["bad_frees"].empty());
+}
+
+TEST_CASE("slabs are not forced on a program with an allocator of its own, and the report says so") {
+  const CheckedRun outcome = checked_run({"--allocator=slabs", busy}, {"LD_PRELOAD=libjemalloc.so.2"});
+  check_busy(outcome);
+  CHECK(contains(outcome.err, "in spite of --allocator=slabs"));
+}
+
+TEST_CASE("under valgrind, which takes its malloc, a process is not called clean") {
+  const Outcome outcome =
+      run({{"valgrind", "-q", subjects + "platform", "lose"}, {"LD_PRELOAD=" + preload_path().string()}});
+  CHECK(contains(outcome.err, "run under valgrind"));
+}
+
+TEST_CASE("a process whose options are refused is named as that") {
+  const CheckedRun outcome = checked_run({"env", "BACKTRACK_OPTIONS=--allocator=none", busy});
+  CHECK(outcome.reasons() == "refused");
+}
+
+TEST_CASE("the summary says how much only the exiting stack holds") {
+  const CheckedRun outcome = checked_run({subjects + "platform", "exit"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.report["totals"]["held_by_exit"] == nlohmann::json{{"bytes", 123}, {"blocks", 1}});
+  CHECK(contains(outcome.err, "can hide a leak: 123 B in 1 block"));
+  CHECK(!contains(checked_run({subjects + "platform", "thread"}).err, "can hide a leak"));
+}
+
+TEST_CASE("the command's own workers count though it is a system program, but a shell's subshells do not") {
+  CHECK(checked_run({"perl", "-e", "fork or kill 9, $$; wait"}).status == 24);
+  CHECK(checked_run({"perl", "-e", "system $^X, '-e', 'kill 9, $$'"}).status == 24);
+  CHECK(checked_run({"perl", "-e", "system 'sh', '-c', 'kill -9 $$'"}).status == 0);
+  CHECK(checked_run({"sh", "-c", "(sleep 0.3; true) & sleep 0.1; kill -9 $!; wait; true"}).status == 0);
 }
 
 TEST_CASE("a thread is not stopped between the old block and the new, however long its realloc takes") {

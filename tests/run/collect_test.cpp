@@ -42,7 +42,8 @@ std::string last_reason(const std::string& journal, Ending ending = {.exit_code 
 TEST_CASE("a command that wrote no end is told apart by how it ended") {
   const std::string start = encoded(Event::started, command_pid);
   CHECK(last_reason(start + encoded(Event::ended, command_pid)) == "checked");
-  CHECK(last_reason(start) == "write-failed");
+  CHECK(last_reason(start) == "killed");
+  CHECK(last_reason(start + start.substr(0, 30)) == "write-failed");
   CHECK(last_reason(start, {.signal = SIGKILL}) == "killed");
   CHECK(last_reason(start + encoded(Event::endangered, command_pid, Unchecked::sandboxed)) == "sandboxed");
   CHECK(last_reason("") == "not-loaded");

@@ -1,8 +1,7 @@
 #include "track/tracker.hpp"
+#include "heap/settings.hpp"
 
 #include <doctest/doctest.h>
-#include <malloc.h>
-#include <sys/mman.h>
 
 #include <cstring>
 #include <functional>
@@ -20,8 +19,8 @@ namespace {
 
 #define HERE os::cpu::caller_of(__builtin_frame_address(0))
 
-constexpr heap::Backing system_allocator{std::malloc,      std::calloc, std::realloc,
-                                         ::posix_memalign, std::free,   ::malloc_usable_size};
+using test::room_for_slabs;
+using test::system_allocator;
 
 /// What the calling thread was last told.
 thread_local std::optional<BadFreeKind> told;
@@ -30,15 +29,6 @@ std::unique_ptr<Tracker> new_tracker(const heap::Heap::Settings& heap) {
   auto tracker = std::make_unique<Tracker>();
   tracker->start({4, 2, [](const BadFree& bad, const BadFree& /*record*/) { told = bad.kind; }}, heap);
   return tracker;
-}
-
-/// Addresses that a sanitizer allows too. The kernel fills a gap from its top.
-os::Range room_for_slabs() {
-  constexpr std::size_t size = std::size_t{8} << 30;
-  void* const gap = ::mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  ::munmap(gap, size);
-  const Address begin = os::align_up(os::address_of(gap), os::cpu::huge_page_size);
-  return {begin, begin + size / 8};
 }
 
 /// A block as the model knows it. All its bytes hold `fill`.

@@ -10,12 +10,6 @@
 namespace bt::os::glibc {
 namespace {
 
-// A sanitizer that is starting up calls us, and is not ready for us to call its strcmp.
-bool same_name(const char* left, const char* right) {
-  while (*left != '\0' && *left == *right) ++left, ++right;
-  return *left == *right;
-}
-
 /// The loader adds the bias to the addresses in a dynamic section, unless that is read-only, as the vDSO's is (2.36 to
 /// 2.43). The bias is negative for an image that was linked for higher addresses, as gVisor's vDSO is.
 Address relocated(Address address, const link_map& image) {
@@ -37,6 +31,11 @@ int protection_of_symbols(const link_map& image) {
 }
 
 }  // namespace
+
+bool same_name(const char* left, const char* right) {
+  while (*left != '\0' && *left == *right) ++left, ++right;
+  return *left == *right;
+}
 
 Exports::Exports(const link_map& image) {
   for (const Elf64_Dyn* entry = image.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
@@ -94,12 +93,14 @@ void* Definition::address() const {
   return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)()>(address)() : address;
 }
 
-bool Definition::redirect_to(const void* target) const {
-  const Address page = align_down(address_of(&symbol->st_value), cpu::page_size);
+bool Definition::rewrite(const void* target, unsigned type) const {
+  const Range pages{align_down(address_of(symbol), cpu::page_size), address_of(symbol + 1)};
   const int protection = protection_of_symbols(*image);
-  if (call(SYS_mprotect, page, cpu::page_size, protection | PROT_WRITE) != 0) return false;
-  const_cast<Elf64_Sym*>(symbol)->st_value = target != nullptr ? address_of(target) - image->l_addr : 0;
-  call(SYS_mprotect, page, cpu::page_size, protection);
+  if (call(SYS_mprotect, pages.begin, pages.size(), protection | PROT_WRITE) != 0) return false;
+  auto& writable = const_cast<Elf64_Sym&>(*symbol);
+  writable.st_value = target != nullptr ? address_of(target) - image->l_addr : 0;
+  writable.st_info = static_cast<unsigned char>(ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), type));
+  call(SYS_mprotect, pages.begin, pages.size(), protection);
   return true;
 }
 

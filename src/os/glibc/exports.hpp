@@ -12,6 +12,9 @@
 
 namespace bt::os::glibc {
 
+/// strcmp, but that a sanitizer which is starting up calls us, and is not ready for us to call its own.
+bool same_name(const char* left, const char* right);
+
 /// The dynamic symbols of one image.
 class Exports {
  public:
@@ -46,7 +49,12 @@ struct Definition {
   /// Makes every later lookup that ends at this symbol yield `target`, or pass it over if that is null. The loader
   /// reads the table in memory at each lookup (2.36 to 2.43). False if the table cannot be written. One thread at a
   /// time.
-  bool redirect_to(const void* target) const;
+  bool redirect_to(const void* target) const { return rewrite(target, STT_FUNC); }
+  /// The same, with each lookup calling `resolver` for its result.
+  bool resolve_by(void* (*resolver)()) const { return rewrite(reinterpret_cast<void*>(resolver), STT_GNU_IFUNC); }
+
+ private:
+  bool rewrite(const void* target, unsigned type) const;
 };
 
 // Like the functions of loader.hpp, these take no lock.

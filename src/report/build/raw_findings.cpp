@@ -10,6 +10,23 @@ namespace {
 
 using snapshot::Snapshot;
 
+/// A shell's subshells and make's own children are not its workers, but ways of running something else.
+bool is_shell_or_make(std::string_view path) {
+  constexpr auto stems = std::to_array<std::string_view>(
+      {"ash",  "bash", "bmake", "bsd-csh", "busybox", "csh",    "dash", "fish", "gmake", "ksh",
+       "lksh", "make", "mksh",  "posh",    "rbash",   "remake", "sh",   "tcsh", "yash",  "zsh"});
+  const std::string_view name = file_name(path);
+  // Also ksh93, zsh-5.9 and bash-static.
+  return std::ranges::any_of(stems, [&](std::string_view stem) {
+    return name == stem || (name.starts_with(stem) && name.find_first_of("-.0123456789", stem.size()) == stem.size());
+  });
+}
+
+bool is_system_helper(const snapshot::Process& process) {
+  const bool is_worker = process.runs_command && !is_shell_or_make(process.executable);
+  return process.descendant && !is_worker && in_system_directory(process.executable);
+}
+
 class Gatherer {
  public:
   Gatherer(const Snapshot& snapshot, const Settings& settings, Report& report, StackSymbolizer& symbolizer,
@@ -20,7 +37,7 @@ class Gatherer {
         symbolizer_(symbolizer),
         found_(found),
         index_(static_cast<ProcessIndex>(report.processes.size())),
-        helper_(!settings.strict && snapshot.process.descendant && in_system_directory(snapshot.process.executable)),
+        helper_(!settings.strict && is_system_helper(snapshot.process)),
         system_modules_(snapshot.modules.size()) {}
 
   void add_process() {
@@ -39,6 +56,7 @@ class Gatherer {
         .excuse = excuse(),
     });
     report_.totals.reachable += snapshot_.totals.reachable;
+    if (!helper_) report_.totals.held_by_exit += snapshot_.totals.held_by_exit;
     // Descendants die of SIGPIPE and SIGTERM in the ordinary course of a script.
     if (process.crash && (!process.descendant || (process.signal && is_fault(*process.signal)))) {
       found_.crashes.emplace_back(index_, symbolizer_.add(*process.crash));

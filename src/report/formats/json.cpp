@@ -42,9 +42,9 @@ class JsonWriter {
   void write() {
     put(R"({{"schema":1,"verdict":"{}",)"
         "\n"
-        R"("totals":{{"leaked":{},"reachable":{},"suppressed":{}}})",
+        R"("totals":{{"leaked":{},"reachable":{},"suppressed":{},"held_by_exit":{}}})",
         verdict_name(report_.verdict), json_amount(report_.totals.leaked), json_amount(report_.totals.reachable),
-        json_amount(report_.totals.suppressed));
+        json_amount(report_.totals.suppressed), json_amount(report_.totals.held_by_exit));
     section("processes", report_.processes);
     section("leaks", report_.leaks);
     section("bad_frees", report_.bad_frees);

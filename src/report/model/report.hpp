@@ -174,6 +174,7 @@ struct Totals {
   Amount leaked;
   Amount reachable;
   Amount suppressed;
+  Amount held_by_exit;  ///< Reachable, but only from the stack of a thread that called exit. Not of system helpers.
 };
 
 enum class Verdict : std::uint8_t { clean, findings, incomplete };

@@ -1,4 +1,4 @@
-// Uses what newer versions of glibc and Linux have added. Its argument says what.
+// Does one thing that depends on the C library, the kernel or the allocator. Its argument says what.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
@@ -58,11 +58,19 @@ static void hold_beside_guards(void) {
   }
 }
 
+__attribute__((noinline)) static void exit_holding(void* block) {
+  void* volatile held = block;
+  __asm__ volatile("" : : "r"(&held) : "memory");
+  exit(0);
+}
+
 int main(int argc, char** argv) {
   if (strcmp(argv[1], "lose") == 0) run_thread(lose_through_freed_block);
   if (strcmp(argv[1], "thread") == 0) run_thread(do_nothing);
   if (strcmp(argv[1], "spawn") == 0) spawn_with_pidfd(argv[0]);
   if (strcmp(argv[1], "sized") == 0) free_with_sizes();
   if (strcmp(argv[1], "guards") == 0) hold_beside_guards();
+  if (strcmp(argv[1], "plugin") == 0) return ((int (*)(void))dlsym(dlopen(argv[2], RTLD_LAZY), "work"))();
+  if (strcmp(argv[1], "exit") == 0) exit_holding(malloc(123));
   for (int i = 2; i < argc; ++i) printf("%s %d\n", argv[i], dlsym(RTLD_DEFAULT, argv[i]) != NULL);
 }
