@@ -1,5 +1,5 @@
 // threads churn COUNT: each of COUNT threads replaces blocks of its own. threads handover: one makes, another frees.
-// Either way there are 8 million blocks in all.
+// Either way there are 8 million blocks in all. threads brief COUNT: COUNT threads come and go, four at a time.
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -42,7 +42,24 @@ static void* consume(void* unused) {
   return unused;
 }
 
+static void* work_briefly(void* unused) {
+  churn((void*)2000L);
+  return malloc(100);
+}
+
+static int come_and_go(long count) {
+  pthread_t threads[4];
+  for (long i = 0; i < count + 4; i++) {
+    void* result = NULL;
+    if (i >= 4) pthread_join(threads[i % 4], &result);
+    free(result);
+    if (i < count) pthread_create(&threads[i % 4], NULL, work_briefly, NULL);
+  }
+  return 0;
+}
+
 int main(int argc, char** argv) {
+  if (argc > 2 && strcmp(argv[1], "brief") == 0) return come_and_go(atol(argv[2]));
   static pthread_t threads[MOST_THREADS];
   const int churns = argc > 2 && strcmp(argv[1], "churn") == 0;
   const long count = churns ? atol(argv[2]) : 2;
