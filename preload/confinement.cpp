@@ -67,7 +67,7 @@ long install_filter(Filter filter, long number, const SystemCallArguments& argum
   if (!allows_dying_by_signal(filter)) stop_watching_fatal_signals();
   if (!os::filter_allows(filter, SYS_rt_sigreturn, {})) ignore_requests();
   if (!os::filter_allows(filter, SYS_openat, {})) hold_journal();
-  track::ProcessRecord record = process.record(snapshot::Event::endangered);
+  track::ProcessRecord record = process.record(snapshot::Event::may_go_unchecked);
   record.unchecked = record.unchecked.value_or(snapshot::Unchecked::sandboxed);
   append_to_journal(record);
 

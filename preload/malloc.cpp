@@ -42,7 +42,7 @@ void* allocate_aligned(const NextFunctions::Aligned& next, std::size_t alignment
 }
 
 void free_with_claim(void* block, const track::Claim& claim, const Caller& caller) {
-  if (!is_tracking()) return std::free(block);  // It may be the program's own.
+  if (!is_tracking()) return std::free(block);  // Not the next allocator's: the program may define its own.
   if (block != nullptr) tracker->release(block, claim, caller);
 }
 
@@ -127,7 +127,7 @@ BT_EXPORT void* pvalloc(std::size_t size) noexcept {
 BT_EXPORT std::size_t malloc_usable_size(void* block) noexcept {
   if (!is_tracking()) return next_allocator.usable_size(block);
   if (block != nullptr) return tracker->heap().usable_size(os::address_of(block));
-  answered_probe = true;
+  answered_probe = true;  // See calls_reach_us.
   return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "capture/stack_table.hpp"
 
+#include <sys/single_threaded.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -19,9 +21,15 @@ std::uint32_t hash_of(const Trace& trace) {
 }
 
 void place(std::atomic<std::uint64_t>* entries, std::size_t mask, std::uint64_t entry) {
-  std::size_t at = entry >> 32 & mask;
-  while (entries[at].load(std::memory_order_relaxed) != 0) at = (at + 1) & mask;
-  entries[at].store(entry, std::memory_order_release);
+  for (std::size_t at = entry >> 32 & mask;; at = (at + 1) & mask) {
+    std::uint64_t seen = entries[at].load(std::memory_order_relaxed);
+    if (seen == 0 && entries[at].compare_exchange_strong(seen, entry, std::memory_order_release)) return;
+  }
+}
+
+std::size_t size_of(const Trace& trace) {
+  return sizeof(Stack) +
+         (trace.frames.size() + (trace.layout != nullptr ? trace.layout->frame_pointer_count : 0)) * sizeof(Slot);
 }
 
 }  // namespace
@@ -30,11 +38,15 @@ const Stack* StackTable::intern(const Trace& trace, std::size_t budget) {
   const std::uint32_t hash = hash_of(trace);
   if (const Stack* known = find(trace, hash)) return known;
   const bool is_short = trace.frames.size() <= 1;
+  const auto is_full = [&] { return arena_.reserved() >= budget || count_ >= id_limit - id_reserve; };
+  if (__libc_single_threaded != 0 && !is_full()) {
+    if (const Stack* added = add(trace, hash)) return added;
+  }
   if (is_short || !full_) {
     const os::Lock lock(mutex_);
     if (const Stack* known = find(trace, hash)) return known;
-    full_ = arena_.reserved() >= budget || stacks_.size() >= id_limit - id_reserve;
-    if (const Stack* added = is_short || !full_ ? add(trace, hash) : nullptr) return added;
+    full_ = is_full();
+    if ((is_short || !full_) && make_room_for(trace)) return add(trace, hash);
   }
   if (!overflowed_) overflowed_ = true;
   if (is_short) return nullptr;
@@ -59,14 +71,19 @@ const Stack* StackTable::find(const Trace& trace, std::uint32_t hash) const {
 
 const Stack* StackTable::add(const Trace& trace, std::uint32_t hash) {
   const Layout layout = trace.layout != nullptr ? *trace.layout : Layout{.repeatable = false};
-  const std::size_t slot_count = trace.frames.size() + layout.frame_pointer_count;
-  if (stacks_.size() + 1 == id_limit || !make_room_in_index()) return nullptr;
-  auto* const stack = static_cast<Stack*>(arena_.allocate(sizeof(Stack) + slot_count * sizeof(Slot), alignof(Stack)));
-  if (stack == nullptr) return nullptr;
+  Address begin = room_begin_;
+  std::uint32_t count = count_;
+  if (begin + size_of(trace) > room_end_ || count >= stacks_.size() ||
+      !room_begin_.compare_exchange_strong(begin, begin + size_of(trace)) ||
+      !count_.compare_exchange_strong(count, count + 1)) {
+    return nullptr;
+  }
+
+  auto* const stack = os::pointer_to<Stack>(begin);
 
   stack->key.store(layout.repeatable ? Stack::key_of(trace.frames[0], trace.tag) : 0, std::memory_order_relaxed);
   BT_ASSERT(!layout.repeatable || layout.height <= Slot::farthest + sizeof(Address));
-  stack->id = next_id();
+  stack->id = StackId{count + 1};
   stack->height = static_cast<std::uint32_t>(layout.height);
   stack->first_frame_pointer = layout.first_frame_pointer.value_or(Stack::unused_frame_pointer);
   stack->frame_count = static_cast<std::uint16_t>(trace.frames.size());
@@ -78,10 +95,28 @@ const Stack* StackTable::add(const Trace& trace, std::uint32_t hash) {
     *slot++ = layout.repeatable ? layout.returns[i] : Slot(0, trace.frames[i]);
   std::ranges::copy(layout.frame_pointers.first(layout.frame_pointer_count), slot);
 
-  if (stacks_.add(stack, arena_) == nullptr) return nullptr;
+  std::atomic_signal_fence(std::memory_order_release);
+  stacks_[count] = stack;
   const Index& index = *index_.load(std::memory_order_relaxed);
   place(index.entries, index.mask, std::uint64_t{hash} << 32 | static_cast<std::uint32_t>(stack->id));
   return stack;
+}
+
+/// And for some dozens more.
+bool StackTable::make_room_for(const Trace& trace) {
+  constexpr std::uint32_t batch = 48;
+  const std::uint32_t wanted = count_ < stacks_.size() ? 0 : std::min(count_ + batch, id_limit - 1);
+  while (stacks_.size() < wanted && make_room_in_index() && stacks_.add(nullptr, arena_) != nullptr) {
+  }
+  if (room_begin_ + size_of(trace) > room_end_) {
+    const std::size_t size = std::max(size_of(trace), std::min<std::size_t>(arena_.reserved() / 8, 16 << 10));
+    const Address room = os::address_of(arena_.allocate(size, alignof(Stack)));
+    if (room == 0) return false;
+    room_end_ = 0;
+    room_begin_ = room;
+    room_end_ = room + size;
+  }
+  return count_ < stacks_.size();
 }
 
 /// An index that was outgrown stays where it is, for the readers that may still be in it.
@@ -103,7 +138,9 @@ bool StackTable::make_room_in_index() {
 }
 
 void StackTable::retire(Range code, StackId first) {
-  for (auto id = static_cast<std::uint32_t>(first); id <= stacks_.size(); ++id) {
+  const os::Lock lock(mutex_);
+  for (auto id = static_cast<std::uint32_t>(first); id <= count_; ++id) {
+    if (stacks_[id - 1] == nullptr) continue;
     Stack& stack = *stacks_[id - 1];
     if (std::ranges::none_of(stack.frames(), [&](Slot frame) { return code.contains(frame.value() - 1); })) continue;
     stack.key = 0;

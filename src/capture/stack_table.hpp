@@ -20,7 +20,8 @@ struct Trace {
   const Layout* layout = nullptr;  ///< Only if it is repeatable.
 };
 
-/// Keeps each distinct stack once, for good. Finding one takes no lock.
+/// Keeps each distinct stack once, for good. Finding one takes no lock. Nor does adding most, while there is one
+/// thread: the lock's two system calls would cost as much as the walk.
 class StackTable {
  public:
   /// Past this many bytes, a new stack is cut to its first frame.
@@ -32,7 +33,7 @@ class StackTable {
   const Stack* intern(const Trace& trace, std::size_t budget = default_budget);
 
   const Stack& operator[](StackId id) const { return *stacks_[static_cast<std::uint32_t>(id) - 1]; }
-  StackId next_id() const { return StackId{stacks_.size() + 1}; }
+  StackId next_id() const { return StackId{count_ + 1}; }
 
   /// Whether any stack was cut or lost for want of room.
   bool overflowed() const { return overflowed_; }
@@ -48,12 +49,18 @@ class StackTable {
   };
 
   const Stack* find(const Trace& trace, std::uint32_t hash) const;
+  /// Null unless room was made for it. A signal handler may come back in.
   const Stack* add(const Trace& trace, std::uint32_t hash);
+  bool make_room_for(const Trace& trace);
   bool make_room_in_index();
 
   os::Mutex mutex_;
   os::Arena arena_;
-  os::StableList<Stack*> stacks_;
+  os::StableList<Stack*> stacks_;  ///< Null past `count_`, and for one that is being added.
+  std::atomic<std::uint32_t> count_ = 0;
+  /// Memory for the next stacks.
+  std::atomic<Address> room_begin_ = 0;
+  std::atomic<Address> room_end_ = 0;
   std::atomic<const Index*> index_ = nullptr;
   std::atomic<bool> full_ = false;
   std::atomic<bool> overflowed_ = false;

@@ -24,7 +24,7 @@ class Block {
   std::size_t size() const { return size_; }
   os::Range range() const { return {address_, address_ + size_}; }
   State state() const { return entry_[Entry::state]; }
-  bool is_live() const { return entry_.is_live(); }
+  bool is_live() const { return entry_.is_live(); }  ///< Or seized.
   bool is_widened() const { return entry_[Entry::widened]; }
 
   /// Of a freed block, only the site is still known.
@@ -57,7 +57,8 @@ class Block {
   void revive() const { settle(entry_.with(Entry::state, State::live).with(Entry::ticket, 0)); }
   void free_seized(capture::StackId by) const { settle(entry_.freed(by)); }
 
-  /// For a block whose address may go to another thread before the seizure ends. `end_loan` then ends it.
+  /// For the backing allocator's realloc, which may free the address, and let another thread have it, before it
+  /// returns. `end_loan` then ends the seizure.
   void begin_loan(std::uint16_t ticket) {
     BT_ASSERT(ticket != 0);
     settle(entry_ = entry_.with(Entry::ticket, ticket));

@@ -1,5 +1,7 @@
 #include "heap/heap.hpp"
 
+#include <cstring>
+
 namespace bt::heap {
 
 void Heap::start(const Settings& settings) {
@@ -19,7 +21,7 @@ void* Heap::with_all_memory(auto&& attempt) {
     // A block with no site goes untracked, which only a wrapped one can.
     void* const slot =
         SlabHeap::suits(request) && label.site != SiteId::none ? slabs_.allocate(request, label) : nullptr;
-    return slot != nullptr ? std::memset(slot, 0, size) : wrapped_.allocate(request, label);
+    return slot != nullptr ? slot : wrapped_.allocate(request, label);
   };
   // No room would help a size that no process can have.
   return size >> os::cpu::address_bits != 0 ? attempt() : with_all_memory(attempt);
@@ -28,7 +30,7 @@ void* Heap::with_all_memory(auto&& attempt) {
 void Heap::adopt(Address address, std::size_t size, const Label& label) {
   if (!slabs_.contains(address)) return wrapped_.adopt(address, size, label);
   Block block = find_live(address);
-  if (label.site != SiteId::none && block.try_seize() && !slabs_.relabel(block, size, label)) block.revive();
+  if (block.try_seize() && !slabs_.relabel(block, size, label)) block.revive();
 }
 
 void Heap::release_seized(const Block& block, capture::StackId freed_by) {
@@ -37,12 +39,16 @@ void Heap::release_seized(const Block& block, capture::StackId freed_by) {
   in_slab ? slabs_.recycle(block) : wrapped_.recycle(block);
 }
 
-bool Heap::resize_in_place(const Block& seized, std::size_t size, const Label& label) {
-  if (!slabs_.contains(seized.address())) return wrapped_.resize_in_place(seized, size, label);
+bool Heap::resize_in_slot(const Block& seized, std::size_t size, const Label& label) {
   const std::size_t in_use = size_in_use(seized);
-  if (label.site == SiteId::none || !slabs_.relabel(seized, size, label)) return false;
+  if (!slabs_.relabel(seized, size, label)) return false;
   if (size > in_use) std::memset(os::pointer_to(seized.address() + in_use), 0, size - in_use);
   return true;
+}
+
+bool Heap::resize_in_place(const Block& seized, std::size_t size, const Label& label) {
+  if (!slabs_.contains(seized.address())) return wrapped_.resize_in_place(seized, size, label);
+  return slabs_.is_snug(seized, size) && resize_in_slot(seized, size, label);
 }
 
 void* Heap::move(Block seized, std::size_t size, const Label& label, capture::StackId freed_by) {
@@ -56,6 +62,8 @@ void* Heap::move(Block seized, std::size_t size, const Label& label, capture::St
   } else if (moved = allocate({size}, label); moved != nullptr) {
     std::memcpy(moved, os::pointer_to(seized.address()), std::min(size, size_in_use(seized)));
     release_seized(seized, freed_by);
+  } else if (slabs_.contains(seized.address()) && resize_in_slot(seized, size, label)) {
+    moved = os::pointer_to(seized.address());  // Shrinking does not fail for want of memory.
   }
   if (moved == nullptr) seized.revive();
   return moved;
@@ -63,8 +71,8 @@ void* Heap::move(Block seized, std::size_t size, const Label& label, capture::St
 
 Block Heap::find_freed(Address address) const {
   if (!slabs_.contains(address)) return wrapped_.map().find_freed(address);
-  const Block block = slabs_.block_around(address);
-  return block.state() == State::freed && block.address() == address ? block : Block{};
+  const Block block = find_quickly(address);
+  return block.state() == State::freed ? block : Block{};
 }
 
 Block Heap::find_around(Address address) const {

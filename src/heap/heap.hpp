@@ -6,8 +6,6 @@
 // Everything here is thread-safe, and can be interrupted by a signal handler that comes back in.
 #pragma once
 
-#include <cstring>
-
 #include "heap/block.hpp"
 #include "heap/slabs/slab_heap.hpp"
 #include "heap/wrapped/wrapped_heap.hpp"
@@ -30,34 +28,38 @@ class Heap {
   [[gnu::always_inline]] void* allocate(const Request& request, const Label& label) {
     void* const slot =
         SlabHeap::suits(request) && label.site != SiteId::none ? SlabHeap::allocate_quickly(request, label) : nullptr;
-    // Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
     if (slot != nullptr) [[likely]]
-      return std::memset(slot, 0, request.size);
+      return slot;
     return os::cpu::wipe_dead_stack(allocate_slowly(request.size, request.alignment, request.zeroed, label));
   }
   /// Labels a block anew, which may have come straight from the backing allocator.
   void adopt(Address address, std::size_t size, const Label& label);
 
-  /// False if another thread has changed the block since it was found.
-  [[gnu::always_inline]] bool try_release(Block block, capture::StackId freed_by) {
-    const bool in_slab = slabs_.contains(block.address());
+  /// The quick way to free, for a block from `find_quickly`. False if another thread has changed it since.
+  [[gnu::always_inline]] bool release_quickly(Block block, capture::StackId freed_by) {
     if (!block.try_free(freed_by)) return false;
-    in_slab ? slabs_.recycle(block) : wrapped_.recycle(block);
+    slabs_.recycle(block);
     return true;
   }
   void release_seized(const Block& block, capture::StackId freed_by);
 
-  /// The first way to resize a block. If it fails, the block is still seized.
+  /// Tried before `move`. If it fails, the block is still seized.
   bool resize_in_place(const Block& seized, std::size_t size, const Label& label);
-  /// The second. If it returns null for a size that is not zero, the block is live as before.
+  /// If it returns null for a size that is not zero, the block is live as before.
   void* move(Block seized, std::size_t size, const Label& label, capture::StackId freed_by);
 
-  /// The live block that starts at `address`.
-  [[gnu::always_inline]] Block find_live(Address address) const {
+  /// The live or seized block that starts at `address`.
+  Block find_live(Address address) const {
+    if (!slabs_.contains(address)) return wrapped_.map().find_live(address);
+    const Block block = find_quickly(address);
+    return block.is_live() ? block : Block{};
+  }
+  /// The block in any state that starts at `address`, if that is in a slab. It calls nothing.
+  [[gnu::always_inline]] Block find_quickly(Address address) const {
     if (!slabs_.contains(address)) [[unlikely]]
-      return wrapped_.map().find_live(address);
+      return {};
     const Block block = slabs_.block_around(address);
-    return block.is_live() && block.address() == address ? block : Block{};
+    return block.address() == address ? block : Block{};
   }
   /// The block that started at `address` when it was last freed, unless its entry has had another use since.
   Block find_freed(Address address) const;
@@ -69,7 +71,8 @@ class Heap {
   /// How much of the block may hold pointers.
   std::size_t size_in_use(const Block& block) const { return block.is_widened() ? room_in(block) : block.size(); }
 
-  /// Live blocks for whose entries there was no room. The two after this fail for a pointer that cannot be one of them.
+  /// Live blocks for whose entries there was no room. Releasing or resizing one fails for a pointer that cannot be
+  /// among them.
   std::size_t untracked_blocks() const { return wrapped_.untracked_blocks(); }
   bool release_untracked(Address address) { return !slabs_.contains(address) && wrapped_.release_untracked(address); }
   std::optional<void*> resize_untracked(Address address, std::size_t size, const Label& label) {
@@ -105,6 +108,7 @@ class Heap {
   void* allocate_slowly(std::size_t size, std::size_t alignment, bool zeroed, Label label);
   /// Returns `attempt()`, for which it ends the quarantine if need be.
   void* with_all_memory(auto&& attempt);
+  bool resize_in_slot(const Block& seized, std::size_t size, const Label& label);
   std::size_t room_in(const Block& block) const;
 
   SlabHeap slabs_;

@@ -19,7 +19,10 @@ class Backoff {
     return result;
   }
 
-  void reset() { skips_.store(0, std::memory_order_relaxed); }
+  /// To be called when memory is freed.
+  void reset() {
+    if (skips_.load(std::memory_order_relaxed) != 0) skips_.store(0, std::memory_order_relaxed);
+  }
 
  private:
   std::atomic<unsigned> skips_ = 0;

@@ -6,28 +6,26 @@
 
 namespace bt::os {
 
-bool GrowingRegion::try_map_to(std::size_t size) {
-  const Range piece{mapped_.end, mapped_.begin + align_up(size, cpu::page_size)};
+bool GrowingRegion::map(Range piece) {
   // The kernel takes the hint if the place is free. MAP_FIXED_NOREPLACE would do no more, and is newer.
   const long result =
       call(SYS_mmap, piece.begin, piece.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (static_cast<Address>(result) == piece.begin) {
-    mapped_.end = piece.end;
-  } else if (result > 0) {
-    call(SYS_munmap, result, piece.size());
-  }
-  return mapped_.end == piece.end;
+  if (static_cast<Address>(result) == piece.begin) return true;
+  if (result > 0) call(SYS_munmap, result, piece.size());
+  return false;
+}
+
+bool GrowingRegion::unmap(Range piece) { return piece.empty() || call(SYS_munmap, piece.begin, piece.size()) == 0; }
+
+bool GrowingRegion::try_map_to(std::size_t size) {
+  const Range piece{mapped_.end, mapped_.begin + align_up(size, cpu::page_size)};
+  if (!map(piece)) return false;
+  mapped_.end = piece.end;
+  return true;
 }
 
 bool GrowingRegion::grow_to(std::size_t needed, std::size_t wanted) {
   return needed <= mapped_.size() || (wanted > needed && try_map_to(wanted)) || try_map_to(needed);
-}
-
-void GrowingRegion::shrink_to(std::size_t size) {
-  const Range piece{mapped_.begin + align_up(size, cpu::page_size), mapped_.end};
-  if (piece.empty()) return;
-  mapped_.end = piece.begin;
-  call(SYS_munmap, piece.begin, piece.size());
 }
 
 Range unused_addresses() {

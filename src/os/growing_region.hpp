@@ -10,14 +10,16 @@ class GrowingRegion {
  public:
   constexpr GrowingRegion() = default;
   GrowingRegion(const GrowingRegion&) = delete;
-  ~GrowingRegion() { shrink_to(0); }
+  ~GrowingRegion() { unmap(mapped_); }
 
   /// `begin` is a page's address.
   void place_at(Address begin) { mapped_ = {begin, begin}; }
 
   /// Maps at least `needed` bytes in all, and `wanted` if it has to map any and can.
   bool grow_to(std::size_t needed, std::size_t wanted);
-  void shrink_to(std::size_t size);
+  /// Makes a hole, and fills it again. Either may fail.
+  static bool unmap(Range piece);
+  static bool map(Range piece);
 
   Range mapped() const { return mapped_; }
 

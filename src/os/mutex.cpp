@@ -42,4 +42,18 @@ Lock::~Lock() {
   if ((state & awaited) != 0) wake_all(mutex_.state_);
 }
 
+TryLock::TryLock(Mutex& mutex) {
+  constexpr int spins = 20000;
+  for (int i = 0; i < spins && mutex_ == nullptr; ++i) {
+    std::uint32_t seen = mutex.state_.load(std::memory_order_relaxed);
+    if (seen != held_in_this_process &&
+        mutex.state_.compare_exchange_strong(seen, held_in_this_process, std::memory_order_acquire))
+      mutex_ = &mutex;
+  }
+}
+
+TryLock::~TryLock() {
+  if (mutex_ != nullptr) mutex_->state_.store(0, std::memory_order_release);
+}
+
 }  // namespace bt::os

@@ -26,6 +26,7 @@ class Mutex {
 
  private:
   friend class Lock;
+  friend class TryLock;
   /// Zero when open. Otherwise the holder's generation of forks, times two, plus one if somebody waits.
   std::atomic<std::uint32_t> state_ = 0;
 };
@@ -39,6 +40,21 @@ class Lock {
  private:
   SignalMask blocked_;
   Mutex& mutex_;
+};
+
+/// For work that can be left undone. It blocks no signal, which spares two system calls, and so a mutex that it is used
+/// on must never be waited for.
+class TryLock {
+ public:
+  /// It spins for some microseconds at most.
+  explicit TryLock(Mutex& mutex);
+  TryLock(const TryLock&) = delete;
+  ~TryLock();
+
+  explicit operator bool() const { return mutex_ != nullptr; }
+
+ private:
+  Mutex* mutex_ = nullptr;
 };
 
 }  // namespace bt::os

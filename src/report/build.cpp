@@ -16,8 +16,8 @@
 namespace bt::report {
 namespace {
 
-void merge_findings(const SnapshotRefs& snapshots, symbols::Resolver& resolver, const Settings& settings,
-                    Report& report) {
+void make_findings(const SnapshotRefs& snapshots, symbols::Resolver& resolver, const Settings& settings,
+                   Report& report) {
   StackSymbolizer symbolizer;
   RawFindings found;
   std::vector<const snapshot::Process*> processes;
@@ -112,7 +112,7 @@ Report build(std::span<const snapshot::Snapshot> snapshots, symbols::Resolver& r
   const SnapshotRefs latest = without_superseded(snapshots);
   Report report;
   report.notes = notes_on(latest, settings);
-  merge_findings(latest, resolver, settings, report);
+  make_findings(latest, resolver, settings, report);
   assign_ids(report);
   consult_baseline(settings, report);
   set_aside_suppressed(report);

@@ -37,7 +37,7 @@ bool knows_some(const Report& report) {
 }
 
 /// What the baseline knows and what is suppressed, each after a space. System helpers have a line of their own.
-std::string summarise_excused(const Report& report) {
+std::string summarise_suppressed(const Report& report) {
   Amount known;
   for (const Leak& leak : report.suppressed.leaks) known += is_known(leak) ? leak.total : Amount{};
   const Amount& all = report.totals.suppressed;
@@ -93,7 +93,7 @@ void write_summary(Page& page, const Report& report) {
   page.paragraph();
   page.line({{"backtrack: ", Tone::strong},
              {summarise_findings(report), tones[static_cast<std::size_t>(report.verdict)]},
-             {summarise_excused(report)},
+             {summarise_suppressed(report)},
              {summarise_ending(report)}});
 
   if (report.reachable) {

@@ -147,7 +147,7 @@ class ProcessTable {
 /// Why a process wrote no `ended`. Only of the command is the exit code or signal known.
 Unchecked why_unfinished(const snapshot::Process& process, const ProcessTable& table, std::size_t history,
                          const Selection& selection) {
-  const bool started = table.histories()[history].images.back().started;
+  const bool started = table.histories()[history].programs.back().started;
   if (!started && !is_selected(process, selection)) return Unchecked::skipped;
   if (process.unchecked) return *process.unchecked;
   if (!started) return why_not_loaded(process.executable);
@@ -176,13 +176,13 @@ std::vector<Snapshot> collect(const RunDirectory& directory, snapshot::Process c
   std::vector<Snapshot> snapshots;
   for (std::size_t i = 0; i < table.histories().size(); ++i) {
     const ProcessHistory& history = table.histories()[i];
-    if (history.images.empty()) continue;
-    snapshot::Process& process = snapshots.emplace_back(merge_images(history)).process;
+    if (history.programs.empty()) continue;
+    snapshot::Process& process = snapshots.emplace_back(merge_programs(history)).process;
     process.descendant = i != 0;
     if (!process.descendant) std::tie(process.exit_code, process.signal) = std::tie(ending.exit_code, ending.signal);
     if (history.unfinished()) process.unchecked = why_unfinished(process, table, i, selection);
     // The preload gives resolved paths, and they decide what is a system helper.
-    if (!history.images.back().started) process.executable = with_links_resolved(process.executable);
+    if (!history.programs.back().started) process.executable = with_links_resolved(process.executable);
   }
 
   for (snapshot::Process& process : table.without_records()) {

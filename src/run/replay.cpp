@@ -24,7 +24,7 @@ class Replayer {
     ProcessHistory& history = histories_[latest_[identity]];
     history.parent_pid = process.parent_pid;
     history.last_time = process.time;
-    apply(history.images, record);
+    apply(history.programs, record);
   }
 
   std::vector<ProcessHistory> finish() && { return std::move(histories_); }
@@ -58,8 +58,8 @@ class Replayer {
       case Event::spawned:
         return history.last_time < process.time;
       case Event::executing:
-        // An image that the preload is not in cannot have written this.
-        return !history.unfinished() || !history.images.back().started || has_another_parent(history, process);
+        // A program that the preload is not in cannot have written this.
+        return !history.unfinished() || !history.programs.back().started || has_another_parent(history, process);
       case Event::started:
         return !history.unfinished() || has_another_parent(history, process);
       default:
@@ -67,48 +67,48 @@ class Replayer {
     }
   }
 
-  /// The image that wrote a record. An exec that was announced meanwhile, by another thread, has not happened yet.
-  static Image& running_image(std::vector<Image>& images, const snapshot::Process& process) {
-    if (images.size() > 1 && !images.back().started) return images[images.size() - 2];
-    if (images.empty()) images.push_back({.process = &process});
-    images.back().started = true;
-    return images.back();
+  /// The program that wrote a record. An exec that was announced meanwhile, by another thread, has not happened yet.
+  static Program& running_program(std::vector<Program>& programs, const snapshot::Process& process) {
+    if (programs.size() > 1 && !programs.back().started) return programs[programs.size() - 2];
+    if (programs.empty()) programs.push_back({.process = &process});
+    programs.back().started = true;
+    return programs.back();
   }
 
-  static void drop_announced_image(std::vector<Image>& images) {
-    if (!images.empty() && !images.back().started) images.pop_back();
+  static void drop_announced_program(std::vector<Program>& programs) {
+    if (!programs.empty() && !programs.back().started) programs.pop_back();
   }
 
-  static void note_bad_frees(Image& image, const Snapshot& record) {
+  static void note_bad_frees(Program& program, const Snapshot& record) {
     for (std::size_t i = 0; i < record.bad_frees.size(); ++i)
-      image.bad_frees[record.bad_frees[i].serial] = {&record, i};
+      program.bad_frees[record.bad_frees[i].serial] = {&record, i};
   }
 
-  static void apply(std::vector<Image>& images, const Snapshot& record) {
+  static void apply(std::vector<Program>& programs, const Snapshot& record) {
     const snapshot::Process& process = record.process;
     switch (process.event) {
       case Event::started:
       case Event::forked:
       case Event::executing:
       case Event::spawned:
-        drop_announced_image(images);
-        images.push_back({.process = &process,
-                          .started = process.event == Event::started || process.event == Event::forked,
-                          .reason = process.unchecked});
+        drop_announced_program(programs);
+        programs.push_back({.process = &process,
+                            .started = process.event == Event::started || process.event == Event::forked,
+                            .reason = process.unchecked});
         break;
       case Event::exec_failed:
-        drop_announced_image(images);
+        drop_announced_program(programs);
         break;
-      case Event::endangered:
-        running_image(images, process).reason = process.unchecked;
+      case Event::may_go_unchecked:
+        running_program(programs, process).reason = process.unchecked;
         break;
       case Event::bad_free:
-        note_bad_frees(running_image(images, process), record);
+        note_bad_frees(running_program(programs, process), record);
         break;
       case Event::ended:
-        drop_announced_image(images);
-        running_image(images, process).ended = &record;
-        note_bad_frees(images.back(), record);
+        drop_announced_program(programs);
+        running_program(programs, process).ended = &record;
+        note_bad_frees(programs.back(), record);
         break;
       case Event::live:
       case Event::check:
@@ -146,13 +146,13 @@ std::vector<ProcessHistory> replay(std::span<const Snapshot> records) {
   for (const Snapshot& record : records) replayer.add(record);
   std::vector<ProcessHistory> histories = std::move(replayer).finish();
   // The command is always reported, even if all that it wrote was that an exec failed.
-  if (!histories.empty() && histories[0].images.empty())
-    histories[0].images.push_back({.process = &records[0].process});
+  if (!histories.empty() && histories[0].programs.empty())
+    histories[0].programs.push_back({.process = &records[0].process});
   return histories;
 }
 
-Snapshot merge_images(const ProcessHistory& history) {
-  const Image& last = history.images.back();
+Snapshot merge_programs(const ProcessHistory& history) {
+  const Program& last = history.programs.back();
   Snapshot merged = last.ended != nullptr ? *last.ended : Snapshot{.process = *last.process};
   if (last.ended == nullptr) {
     merged.process.event = Event::ended;
@@ -161,8 +161,8 @@ Snapshot merge_images(const ProcessHistory& history) {
   }
 
   merged.bad_frees.clear();
-  for (const Image& image : history.images) {
-    for (const auto& [serial, at] : image.bad_frees) {
+  for (const Program& program : history.programs) {
+    for (const auto& [serial, at] : program.bad_frees) {
       snapshot::BadFree bad = at.record->bad_frees[at.index];
       if (at.record != last.ended) copy_stacks(bad, *at.record, merged);
       bad.serial = static_cast<std::uint32_t>(merged.bad_frees.size());

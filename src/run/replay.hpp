@@ -14,7 +14,7 @@
 namespace bt::run {
 
 /// One program that a process ran, or set out to run. It points into the records.
-struct Image {
+struct Program {
   struct BadFreeAt {
     const snapshot::Snapshot* record;
     std::size_t index;
@@ -33,17 +33,17 @@ struct ProcessHistory {
   std::uint32_t parent_pid = 0;       ///< From its latest record.
   std::optional<std::size_t> parent;  ///< The first parent's place among the histories.
   std::uint64_t last_time = 0;
-  std::vector<Image> images;  ///< Empty for a vfork child whose exec failed.
+  std::vector<Program> programs;  ///< Empty for a vfork child whose exec failed.
 
-  /// It is a process to report, and its last image wrote no `ended`.
-  bool unfinished() const { return !images.empty() && images.back().ended == nullptr; }
+  /// It is a process to report, and its last program wrote no `ended`.
+  bool unfinished() const { return !programs.empty() && programs.back().ended == nullptr; }
 };
 
 /// Sorts records, in the order of writing, into processes, in the order in which they appeared. The first record
 /// announces the command.
 std::vector<ProcessHistory> replay(std::span<const snapshot::Snapshot> records);
 
-/// The last image's `ended`, or else what is known of it, with the bad frees of every image.
-snapshot::Snapshot merge_images(const ProcessHistory& history);
+/// The last program's `ended`, or else what is known of it, with the bad frees of every program.
+snapshot::Snapshot merge_programs(const ProcessHistory& history);
 
 }  // namespace bt::run

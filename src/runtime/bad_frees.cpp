@@ -43,14 +43,14 @@ void tell_listener(const track::BadFree& bad) {
 /// A bad free in a loop must not fill the disk. Its exact count comes with the last snapshot.
 bool is_worth_journaling(std::uint64_t count) { return count <= 128 || std::has_single_bit(count); }
 
-[[gnu::noinline]] void journal_bad_free(const track::BadFree& record) {
+[[gnu::noinline]] void journal_bad_free(const track::BadFree& counted) {
   track::SnapshotBuilder builder = new_snapshot();
-  builder.add_bad_free(record, settings.abort_on_bad_free);
+  builder.add_bad_free(counted, settings.abort_on_bad_free);
   if (const auto snapshot = builder.finish(process.record(snapshot::Event::bad_free))) append_to_journal(*snapshot);
 }
 
-[[noreturn, gnu::noinline]] void abort_at(const track::BadFree& record) {
-  check_at_end(calling_thread(os::cpu::Registers::here()), {.signal = SIGABRT, .fatal_bad_free = record.serial});
+[[noreturn, gnu::noinline]] void abort_at(const track::BadFree& counted) {
+  check_at_end(calling_thread(os::cpu::Registers::here()), {.signal = SIGABRT, .fatal_bad_free = counted.serial});
   stop_watching_fatal_signals();
   std::abort();
 }
@@ -62,10 +62,10 @@ void set_bad_free_callback(backtrack_bad_free_callback callback, void* context) 
   listener = {callback, context};
 }
 
-void on_bad_free(const track::BadFree& bad, const track::BadFree& record) {
-  if (is_under_run() && is_worth_journaling(record.count)) journal_bad_free(record);
+void on_bad_free(const track::BadFree& bad, const track::BadFree& counted) {
+  if (is_under_run() && is_worth_journaling(counted.count)) journal_bad_free(counted);
   tell_listener(bad);
-  if (settings.abort_on_bad_free) abort_at(record);
+  if (settings.abort_on_bad_free) abort_at(counted);
 }
 
 }  // namespace bt::runtime

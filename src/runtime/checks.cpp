@@ -29,7 +29,7 @@ bool print_report_of(const Bytes& snapshot, const LeakCheck& check) {
 
 void journal_end(const Bytes& snapshot) {
   if (snapshot && append_to_journal(*snapshot)) return;
-  track::ProcessRecord record = process.record(Event::endangered);
+  track::ProcessRecord record = process.record(Event::may_go_unchecked);
   record.unchecked = snapshot ? Unchecked::write_failed : Unchecked::out_of_room;
   append_to_journal(record);
 }

@@ -7,7 +7,7 @@
 
 #include "options/parse.hpp"
 #include "os/glibc/exports.hpp"
-#include "os/glibc/frames.hpp"
+#include "os/glibc/streams.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/leak_check.hpp"
@@ -35,7 +35,7 @@ int status_after(bool has_findings, int status) {
 }
 
 /// The frames of `leaving_by`, and all below, lie over dead ones and are full of stale pointers. They are no roots.
-[[gnu::noinline]] bool end(int status, Exit* leaving_by, bool is_final) {
+[[gnu::noinline]] bool check_ending_process(int status, Exit* leaving_by, bool is_final) {
   ensure_started();
   if (process.is_borrowed()) return false;
   const scan::Thread caller = calling_thread(os::cpu::Registers::here(), reinterpret_cast<void*>(leaving_by));
@@ -53,8 +53,16 @@ Function* in_libc(const char* name) {
   const auto pid = static_cast<std::uint32_t>(process.pid);
   const os::SignalMask stoppable(os::all_signals & ~os::signal_bit(scan::stop_signal));
   while (ending_process.exchange(pid) == pid) os::wait_while(ending_process, pid);
-  next_immediate_exit(status_after(end(status, leaving_by, true), status));
+  next_immediate_exit(status_after(check_ending_process(status, leaving_by, true), status));
   __builtin_unreachable();
+}
+
+/// For the rest of the process's life.
+void keep_reachable(os::Address block) {
+  auto* const root = static_cast<os::Address*>(os::allocate(sizeof block));
+  if (root == nullptr) return;
+  *root = block;
+  known_memory->registered.add(os::Range::of(root, sizeof block));
 }
 
 void on_program_exit(int status, void* /*argument*/);
@@ -66,13 +74,14 @@ void on_program_exit(int status, void* /*argument*/) {
     // Several threads may be in exit at once, and one that found no handler left would end the process under the scan.
     register_handler();
     // The streams come first, since another thread may hold a lock of theirs, or be draining their pipe.
-    glibc::flush_streams_as_exit_does();
+    glibc::flush_streams_as_exit_does(keep_reachable);
     end_for_good(status, next_exit.get());
   }
+  // This is a process that is not tracked, or a child of vfork.
   static constinit std::atomic<int> ended_process = 0;
   if (process.is_borrowed() || ended_process.exchange(process.pid) == process.pid) return;
-  // A second exit goes on where the first is.
-  if (const int changed = status_after(end(status, next_exit.get(), false), status); changed != status)
+  // Calling exit again runs the remaining handlers, with the new status.
+  if (const int changed = status_after(check_ending_process(status, next_exit.get(), false), status); changed != status)
     next_exit(changed);
 }
 
@@ -86,6 +95,7 @@ void on_quick_exit(void* /*argument*/) {
 void watch_exit() {
   static constinit std::atomic<bool> watching = false;
   if (watching || watching.exchange(true)) return;
+  // Each thread that enters exit uses up a handler, and a moment passes before it has registered another.
   for (int i = 0; i < 4; ++i) register_handler();
   in_libc<int(void (*)(void*), void*)>("__cxa_at_quick_exit")(on_quick_exit, nullptr);
 }
@@ -93,11 +103,11 @@ void watch_exit() {
 int before_immediate_exit(int status) {
   // Without us the process would be gone by now, so no signal may change its fate any more.
   os::call(SYS_rt_sigprocmask, SIG_SETMASK, &os::all_signals, nullptr, sizeof os::all_signals);
-  return status_after(end(status, nullptr, true), status);
+  return status_after(check_ending_process(status, nullptr, true), status);
 }
 
 void note_quick_exit(int status) { quick_exit_status = status; }
 
-void before_daemon() { end(0, nullptr, false); }
+void before_daemon() { check_ending_process(0, nullptr, false); }
 
 }  // namespace bt::runtime

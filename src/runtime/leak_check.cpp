@@ -60,7 +60,7 @@ void LeakCheck::stop_threads(const scan::Thread& caller) {
 }
 
 void LeakCheck::check_standstill() {
-  if (stopped_ && !stood_still_) stood_still_ = stopped_->sleepers_lay_still();
+  if (stopped_ && !stood_still_) stood_still_ = stopped_->unstopped_lay_still();
 }
 
 void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
@@ -83,7 +83,7 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
           "Over 1 GiB of shared file mappings is read-only or out of memory, and not all of it was read. A "
           "block that only such a page points to would count as leaked.");
     }
-    if (has_leaks() && stopped_->has_sleepers()) {
+    if (has_leaks() && stopped_->has_unstopped_threads()) {
       builder_.add_note("unseen-registers",
                         "A thread had every signal blocked, so only its stack could be scanned. A block that it held "
                         "in a register alone would count as leaked.");

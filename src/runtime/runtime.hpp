@@ -55,7 +55,7 @@ inline constexpr int wrong_usage_status = 2;
 /// For the quick paths, which leave starting and waiting to the slow ones.
 [[gnu::always_inline]] inline bool is_already_tracking() { return mode.load() == Mode::tracking; }
 
-/// Starts the runtime if need be.
+/// Starts the runtime or adopts a new child if need be, and waits while a scan is under way.
 [[gnu::always_inline]] inline bool is_tracking() {
   return __builtin_expect(is_already_tracking(), 1) || is_tracking_slowly();
 }

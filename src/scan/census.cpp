@@ -52,7 +52,7 @@ class Counter {
     bool all_found = true;
     if (mark_from_blocks_that_are_roots()) {
       mark_from_exiting_stack(written_roots);
-      for_each_marked(Mark::unseen, [&](const Block& /*block*/) { all_found = false; });
+      for_each_unseen([&](const Block& /*block*/) { all_found = false; });
     }
     return all_found ? std::optional(std::move(census_)) : std::nullopt;
   }
@@ -68,12 +68,12 @@ class Counter {
   }
 
   /// A quick census does not follow inherited blocks.
-  bool has_mark(const Block& block, Mark mark) const {
-    return mark_of(block) == mark && (since_ == heap::Since::start || !is_inherited(block));
+  bool is_unseen(const Block& block) const {
+    return mark_of(block) == Mark::unseen && (since_ == heap::Since::start || !is_inherited(block));
   }
   bool is_inherited(const Block& block) const { return block.label().site < options_.first_site; }
 
-  bool is_from_loader(const Block& block) {
+  bool is_from_loader_or_allocator(const Block& block) {
     const track::SiteId site = block.label().site;
     if (program_sites_[static_cast<std::size_t>(site) % program_sites_.size()] == site) return false;
     const capture::StackId stack = tracker_.sites()[site].stack;
@@ -89,7 +89,7 @@ class Counter {
   std::optional<RootKind> as_root(const Block& block) {
     if (is_inherited(block)) return RootKind::inherited;
     if (block.state() == heap::State::seized) return RootKind::stack;
-    return is_from_loader(block) ? std::optional(RootKind::loader) : std::nullopt;
+    return is_from_loader_or_allocator(block) ? std::optional(RootKind::loader) : std::nullopt;
   }
 
   Node count(const Block& block, Node parent) {
@@ -113,7 +113,7 @@ class Counter {
 
   void follow_reachable() {
     tracer_.follow([&](const Block& block, Node parent, os::Address /*where*/) {
-      return has_mark(block, Mark::unseen) ? std::optional(count_reachable(block, parent)) : std::nullopt;
+      return is_unseen(block) ? std::optional(count_reachable(block, parent)) : std::nullopt;
     });
   }
 
@@ -123,15 +123,16 @@ class Counter {
     census_.held_by_exit = {census_.reachable.bytes - before.bytes, census_.reachable.blocks - before.blocks};
   }
 
+  /// The stack that called exit is read in a later pass, so that what only it holds can be summed up.
   void mark_from_roots(std::span<const Root> roots, bool of_exiting_stack) {
     for (std::size_t i = 0; i < roots.size(); ++i) {
       const Root& root = roots[i];
-      const auto claim = [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
-        if (!has_mark(block, Mark::unseen)) return std::nullopt;
+      const auto reach = [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
+        if (!is_unseen(block)) return std::nullopt;
         return count_reachable(block, holder(root.kind, root.kind == RootKind::global ? where : 0, root.name));
       };
       if ((root.of_caller && options_.caller_is_exiting) == of_exiting_stack) {
-        os::for_each_readable(root.range, [&](os::Range part) { tracer_.read(part, Node{}, claim); });
+        os::for_each_readable(root.range, [&](os::Range part) { tracer_.read(part, Node{}, reach); });
       }
       // What a global leads to is the global's, however near a passing local variable has come to it.
       if (i + 1 == roots.size() || roots[i + 1].kind != root.kind) follow_reachable();
@@ -141,7 +142,7 @@ class Counter {
   /// Returns whether any other block was met that is still unseen.
   bool mark_from_blocks_that_are_roots() {
     bool met_others = false;
-    for_each_marked(Mark::unseen, [&](const Block& block) {
+    for_each_unseen([&](const Block& block) {
       if (const std::optional<RootKind> kind = as_root(block)) {
         tracer_.enqueue(block, count_reachable(block, holder(*kind)));
         follow_reachable();
@@ -156,7 +157,7 @@ class Counter {
   void mark_from_ignored_blocks() {
     if (!met_ignored_) return;
     const Node top = census_.forest.add_holder({Reachability::ignored});
-    for_each_marked(Mark::unseen, [&](const Block& block) {
+    for_each_unseen([&](const Block& block) {
       if (block.label().ignored) count_with_all_it_owns(block, top, Mark::unseen);
     });
   }
@@ -165,7 +166,7 @@ class Counter {
   /// them.
   os::Vector<os::Address> find_candidate_leaders() {
     os::Vector<os::Address> candidates;
-    for_each_marked(Mark::unseen, [&](const Block& candidate) {
+    for_each_unseen([&](const Block& candidate) {
       candidates.push_back(candidate.address());
       set_mark(candidate, Mark::lost);
       tracer_.enqueue(candidate, Node{});
@@ -197,10 +198,10 @@ class Counter {
     });
   }
 
-  void for_each_marked(Mark mark, auto&& visit) {
+  void for_each_unseen(auto&& visit) {
     tracker_.heap().for_each_live(
         [&](const Block& block) {
-          if (has_mark(block, mark)) visit(block);
+          if (is_unseen(block)) visit(block);
         },
         since_);
   }

@@ -35,8 +35,6 @@ enum class Answer : std::uint8_t {
 struct Mailbox {
   std::atomic<Answer> answer;
   std::atomic<int> thread_id;
-  /// It sleeps inside realloc, for a lock that a parked thread holds. There the old block is still whole.
-  std::atomic<bool> sleeps_in_realloc;
   std::optional<os::SleepingCall> sleeping_in;
   Thread thread;
 };
@@ -68,9 +66,8 @@ void answer(std::uint32_t index, ucontext_t& context) {
 
   const std::optional<os::SleepingCall> sleeping_in = mailbox.sleeping_in;
   mailbox.thread = Thread::interrupted(context);
-  const bool still_sleeps =
-      mailbox.sleeps_in_realloc && (!sleeping_in || sleeping_in->sp == mailbox.thread.registers.sp());
-  const bool parks = !heap::backing_call.resizing || still_sleeps;
+  // A thread that waits inside realloc may need a lock that a parked one holds. There its old block is still whole.
+  const bool parks = !heap::backing_call.resizing || os::cpu::was_waiting(context);
   if (!parks) {
     own_mailbox = index;
     heap::backing_call.after_resizing = [] { send_stop_signal(os::thread_id(), own_mailbox); };
@@ -111,7 +108,6 @@ struct StoppedThreads::StopRequest {
   void ask(Answer before) const {
     if (!mailbox().answer.compare_exchange_strong(before, Answer::unsent)) return;
     mailbox().sleeping_in = os::read_sleeping_call(task);
-    mailbox().sleeps_in_realloc = before == Answer::resizing;
     mailbox().answer = Answer::awaited;
     if (Answer awaited = Answer::awaited; send_stop_signal(mailbox().thread_id, index) == -EAGAIN) {
       mailbox().answer.compare_exchange_strong(awaited, Answer::unsent);
@@ -193,7 +189,7 @@ bool StoppedThreads::settle(const StopRequest& request, os::Nanoseconds waited) 
       sleeper.registers.set(os::cpu::stack_pointer, call->sp);
       sleeper.registers.set(os::cpu::program_counter, call->pc);
       threads_.push_back(sleeper);
-      sleepers_.push_back({request.task, status->context_switches});
+      unstopped_.push_back({request.task, status->context_switches});
       return true;
     }
   }
@@ -203,8 +199,8 @@ bool StoppedThreads::settle(const StopRequest& request, os::Nanoseconds waited) 
   return false;
 }
 
-bool StoppedThreads::sleepers_lay_still() const {
-  return std::ranges::all_of(sleepers_, [](const Sleeper& sleeper) {
+bool StoppedThreads::unstopped_lay_still() const {
+  return std::ranges::all_of(unstopped_, [](const Unstopped& sleeper) {
     const std::optional<os::TaskStatus> status = os::read_task_status(sleeper.task);
     return status && status->state != 'R' && status->context_switches == sleeper.context_switches;
   });

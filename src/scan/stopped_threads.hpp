@@ -29,11 +29,11 @@ class StoppedThreads {
   std::span<const Thread> all() const { return threads_; }
 
   /// Threads that had even the stop signal blocked, and were taken as they slept. Most of their registers are unseen.
-  bool has_sleepers() const { return !sleepers_.empty(); }
-  bool sleepers_lay_still() const;
+  bool has_unstopped_threads() const { return !unstopped_.empty(); }
+  bool unstopped_lay_still() const;
 
  private:
-  struct Sleeper {
+  struct Unstopped {
     os::Task task;
     std::uint64_t context_switches;
   };
@@ -43,7 +43,7 @@ class StoppedThreads {
   bool settle(const StopRequest& request, os::Nanoseconds waited);
 
   os::Vector<Thread> threads_;
-  os::Vector<Sleeper> sleepers_;
+  os::Vector<Unstopped> unstopped_;
   bool complete_ = true;
 };
 

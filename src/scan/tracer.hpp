@@ -17,7 +17,7 @@ namespace bt::scan {
 /// Follows pointers from block to block, breadth first, so that each is found by a shortest chain. It keeps its own
 /// queue, since a list can be millions of blocks long.
 ///
-/// `claim(block, node, where)` is called for each word at `where`, in memory of `node`, that keeps `block` alive. To
+/// `reach(block, node, where)` is called for each word at `where`, in memory of `node`, that keeps `block` alive. To
 /// have the block's contents followed, it returns the node for those. It must do so only once for each block, and
 /// may not be asked about that block again.
 class Tracer {
@@ -25,14 +25,14 @@ class Tracer {
   Tracer(const heap::BlockFinder& finder, const os::RangeSet& touched, const heap::Heap& heap)
       : finder_(finder), touched_(touched), heap_(heap) {}
 
-  [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& claim) {
+  [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& reach) {
     constexpr std::size_t word = sizeof(os::Address);
     for (os::Address where = os::align_up(memory.begin, word); where + word <= memory.end; where += word) {
       const os::Address value = os::cpu::peek(where);
-      if (!finder_.is_within_heap(value) || claimed_.contains(value)) continue;
+      if (!finder_.is_within_heap(value) || reached_.contains(value)) continue;
       const heap::Block block = finder_.target_of(value);
       if (!block) continue;
-      if (const std::optional<Forest::Node> inner = claim(block, node, where)) enqueue(block, *inner);
+      if (const std::optional<Forest::Node> inner = reach(block, node, where)) enqueue(block, *inner);
     }
   }
 
@@ -44,7 +44,7 @@ class Tracer {
   }
 
   /// Reads what is queued, and what that leads to.
-  void follow(auto&& claim) {
+  void follow(auto&& reach) {
     constexpr std::size_t prefetch_distance = 8;
     while (!next_.empty()) {
       std::swap(present_, next_);
@@ -53,13 +53,13 @@ class Tracer {
         if (i + prefetch_distance < present_.size())
           __builtin_prefetch(os::pointer_to(present_[i + prefetch_distance].begin));
         const Piece piece = present_[i];
-        read({piece.begin, piece.begin + piece.size}, piece.node, claim);
+        read({piece.begin, piece.begin + piece.size}, piece.node, reach);
       }
     }
   }
 
-  /// Every block may be claimed once more.
-  void start_over() { claimed_ = {}; }
+  /// Every block may be reached once more.
+  void start_over() { reached_ = {}; }
 
  private:
   /// A block of this size may well be a pool of objects, with many pointers into it, each of which would take a search.
@@ -74,7 +74,7 @@ class Tracer {
   [[gnu::noinline]] void enqueue_pool(os::Range contents, Forest::Node node) {
     constexpr std::size_t largest_piece = 1 << 30;
     const auto enqueue_part = [&](os::Range part) {
-      claimed_.add(part);
+      reached_.add(part);
       for (; !part.empty(); part.begin += largest_piece) {
         next_.push_back({part.begin, static_cast<std::uint32_t>(std::min(part.size(), largest_piece)), node});
       }
@@ -87,7 +87,7 @@ class Tracer {
   const heap::BlockFinder& finder_;
   const os::RangeSet& touched_;
   const heap::Heap& heap_;
-  CoveredMemory claimed_;
+  CoveredMemory reached_;
   os::Vector<Piece> present_;
   os::Vector<Piece> next_;
 };

@@ -167,11 +167,12 @@ enum class Event : std::uint8_t {
   exec_failed,  ///< The last `executing` came to nothing, and the image goes on.
   spawned,      ///< Written by the parent after posix_spawn, so maybe after the child's own records. `time` is from
                 ///< before the call. Otherwise like `executing`.
-  endangered,   ///< If no `ended` follows, then `unchecked` is the reason.
-  bad_free,     ///< Bad frees so far. A later record of the same image with the same `serial` replaces an earlier one.
-  ended,        ///< The process is ending.
-  live,         ///< A scan of a process that goes on.
-  check,        ///< A scan that the program asked for, to get a verdict.
+  may_go_unchecked,  ///< If no `ended` follows, then `unchecked` is the reason.
+  bad_free,  ///< One, with its count so far. A later record of the same image with the same `serial` replaces an
+             ///< earlier one.
+  ended,     ///< The process is ending.
+  live,      ///< A scan of a process that goes on.
+  check,     ///< A scan that the program asked for, to get a verdict.
   last = check,
 };
 

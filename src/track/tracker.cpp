@@ -41,7 +41,7 @@ Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) 
   return {};
 }
 
-void Tracker::release_checked(Address address, const Claim& claim, const Caller& caller) {
+void Tracker::release_slowly(Address address, const Claim& claim, const Caller& caller) {
   if (const Block block = seize(address, claim, caller)) {
     heap_.release_seized(block, stack_of_free(caller));
   } else if (!heap_.release_untracked(address)) {
@@ -49,11 +49,11 @@ void Tracker::release_checked(Address address, const Claim& claim, const Caller&
   }
 }
 
-[[gnu::noinline]] void* Tracker::resize_checked(Address address, std::size_t size, Allocator allocator,
-                                                const Caller& caller) {
+[[gnu::noinline]] void* Tracker::resize_slowly(Address address, std::size_t size, Allocator allocator,
+                                               const Caller& caller) {
   constexpr Claim claim{.deallocator = Deallocator::realloc};
   if (size == 0 && heap_.backing().is_glibc) {
-    release_checked(address, claim, caller);
+    release_slowly(address, claim, caller);
     return nullptr;
   }
 

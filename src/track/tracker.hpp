@@ -26,8 +26,9 @@ class Tracker {
   struct Settings {
     std::size_t depth = 0;
     std::size_t free_depth = 0;
-    /// Called with no lock held, with this bad free and with the record that it counts in.
-    void (*on_bad_free)(const BadFree& bad, const BadFree& record) = nullptr;
+    /// Called with no lock held, with this bad free and with the one in the log that it counts in. The preload's
+    /// is in runtime/bad_frees.cpp.
+    void (*on_bad_free)(const BadFree& bad, const BadFree& counted) = nullptr;
   };
 
   constexpr Tracker() = default;
@@ -42,21 +43,21 @@ class Tracker {
   /// `pointer` is not null.
   [[gnu::always_inline]] void release(void* pointer, const Claim& claim, const Caller& caller) {
     const Address address = os::address_of(pointer);
-    const heap::Block block = heap_.find_live(address);
-    if (is_plainly_right(block, claim) && heap_.try_release(block, stack_of_free(caller))) [[likely]] {
+    const heap::Block block = heap_.find_quickly(address);
+    if (is_plainly_right(block, claim) && heap_.release_quickly(block, stack_of_free(caller))) [[likely]] {
       // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
       asm volatile("" : : "g"(pointer));
       return;
     }
     // It gets copies, so that ours can stay in registers.
-    release_checked(address, Claim(claim), Caller(caller));
+    release_slowly(address, Claim(claim), Caller(caller));
   }
 
   /// realloc, for a `pointer` that is not null.
   [[gnu::always_inline]] void* resize(void* pointer, std::size_t size, Allocator allocator, const Caller& caller) {
     constexpr std::size_t own_frames = 512;
     return os::cpu::wipe_scratch_registers(
-        os::cpu::wipe_dead_stack<own_frames>(resize_checked(os::address_of(pointer), size, allocator, caller)));
+        os::cpu::wipe_dead_stack<own_frames>(resize_slowly(os::address_of(pointer), size, allocator, caller)));
   }
 
   /// Says that the block around `address` is leaked on purpose. False if there is none.
@@ -97,8 +98,8 @@ class Tracker {
 
   /// Seizes the block at `address`, and reports whatever is wrong with the claim. Nothing if no live block is there.
   heap::Block seize(Address address, const Claim& claim, const Caller& caller);
-  void release_checked(Address address, const Claim& claim, const Caller& caller);
-  void* resize_checked(Address address, std::size_t size, Allocator allocator, const Caller& caller);
+  void release_slowly(Address address, const Claim& claim, const Caller& caller);
+  void* resize_slowly(Address address, std::size_t size, Allocator allocator, const Caller& caller);
   void report_wild(Address address, const Claim& claim, const Caller& caller);
   void report(BadFreeKind kind, Address address, const Claim& claim, const heap::Block& block, const Caller& caller);
 

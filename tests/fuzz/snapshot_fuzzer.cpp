@@ -35,7 +35,7 @@ void read_as_journal(std::string_view bytes) {
   const Journal journal = decode_journal(bytes);
   for (const Snapshot& record : journal.records) expect_round_trip(record);
   for (const bt::run::History& history : bt::run::replay(journal.records)) {
-    if (!history.images.empty()) expect_round_trip(bt::run::merge_images(history));
+    if (!history.programs.empty()) expect_round_trip(bt::run::merge_programs(history));
   }
 }
 

@@ -1,9 +1,11 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <random>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -23,7 +25,12 @@ std::unique_ptr<Heap> new_heap() {
 }
 
 Address allocate(Heap& heap, std::size_t size) { return os::address_of(heap.allocate({size}, label)); }
-bool release(Heap& heap, Address block) { return heap.try_release(heap.find_live(block), capture::StackId{7}); }
+bool release(Heap& heap, Address address) {
+  Block block = heap.find_live(address);
+  if (!block.try_seize()) return false;
+  heap.release_seized(block, capture::StackId{7});
+  return true;
+}
 
 }  // namespace
 
@@ -94,6 +101,29 @@ TEST_CASE("the slabs of a thread that has ended are emptied by those who free it
   }).join();
   for (const Address block : blocks) release(*heap, block);
   CHECK(heap->slab_usage().held < (4 << 20));
+}
+
+TEST_CASE("so are those of a thread that is idle") {
+  const auto heap = new_heap();
+  std::vector<Address> blocks(100000);
+  for (Address& block : blocks) block = allocate(*heap, 250);
+  std::jthread([&] {
+    for (const Address block : blocks) release(*heap, block);
+  }).join();
+  CHECK(heap->slab_usage().held < (5 << 20));
+}
+
+TEST_CASE("all of a recycled block that the program may use is zero") {
+  const auto heap = new_heap();
+  std::size_t stale = 0;
+  for (std::size_t i = 0; i < 100000; ++i) {
+    const Address block = allocate(*heap, i % 7 == 0 ? 1030 : i % 90);
+    const std::span bytes(os::pointer_to<char>(block), heap->usable_size(block));
+    if (std::ranges::count(bytes, 0) != std::ssize(bytes)) ++stale;
+    std::memset(bytes.data(), 1, bytes.size());
+    release(*heap, block);
+  }
+  CHECK(stale == 0);
 }
 
 TEST_CASE("when the slabs can grow no more, small blocks are wrapped ones") {

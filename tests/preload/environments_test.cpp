@@ -74,6 +74,11 @@ TEST_CASE("under valgrind, which takes its malloc, a process is not called clean
   CHECK(contains(outcome.err, "run under valgrind"));
 }
 
+TEST_CASE("the report does not go into a pipe that only a stopped thread would read") {
+  const Outcome outcome = run({{subjects + "platform", "logger"}, {"LD_PRELOAD=" + preload_path().string()}});
+  CHECK(contains(outcome.err, "1 leak (111 B in 1 block)"));
+}
+
 TEST_CASE("a process whose options are refused is named as that") {
   const CheckedRun outcome = checked_run({"env", "BACKTRACK_OPTIONS=--allocator=none", busy});
   CHECK(outcome.reasons() == "refused");

@@ -45,7 +45,7 @@ TEST_CASE("a command that wrote no end is told apart by how it ended") {
   CHECK(last_reason(start) == "killed");
   CHECK(last_reason(start + start.substr(0, 30)) == "write-failed");
   CHECK(last_reason(start, {.signal = SIGKILL}) == "killed");
-  CHECK(last_reason(start + encoded(Event::endangered, command_pid, Unchecked::sandboxed)) == "sandboxed");
+  CHECK(last_reason(start + encoded(Event::may_go_unchecked, command_pid, Unchecked::sandboxed)) == "sandboxed");
   CHECK(last_reason("") == "not-loaded");
   CHECK(last_reason(encoded(Event::exec_failed, command_pid)) == "not-loaded");
   CHECK(last_reason("", {}, {.skip = {"tr*"}}) == "skipped");

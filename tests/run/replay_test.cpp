@@ -16,8 +16,8 @@ std::string story(std::vector<Snapshot> records) {
   records.insert(records.begin(), {record(executing, 10, 9, "sh"), record(started, 10, 9, "sh")});
   std::string text;
   for (const ProcessHistory& history : replay(records)) {
-    if (history.images.empty() || history.identity.pid == 10) continue;
-    const snapshot::Process process = merge_images(history).process;
+    if (history.programs.empty() || history.identity.pid == 10) continue;
+    const snapshot::Process process = merge_programs(history).process;
     text += std::to_string(process.pid) + ':' + process.executable + (history.unfinished() ? "? " : " ");
   }
   return text;
@@ -34,7 +34,7 @@ Snapshot with_bad_free(Snapshot snapshot, std::uint32_t serial, std::uint64_t co
 
 }  // namespace
 
-TEST_CASE("a process is judged by its last image") {
+TEST_CASE("a process is judged by its last program") {
   CHECK(story({record(forked, 11, 10, "sh"), record(executing, 11, 10, "env"), record(started, 11, 10, "env"),
                record(executing, 11, 10, "app"), record(started, 11, 10, "app"), record(ended, 11, 10, "app")}) ==
         "11:app ");
@@ -42,7 +42,7 @@ TEST_CASE("a process is judged by its last image") {
   CHECK(story({record(forked, 11, 10, "sh"), record(started, 11, 10, "by-system-call")}) == "11:by-system-call? ");
 }
 
-TEST_CASE("after a failed exec the image goes on, and a vfork child is nothing") {
+TEST_CASE("after a failed exec the program goes on, and a vfork child is nothing") {
   CHECK(story({record(forked, 11, 10, "sh"), record(executing, 11, 10, "x"), record(exec_failed, 11, 10)}) ==
         "11:sh? ");
   CHECK(story({record(executing, 11, 10, "x"), record(exec_failed, 11, 10)}).empty());
@@ -89,7 +89,7 @@ TEST_CASE("of two ends the later counts") {
         "11:second ");
 }
 
-TEST_CASE("every image keeps its bad frees, with their latest counts and their own stacks") {
+TEST_CASE("every program keeps its bad frees, with their latest counts and their own stacks") {
   const std::vector records{record(started, 10, 9),
                             with_bad_free(record(bad_free, 10, 9), 0, 1, "early"),
                             with_bad_free(record(bad_free, 10, 9), 0, 2, "early"),
@@ -99,7 +99,7 @@ TEST_CASE("every image keeps its bad frees, with their latest counts and their o
                             with_bad_free(record(bad_free, 10, 9), 0, 1, "late"),
                             with_bad_free(record(ended, 10, 9), 0, 5, "late"),
                             with_bad_free(record(bad_free, 10, 9), 1, 1, "after-scan")};
-  const Snapshot merged = snapshot::decode(snapshot::encode(merge_images(replay(records).at(0)))).at(0);
+  const Snapshot merged = snapshot::decode(snapshot::encode(merge_programs(replay(records).at(0)))).at(0);
   std::string found;
   for (const snapshot::BadFree& bad : merged.bad_frees) {
     CHECK(merged[bad.stack] == merged[*bad.freed]);

@@ -64,26 +64,27 @@ int status_of(report::Verdict verdict) {
 Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys lsan)
     : settings_(settings), caching_(caching) {
   if (settings.has(Id::store)) chosen_store(settings);
-  rules_.reachable = settings.has(Id::reachable);
-  rules_.name_reachable = settings.has(Id::html) || settings.has(Id::pprof);
-  rules_.strict = settings.has(Id::strict);
-  rules_.allowed_unchecked = allowed_unchecked(settings);
-  rules_.list_suppressed = std::ranges::any_of(formats, [&](Format format) { return settings.has(format.option); });
+  report_settings_.reachable = settings.has(Id::reachable);
+  report_settings_.name_reachable = settings.has(Id::html) || settings.has(Id::pprof);
+  report_settings_.strict = settings.has(Id::strict);
+  report_settings_.allowed_unchecked = allowed_unchecked(settings);
+  report_settings_.list_suppressed =
+      std::ranges::any_of(formats, [&](Format format) { return settings.has(format.option); });
   for (const std::string& path : settings.texts(Id::suppressions)) {
-    rules_.suppressions.push_back(report::parse_rules(path, report::read_input(path)));
+    report_settings_.suppressions.push_back(report::parse_rules(path, report::read_input(path)));
   }
-  rules_.lsan = std::move(lsan);
+  report_settings_.lsan = std::move(lsan);
   if (const std::optional<std::string> path = settings.text(Id::baseline)) {
-    rules_.baseline = report::parse_baseline(*path, report::read_input(*path));
+    report_settings_.baseline = report::parse_baseline(*path, report::read_input(*path));
   }
-  rules_.make_baseline = settings.has(Id::write_baseline);
+  report_settings_.make_baseline = settings.has(Id::write_baseline);
 }
 
 report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {
   symbols::Resolver resolver = make_resolver(settings_, caching_);
-  if (rules_.name_reachable && growth::is_timeline(snapshots))
-    return growth::build_timeline(snapshots, resolver, rules_);
-  return report::build(snapshots, resolver, rules_);
+  if (report_settings_.name_reachable && growth::is_timeline(snapshots))
+    return growth::build_timeline(snapshots, resolver, report_settings_);
+  return report::build(snapshots, resolver, report_settings_);
 }
 
 std::string Reporter::text(const report::Report& report, bool colour) const {

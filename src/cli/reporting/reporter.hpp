@@ -28,14 +28,14 @@ class Reporter {
   /// `lsan` applies to every process, whose own LSAN_OPTIONS override it.
   explicit Reporter(const Settings& settings, Caching caching = Caching::in_background, report::LsanKeys lsan = {});
 
-  const report::Settings& rules() const { return rules_; }
+  const report::Settings& rules() const { return report_settings_; }
   report::Report build(std::span<const snapshot::Snapshot> snapshots) const;
   std::string text(const report::Report& report, bool colour) const;
 
  private:
   Settings settings_;
   Caching caching_;
-  report::Settings rules_;
+  report::Settings report_settings_;
 };
 
 /// The formats besides text, and the baseline, that the options ask for. The constructor checks their paths.

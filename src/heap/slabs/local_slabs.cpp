@@ -146,9 +146,7 @@ void LocalSlabs::release_empty_slabs(std::size_t kept) {
   for (std::size_t i = 0; i < kept && surplus != nullptr; ++i) surplus = surplus->next;
   while (has_served_time(surplus)) {
     surplus = surplus->next;
-    Slab& oldest = *empty_.front();
-    empty_.remove(oldest);
-    pool_.give_back(oldest);
+    if (!pool_.give_back(*empty_.front(), empty_)) return;
   }
 }
 
@@ -165,7 +163,8 @@ void LocalSlabs::count_remote_frees(Slab& slab, std::uint32_t count) {
 }
 
 void LocalSlabs::collect_remote_frees() {
-  if (!has_remote_frees()) return;
+  if (inbox_.load(std::memory_order_relaxed) == nullptr) return;
+  backlog_.store(0, std::memory_order_relaxed);
   Slab* const first = inbox_.exchange(nullptr, std::memory_order_acquire);
   // First the clock, so that no slab's wait is shortened by frees that may have come before its own.
   for (const Slab* slab = first; slab != nullptr; slab = slab->next_in_inbox) {

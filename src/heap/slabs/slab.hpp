@@ -59,9 +59,7 @@ struct alignas(os::cpu::cache_line_size) Slab {
   Relaxed<std::uint32_t> generation;  ///< Of forks, in which it last served a block.
   Address start;
 
-  bool is_pooled;  ///< Under the pool's lock.
-
-  // The rest is the owner's alone, or else the pool's.
+  // The rest is under the owner's lock, or else the pool's.
   Stage stage;
   SizeClass size_class;
   std::uint64_t queued_at;  ///< By the owner's clock.

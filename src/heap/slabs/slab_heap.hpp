@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cstring>
 #include <optional>
 
 #include "heap/slabs/local_slabs.hpp"
@@ -12,7 +13,7 @@ namespace bt::heap {
 /// Small blocks, in slabs that threads own. A process has one that is started. Heap has the contracts.
 ///
 /// Nobody waits for a thread's slabs. A signal handler that finds them in use gets no block from them, and frees as
-/// another thread would. A forked child never touches those of the threads that it lacks.
+/// another thread would. A forked child never takes slots from the threads that it lacks.
 class SlabHeap {
  public:
   struct Usage {
@@ -29,13 +30,15 @@ class SlabHeap {
     return request.size < largest_slot && request.alignment <= largest_slot;
   }
 
-  /// The slot is not cleared. Null unless one is at hand, and then `allocate` may still get one.
+  /// Null unless a slot is at hand, and then `allocate` may still get one.
   [[gnu::always_inline]] static void* allocate_quickly(const Request& request, const Label& label) {
     LocalSlabs* const own = at_hand;
     if (own == nullptr) [[unlikely]]
       return nullptr;
+    const SizeClass size_class = size_class_for(request.size, request.alignment);
     const InUse in_use(*own);
-    return own->take(size_class_for(request.size, request.alignment), entry_for(request.size, label));
+    void* const slot = own->take(size_class, entry_for(request.size, label));
+    return slot != nullptr ? cleared(slot, size_class) : nullptr;
   }
   void* allocate(const Request& request, const Label& label);
 
@@ -46,11 +49,14 @@ class SlabHeap {
     if (own == nullptr || slab.owner != own) [[unlikely]]
       return recycle_remotely(slab);
     if (own->count_free(slab, block.size())) [[unlikely]]
-      review(slab);
+      review(*own, slab);
   }
 
-  /// False if `size` belongs in another slot.
-  bool relabel(const Block& block, std::size_t size, const Label& label);
+  /// False if the block cannot have that size where it is.
+  bool relabel(const Block& seized, std::size_t size, const Label& label);
+  bool is_snug(const Block& block, std::size_t size) const {
+    return size < largest_slot && slot_size_of(size_class_for(size)) == usable_size(block) + 1;
+  }
 
   [[gnu::always_inline]] bool contains(Address address) const { return pool_.contains(address); }
   /// The block, in any state, whose slot has `address` in it. The heap must contain that.
@@ -69,7 +75,7 @@ class SlabHeap {
   }
   const SlabPool& pool() const { return pool_; }
 
-  void note_fork() { pool_.begin_generation(); }
+  void note_fork();
   /// For want of memory. False if it has made no more available.
   bool make_room();
   bool trim();
@@ -98,11 +104,24 @@ class SlabHeap {
   static Entry entry_for(std::size_t size, const Label& label) {
     return Entry::live(label).with(Entry::size_in_slot, size);
   }
-  LocalSlabs* claim_slabs();
+  /// Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
+  [[gnu::always_inline]] static void* cleared(void* slot, SizeClass size_class) {
+    const std::size_t size = slot_size_of(size_class);
+    if (size > 4 * smallest_slot) return std::memset(slot, 0, size);
+    // Four stores that may overlap, so that no branch has to guess the size.
+    char* const first = static_cast<char*>(slot);
+    char* const last = first + size - smallest_slot;
+    const std::size_t step = std::min(size - smallest_slot, smallest_slot);
+    const auto clear = [](auto*... pieces) { (std::memset(pieces, 0, smallest_slot), ...); };
+    clear(first, first + step, last - step, last);
+    return slot;
+  }
+
+  LocalSlabs* adopt_slabs();
   static void abandon_slabs(void* slabs);
-  static void review(Slab& slab);
+  static void review(LocalSlabs& own, Slab& slab);
   static void recycle_remotely(Slab& slab);
-  bool for_each_within_reach(auto&& work);
+  bool for_each_unlocked(auto&& work);
 
   SlabPool pool_;
   std::size_t quarantine_ = 0;

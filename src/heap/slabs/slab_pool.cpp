@@ -1,6 +1,7 @@
 #include "heap/slabs/slab_pool.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <bit>
 
@@ -24,6 +25,15 @@ Slab* pop(std::atomic<Slab*>& stack) {
   Slab* const slab = stack;
   if (slab != nullptr) stack = slab->next;
   return slab;
+}
+
+os::Range range_of(const Slab& slab) { return {slab.start, slab.start + Slab::size}; }
+
+bool address_space_is_limited() {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](int resource) {
+    rlimit limit{};
+    return os::call(SYS_prlimit64, 0, resource, nullptr, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  });
 }
 
 void clear_entries(const Slab& slab) {
@@ -88,17 +98,25 @@ bool SlabPool::reformat(Slab& slab, SizeClass size_class) {
     lay_out(slab, size_class, slab.entries);
     return true;
   }
-  const os::Lock lock(mutex_);
-  return reformat_locked(slab, size_class);
+  const os::TryLock lock(mutex_);
+  return lock && reformat_locked(slab, size_class);
 }
 
 Slab* SlabPool::add_slab(SizeClass size_class) {
   const std::size_t count = slabs().size() + 1;
-  const std::size_t wanted = std::min(most_slabs_, os::align_up(count, os::cpu::huge_page_size / Slab::size));
+  constexpr std::size_t in_huge_page = os::cpu::huge_page_size / Slab::size;
+  const std::size_t wanted = std::min(most_slabs_, os::align_up(count, in_huge_page));
+  const Address old_end = slots_.mapped().end;
   if (count > most_slabs_ || !descriptors_.grow_to(count * sizeof(Slab), wanted * sizeof(Slab)) ||
       !slots_.grow_to(count * Slab::size, wanted * Slab::size)) {
     return nullptr;
   }
+  // Each owner has slabs that it has hardly touched. Huge pages pay once those are a small part.
+  if (slots_.mapped().end != old_end && count > 2 * in_huge_page * owners_) {
+    os::prefer_huge_pages(os::pointer_to(old_end), slots_.mapped().end - old_end);
+    has_huge_pages_ = true;
+  }
+
   Slab& slab = slabs_[count - 1];
   slab.start = base_ + (count - 1) * Slab::size;
   if (!reformat_locked(slab, size_class)) return nullptr;
@@ -106,68 +124,69 @@ Slab* SlabPool::add_slab(SizeClass size_class) {
   return &slab;
 }
 
-Slab* SlabPool::take(SizeClass size_class) {
-  return backoff_.run([&]() -> Slab* {
-    const os::Lock lock(mutex_);
-    Slab* slab = pop(resident_);
-    if (slab != nullptr) resident_count_ = resident_count_ - 1;
-    if (slab == nullptr) slab = pop(purged_);
+Slab* SlabPool::take_locked(SizeClass size_class) {
+  Slab* slab = pop(resident_);
+  if (slab != nullptr) resident_count_ = resident_count_ - 1;
+  if (slab == nullptr) slab = pop(purged_);
+  if (slab == nullptr && unmapped_ != nullptr && os::GrowingRegion::map(range_of(*unmapped_))) slab = pop(unmapped_);
 
-    if (slab == nullptr) {
-      slab = add_slab(size_class);
-    } else if (slab->size_class != size_class && !reformat_locked(*slab, size_class)) {
-      push(purged_, *std::exchange(slab, nullptr));
-    }
-    if (slab == nullptr) return nullptr;
-    slab->is_pooled = false;
-    ++owned_count_;
-    return slab;
-  });
+  if (slab == nullptr) {
+    slab = add_slab(size_class);
+  } else if (slab->size_class != size_class && !reformat_locked(*slab, size_class)) {
+    push(purged_, *std::exchange(slab, nullptr));
+  }
+  if (slab != nullptr) ++owned_count_;
+  return slab;
+}
+
+Slab* SlabPool::take(SizeClass size_class) {
+  const os::TryLock lock(mutex_);
+  return lock ? backoff_.run([&] { return take_locked(size_class); }) : nullptr;
 }
 
 void SlabPool::purge_one() {
+  // Or the kernel would in time make huge pages again of whatever is left.
+  if (std::exchange(has_huge_pages_, false)) os::call(SYS_madvise, base_, slots_.mapped().size(), MADV_NOHUGEPAGE);
   Slab& slab = *pop(resident_);
   resident_count_ = resident_count_ - 1;
   os::call(SYS_madvise, slab.start, Slab::size, MADV_DONTNEED);
   push(purged_, slab);
 }
 
-void SlabPool::give_back(Slab& slab) {
+bool SlabPool::give_back(Slab& slab, SlabQueue& queue) {
   BT_ASSERT(slab.stage == Slab::Stage::empty);
-  const os::Lock lock(mutex_);
+  const os::TryLock lock(mutex_);
+  if (!lock) return false;
+  queue.remove(slab);
   slab.owner = nullptr;
-  slab.is_pooled = true;
   --owned_count_;
   resident_count_ = resident_count_ + 1;
   push(resident_, slab);
   while (resident_ != nullptr && resident_count_ > slabs_always_kept + owned_count_ / 2) purge_one();
   backoff_.reset();
+  return true;
 }
 
 bool SlabPool::purge() {
-  const os::Lock lock(mutex_);
-  const bool had_pages = resident_ != nullptr;
+  const os::TryLock lock(mutex_);
+  if (!lock || resident_ == nullptr) return false;
   while (resident_ != nullptr) purge_one();
-  return had_pages;
+  return true;
 }
 
-bool SlabPool::shrink() {
-  if (resident_ == nullptr && purged_ == nullptr) return false;
-  const os::Lock lock(mutex_);
-  while (resident_ != nullptr) purge_one();
-  const std::span<Slab> all = slabs();
-  std::size_t count = all.size();
-  while (count != 0 && all[count - 1].is_pooled) --count;
-  if (count == all.size()) return false;
-
-  Slab* rest = purged_.exchange(nullptr);
-  while (rest != nullptr) {
-    Slab& slab = *std::exchange(rest, rest->next);
-    if (&slab < &all[count]) push(purged_, slab);
+/// Without a limit, the program could map so much that the kernel came to use our holes.
+bool SlabPool::unmap() {
+  if ((resident_ == nullptr && purged_ == nullptr) || !address_space_is_limited()) return false;
+  purge();
+  const os::TryLock lock(mutex_);
+  const Slab* const before = unmapped_;
+  while (lock && purged_ != nullptr) {
+    Slab& slab = *pop(purged_);
+    const bool unmapped = os::GrowingRegion::unmap(range_of(slab));
+    push(unmapped ? unmapped_ : purged_, slab);
+    if (!unmapped) break;
   }
-  extent_ = count * Slab::size;
-  slots_.shrink_to(count * Slab::size);
-  return true;
+  return unmapped_ != before;
 }
 
 }  // namespace bt::heap

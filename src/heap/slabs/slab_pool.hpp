@@ -13,6 +13,7 @@ namespace bt::heap {
 /// All slabs, side by side, and those among them that no thread owns.
 ///
 /// A slab that comes back keeps its entries, so a second free is recognised even once its pages are the kernel's again.
+/// Nobody waits for the pool: whatever needs its lock fails if that is taken.
 class SlabPool {
  public:
   constexpr SlabPool() = default;
@@ -31,12 +32,14 @@ class SlabPool {
   Slab* take(SizeClass size_class);
   /// Changes the class of an empty slab. If there is no room for its entries, it stays as it was.
   bool reformat(Slab& slab, SizeClass size_class);
-  void give_back(Slab& slab);
+  /// Takes `slab` out of `queue`, unless it fails.
+  bool give_back(Slab& slab, SlabQueue& queue);
+  void add_owner() { ++owners_; }
 
   /// Gives the kernel the pages of all slabs in the pool. False if there were none.
   bool purge();
-  /// Gives it the addresses of those at the end too. False if there were none.
-  bool shrink();
+  /// Under a limit on the address space, gives it their addresses too. False if there were none.
+  bool unmap();
   std::size_t resident_bytes() const { return resident_count_ * Slab::size; }
 
   /// Counts the forks that lead to this process.
@@ -52,6 +55,7 @@ class SlabPool {
   static void lay_out(Slab& slab, SizeClass size_class, std::atomic<Entry>* entries);
   bool reformat_locked(Slab& slab, SizeClass size_class);
   Slab* add_slab(SizeClass size_class);
+  Slab* take_locked(SizeClass size_class);
   void purge_one();
 
   Address base_ = 0;
@@ -67,6 +71,9 @@ class SlabPool {
   /// Stacks, linked by `next`.
   std::atomic<Slab*> resident_ = nullptr;
   std::atomic<Slab*> purged_ = nullptr;
+  std::atomic<Slab*> unmapped_ = nullptr;
+  std::atomic<std::size_t> owners_ = 0;
+  bool has_huge_pages_ = false;
   Relaxed<std::size_t> resident_count_;
   std::size_t owned_count_ = 0;
 

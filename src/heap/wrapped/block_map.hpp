@@ -47,6 +47,9 @@ class BlockMap {
     return true;
   }
 
+  /// After a failed insertion, others fail at once for a while, unless this is called.
+  void note_free() { backoff_.reset(); }
+
   /// The live block that starts at `address`.
   Block find_live(Address address) const;
 

@@ -120,6 +120,7 @@ bool WrappedHeap::forget_untracked_block(Address address) {
 
 bool WrappedHeap::release_untracked(Address address) {
   if (!backing_call.active && !forget_untracked_block(address)) return false;
+  map_.note_free();
   backing_.free(os::pointer_to(address));
   return true;
 }

@@ -18,7 +18,10 @@ class WrappedHeap {
   void* allocate(const Request& request, const Label& label);
   void adopt(Address address, std::size_t size, const Label& label);
   /// For a block whose entry says freed.
-  void recycle(const Block& block) { quarantine_.hold(block.range()); }
+  void recycle(const Block& block) {
+    map_.note_free();
+    quarantine_.hold(block.range());
+  }
 
   /// For want of memory. False if it has made no more available.
   bool make_room() { return quarantine_.drain(); }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <optional>
 
 #include "os/range.hpp"
@@ -12,9 +11,6 @@ namespace bt::os::glibc {
 /// At most so many frames lie between `exit` and its handlers (2.36 to 2.43). A handler from on_exit that is registered
 /// before `main` runs after every library's destructors, where one from atexit would not.
 inline constexpr int frames_below_exit = 8;
-
-/// This is all that `exit` does between its last handler and _exit (2.36 to 2.43).
-inline void flush_streams_as_exit_does() { fcloseall(); }
 
 /// And so many between `abort` and the signal that it raises (2.36 to 2.43).
 inline constexpr int frames_below_abort = 5;

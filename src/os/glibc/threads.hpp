@@ -18,6 +18,9 @@ namespace bt::os::glibc {
 inline constexpr int reserved_signal = 33;
 bool reserves_signal();
 
+/// Values for the first so many thread-specific keys lie in the control block. Later ones need a calloc.
+inline constexpr std::size_t keys_in_control_block = 32;
+
 /// Reads the descriptions that glibc exports for debuggers. To be called at the start, before the others here.
 void learn_thread_layout();
 

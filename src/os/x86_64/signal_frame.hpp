@@ -115,6 +115,13 @@ class CutCall {
   ucontext_t* context_;
 };
 
+/// Whether the signal woke the thread from a sleep, or from a wait for a lock.
+inline bool was_waiting(ucontext_t& context) {
+  const greg_t* registers = context.uc_mcontext.gregs;
+  // A call that is to be restarted has its number back, and the program counter two bytes before rcx.
+  return CutCall::in(context) || (registers[REG_RAX] == SYS_futex && registers[REG_RCX] == registers[REG_RIP] + 2);
+}
+
 /// Leaving needs XSAVE, and would upset a shadow stack.
 inline bool can_leave_without_sigreturn(const ucontext_t& context) {
   Address shadow_stack = 0;

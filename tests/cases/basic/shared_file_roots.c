@@ -1,5 +1,6 @@
 // The only pointers to two blocks lie in a mapped file: on a page that is read-only by now, and on one that is no
-// longer in memory. expect-leaked: 115 1
+// longer in memory.
+// expect-leaked: 115 1
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdlib.h>

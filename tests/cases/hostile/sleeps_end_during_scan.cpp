@@ -1,5 +1,7 @@
 // Sleeps and a timer run out while its large heap is scanned. Plainly it would be gone by then, so they must not go
-// off. expect-leaked: 0 0 expect-stdout: result
+// off.
+// expect-leaked: 0 0
+// expect-stdout: result
 #include <sys/time.h>
 
 #include <chrono>

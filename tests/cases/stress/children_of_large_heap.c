@@ -14,7 +14,10 @@ __attribute__((noinline)) static void act(int role) {
   table[count / 2][1] = calloc(1, 50);
   *(void**)table[count / 2][1] = malloc(9000);
   if (role == 1) lose(117);
-  if (role == 2) CHECK(realloc(table[1000], 25)), table[1000] = NULL;
+  if (role == 2) {
+    CHECK(realloc(table[1000], 25));
+    table[1000] = NULL;
+  }
   int ends[2];
   if (role == 3 && pipe(ends) == 0 && fork() == 0) close(ends[1]), _exit(read(ends[0], &role, 1));
 }

@@ -1,5 +1,7 @@
 // Memory stays flat over phases of different sizes, and with threads that come and go and leave their blocks to
-// another. expect-leaked: 0 0 build: -fno-builtin
+// another.
+// expect-leaked: 0 0
+// build: -fno-builtin
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>

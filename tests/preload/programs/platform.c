@@ -64,6 +64,21 @@ __attribute__((noinline)) static void exit_holding(void* block) {
   exit(0);
 }
 
+static void* drain(void* descriptor) {
+  while (read((long)descriptor, &(char){0}, 1) > 0) {
+  }
+  return NULL;
+}
+
+static void log_through_thread(void) {
+  int ends[2];
+  pthread_t thread;
+  if (pipe(ends) != 0 || dup2(ends[1], STDERR_FILENO) < 0) exit(1);
+  pthread_create(&thread, NULL, drain, (void*)(long)ends[0]);
+  run_thread(lose_through_freed_block);
+  fprintf(stderr, "%200000s", "");
+}
+
 int main(int argc, char** argv) {
   if (strcmp(argv[1], "lose") == 0) run_thread(lose_through_freed_block);
   if (strcmp(argv[1], "thread") == 0) run_thread(do_nothing);
@@ -71,6 +86,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "sized") == 0) free_with_sizes();
   if (strcmp(argv[1], "guards") == 0) hold_beside_guards();
   if (strcmp(argv[1], "plugin") == 0) return ((int (*)(void))dlsym(dlopen(argv[2], RTLD_LAZY), "work"))();
+  if (strcmp(argv[1], "logger") == 0) log_through_thread();
   if (strcmp(argv[1], "exit") == 0) exit_holding(malloc(123));
   for (int i = 2; i < argc; ++i) printf("%s %d\n", argv[i], dlsym(RTLD_DEFAULT, argv[i]) != NULL);
 }
