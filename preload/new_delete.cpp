@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <new>
 

@@ -2,9 +2,6 @@
 
 #include <ucontext.h>
 
-#include <array>
-#include <atomic>
-
 #include "capture/expression.hpp"
 #include "os/glibc/frames.hpp"
 #include "os/glibc/loader.hpp"

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "capture/eh_frame.hpp"
 #include "capture/stack_memory.hpp"

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <span>
-#include <utility>
 
 #include "growth/words.hpp"
 #include "report/model/holders.hpp"

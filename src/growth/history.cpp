@@ -1,7 +1,6 @@
 #include "growth/history.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "report/build/stack_symbolizer.hpp"
 #include "report/model/sorting.hpp"

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "growth/history.hpp"
 #include "report/build/superseded.hpp"

@@ -49,9 +49,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* context) {
   }
   // The same signal comes again as this handler returns. So whoever is next sees the registers and cause of the first.
   sigaction(number, &earlier_action(number), nullptr);
-  if (os::call(SYS_rt_tgsigqueueinfo, os::process_id(), os::thread_id(), number, info) != 0) {
-    os::call(SYS_tgkill, os::process_id(), os::thread_id(), number);
-  }
+  os::resend_signal(number, info);
 }
 
 /// The stack of an exception that nobody catches is not unwound, so the abort's trace shows where it was thrown.

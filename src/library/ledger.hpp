@@ -5,7 +5,6 @@
 #include <backtrack/tracking_allocator.hpp>
 #include <memory_resource>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "snapshot/vocabulary.hpp"

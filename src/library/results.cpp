@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <map>
 #include <memory>
 #include <sstream>

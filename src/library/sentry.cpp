@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <backtrack/raw.hpp>
 #include <chrono>
 #include <nlohmann/json.hpp>

@@ -22,6 +22,11 @@ SignalAction set_signal_action(int number, const SignalAction& action) {
   return previous;
 }
 
+void resend_signal(int number, const siginfo_t* info) {
+  if (call(SYS_rt_tgsigqueueinfo, process_id(), thread_id(), number, info) != 0)
+    call(SYS_tgkill, process_id(), thread_id(), number);
+}
+
 stack_t signal_stack() {
   stack_t stack{.ss_flags = SS_DISABLE};
   call(SYS_sigaltstack, nullptr, &stack);

@@ -27,6 +27,9 @@ SignalAction signal_action(int number);
 /// Returns the action that it replaces.
 SignalAction set_signal_action(int number, const SignalAction& action);
 
+/// To the calling thread, with the same cause if the kernel allows that.
+void resend_signal(int number, const siginfo_t* info);
+
 /// The calling thread's alternate signal stack.
 stack_t signal_stack();
 

@@ -1,1 +1,1 @@
-backtrack_part(posix SOURCES descriptor.cpp files.cpp random_name.cpp spawn.cpp)
+backtrack_part(posix SOURCES descriptor.cpp files.cpp)

@@ -4,11 +4,19 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
-#include "posix/random_name.hpp"
-
 namespace bt::posix {
+
+std::string unguessable_name() {
+  std::array<unsigned char, 16> bytes{};
+  if (::getentropy(bytes.data(), bytes.size()) != 0) throw_errno("cannot get random bytes");
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string name;
+  for (const unsigned byte : bytes) name += {digits[byte / 16], digits[byte % 16]};
+  return name;
+}
 
 void read_pieces(const std::string& path, const std::function<void(std::string_view piece)>& take) {
   const Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));

@@ -15,6 +15,9 @@ void read_pieces(const std::string& path, const std::function<void(std::string_v
 /// Makes the directory and its parents, unless they exist. Throws std::system_error.
 void make_directory(const std::filesystem::path& path);
 
+/// Sixteen random bytes, in hex.
+std::string unguessable_name();
+
 /// A new file with a random name, which is removed when this ends. Renaming it replaces another file atomically.
 class TemporaryFile {
  public:

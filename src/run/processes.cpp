@@ -6,18 +6,16 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <ctime>
 #include <filesystem>
 #include <sstream>
 #include <string>
 
 #include "os/proc.hpp"
+#include "os/system_call.hpp"
 #include "posix/descriptor.hpp"
 
 namespace bt::run {
 namespace {
-
-constexpr std::uint64_t nanoseconds_a_second = 1'000'000'000;
 
 std::string proc_path(pid_t pid, const char* name) { return "/proc/" + std::to_string(pid) + '/' + name; }
 
@@ -37,12 +35,6 @@ std::vector<std::string> split_at(char separator, const std::string& text) {
 
 std::uint64_t to_number(const std::string& text) { return std::strtoull(text.c_str(), nullptr, 10); }
 
-std::uint64_t read_clock(clockid_t clock) {
-  timespec time{};
-  ::clock_gettime(clock, &time);
-  return static_cast<std::uint64_t>(time.tv_sec) * nanoseconds_a_second + static_cast<std::uint64_t>(time.tv_nsec);
-}
-
 std::uint64_t namespace_at(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
@@ -57,14 +49,14 @@ std::uint64_t zero_if_ours(std::uint64_t pid_namespace) {
 
 std::string read_proc_file(pid_t pid, const std::string& name) { return read_proc(proc_path(pid, name.c_str())); }
 
-std::uint64_t current_time() { return read_clock(CLOCK_REALTIME); }
+std::uint64_t current_time() { return os::now(CLOCK_REALTIME); }
 
 Identity identity_of(const snapshot::Process& process) { return {zero_if_ours(process.pid_namespace), process.pid}; }
 
 Identity identity_of(pid_t pid) {
   Identity identity{zero_if_ours(namespace_at(proc_path(pid, "ns/pid"))), static_cast<std::uint32_t>(pid)};
   if (identity.pid_namespace == 0) return identity;
-  for (const std::string& line : split_at('\n', read_proc(proc_path(pid, "status")))) {
+  for (const std::string& line : split_at('\n', read_proc_file(pid, "status"))) {
     if (line.starts_with("NSpid:")) identity.pid = static_cast<std::uint32_t>(to_number(split_at('\t', line).back()));
   }
   return identity;
@@ -73,7 +65,7 @@ Identity identity_of(pid_t pid) {
 std::optional<Activity> activity_of(pid_t pid) {
   // The fields after the name, which may itself hold spaces and parentheses.
   constexpr std::size_t state_field = 1, threads_field = 18, start_field = 20;
-  const std::string stat = read_proc(proc_path(pid, "stat"));
+  const std::string stat = read_proc_file(pid, "stat");
   const std::vector<std::string> fields = split_at(' ', stat.substr(stat.rfind(')') + 1));
   if (fields.size() <= start_field) return std::nullopt;
 
@@ -85,8 +77,8 @@ std::optional<Activity> activity_of(pid_t pid) {
   Activity activity;
   if (state == 'S' || state == 'Z') activity.state = Activity::State::asleep;
   if (state == 'T' || state == 't') activity.state = Activity::State::stopped;
-  const std::uint64_t tick = nanoseconds_a_second / static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
-  activity.start_time = current_time() - read_clock(CLOCK_BOOTTIME) + to_number(fields[start_field]) * tick;
+  const std::uint64_t tick = os::second / static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
+  activity.start_time = current_time() - os::now(CLOCK_BOOTTIME) + to_number(fields[start_field]) * tick;
   return activity;
 }
 
@@ -105,7 +97,7 @@ std::vector<pid_t> younger_processes() {
 }
 
 bool has_in_environment(pid_t pid, std::string_view entry) {
-  const std::vector<std::string> entries = split_at('\0', read_proc(proc_path(pid, "environ")));
+  const std::vector<std::string> entries = split_at('\0', read_proc_file(pid, "environ"));
   return std::ranges::find(entries, entry) != entries.end();
 }
 
@@ -116,7 +108,7 @@ snapshot::Process describe_process(pid_t pid) {
           .pid = identity.pid,
           .pid_namespace = identity.pid_namespace,
           .executable = std::filesystem::read_symlink(proc_path(pid, "exe"), ignored),
-          .command = split_at('\0', read_proc(proc_path(pid, "cmdline")))};
+          .command = split_at('\0', read_proc_file(pid, "cmdline"))};
 }
 
 }  // namespace bt::run

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "posix/random_name.hpp"
+#include "posix/files.hpp"
 
 namespace bt::run {
 namespace {

@@ -50,9 +50,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* erased_context) {
   os::set_signal_action(number, {});
   const os::SignalSet all_others = os::all_signals & ~os::signal_bit(number);
   if (os::process_id() != 1) std::memcpy(&context.uc_sigmask, &all_others, sizeof all_others);
-  if (os::call(SYS_rt_tgsigqueueinfo, os::process_id(), os::thread_id(), number, info) != 0) {
-    os::call(SYS_tgkill, os::process_id(), os::thread_id(), number);
-  }
+  os::resend_signal(number, info);
 }
 
 void stand_in_for_default(int number) {

@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
-
 #include "options/lsan.hpp"
 #include "os/glibc/exports.hpp"
 #include "os/immortal.hpp"

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <optional>
 
 #include "os/file.hpp"
 #include "os/system_call.hpp"

@@ -1,7 +1,5 @@
 #include "runtime/process.hpp"
 
-#include <memory>
-
 #include "capture/module_list.hpp"
 #include "os/glibc/exports.hpp"
 #include "os/immortal.hpp"

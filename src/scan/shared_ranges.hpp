@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "os/mutex.hpp"
 #include "os/range_set.hpp"
 

@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "posix/random_name.hpp"
+#include "posix/files.hpp"
 
 namespace bt::service {
 namespace {

@@ -1,1 +1,1 @@
-backtrack_part(snapshot SOURCES decode.cpp encode.cpp)
+backtrack_part(snapshot SOURCES file.cpp)

@@ -1,4 +1,4 @@
-backtrack_part(store SOURCES debuginfod.cpp directory_store.cpp find_builds.cpp layered_source.cpp store.cpp
+backtrack_part(store SOURCES debuginfod.cpp directory_store.cpp find_builds.cpp layered_source.cpp
   USES bt_index bt_posix ${CMAKE_DL_LIBS})
 
 if(BACKTRACK_WITHOUT_NETWORK)

@@ -6,7 +6,7 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
-#include "posix/random_name.hpp"
+#include "posix/files.hpp"
 
 namespace bt::store {
 namespace {

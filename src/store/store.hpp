@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -39,7 +38,11 @@ class Store : public symbols::Source {
 };
 
 /// Throws Error unless the module has an id that a store can keep it by.
-void require_build_id(const symbols::Module& module);
+inline void require_build_id(const symbols::Module& module) {
+  if (module.build_id.empty()) throw symbols::Error(module.path + " has no build id. Link it with -Wl,--build-id");
+  if (!symbols::is_build_id(module.build_id))
+    throw symbols::Error(module.path + ": a build id must have 2 to 64 bytes");
+}
 
 /// Whether what `--store` names is a server, and not a directory.
 inline bool is_url(std::string_view location) { return location.find("://") != std::string_view::npos; }

@@ -1,7 +1,6 @@
 // The field numbers are those of pprof's profile.proto.
 #include <isa-l/igzip_lib.h>
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <memory>

@@ -1,6 +1,5 @@
 #include "viewers/samples.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "report/model/holders.hpp"

@@ -12,6 +12,8 @@
 #include "capture/libunwind.hpp"
 #include "capture/maze.hpp"
 #include "capture/recorder.hpp"
+#include "os/glibc/frames.hpp"
+#include "os/glibc/loader.hpp"
 
 namespace bt::capture {
 namespace {
@@ -111,8 +113,8 @@ TEST_CASE("code with no unwind tables is walked by its frame pointer") {
 
 TEST_CASE("a wrong rule ends the trace, and not the program") {
   auto* const pages = static_cast<char*>(::mmap(nullptr, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  for (const Address wild : {Address{0}, Address{24}, os::address_of(pages), main_stack_top() + (Address{1} << 30),
-                             ~Address{15}, ~Address{0}}) {
+  for (const Address wild : {Address{0}, Address{24}, os::address_of(pages),
+                             os::glibc::main_stack_top() + (Address{1} << 30), ~Address{15}, ~Address{0}}) {
     const Frames frames = frames_through(
         [&](auto next, void* argument) { call_with_wrong_tables(next, argument, os::pointer_to(wild)); });
     CHECK(frames.addresses.back() - reinterpret_cast<Address>(&call_with_wrong_tables) < 16);
@@ -132,7 +134,7 @@ TEST_CASE("a stack from makecontext is walked to its bottom") {
   ::makecontext(&inside, [] { frames = frames_through(call_from_rbx_frame); }, 0);
   ::swapcontext(&outside, &inside);
   CHECK(!frames.truncated);
-  CHECK(is_context_bottom(frames.addresses.back()));
+  CHECK(os::glibc::is_context_bottom(frames.addresses.back()));
 }
 
 }  // namespace bt::capture

@@ -11,7 +11,6 @@
 
 #include "cli/io/output.hpp"
 #include "posix/files.hpp"
-#include "posix/random_name.hpp"
 #include "run/processes.hpp"
 #include "snapshot/file.hpp"
 

@@ -12,7 +12,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <optional>
 
 #include "heap/block.hpp"
 #include "heap/wrapped/backing.hpp"

@@ -3,9 +3,7 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "report/model/origin.hpp"
 #include "report/model/report.hpp"

@@ -1,7 +1,6 @@
 // The records of the text report.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>

@@ -6,7 +6,6 @@
 #include <initializer_list>
 #include <iosfwd>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace bt::report {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "report/model/folding.hpp"
 #include "report/model/function_names.hpp"
 #include "report/model/holders.hpp"

@@ -1,13 +1,14 @@
-#include <protozero/pbf_reader.hpp>
+#include "snapshot/file.hpp"
 
 #include <cerrno>
 #include <fstream>
 #include <iterator>
 #include <limits>
+#include <protozero/pbf_reader.hpp>
 #include <system_error>
 
-#include "snapshot/file.hpp"
 #include "snapshot/schema.hpp"
+#include "snapshot/writer.hpp"
 
 namespace bt::snapshot {
 namespace {
@@ -149,6 +150,14 @@ Snapshot take_snapshot(std::string_view& bytes) {
 }
 
 }  // namespace
+
+std::string encode(const Snapshot& snapshot) {
+  std::string bytes;
+  Writer writer(bytes);
+  describe_sections(snapshot, [&](std::uint32_t number, const auto& member) { writer.add(Section{number}, member); });
+  writer.finish();
+  return bytes;
+}
 
 std::vector<Snapshot> decode(std::string_view bytes) {
   std::vector<Snapshot> snapshots;
