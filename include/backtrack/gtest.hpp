@@ -25,7 +25,7 @@ class GTestListener : public testing::EmptyTestEventListener {
   }
 
   void OnTestEnd(const testing::TestInfo& /*test*/) override {
-    detail::wipe_dead_stack();
+    detail::wipe_dead_stack(detail::check_stack_size);
     scope_.reset();
     asm volatile("");
   }

@@ -183,10 +183,10 @@ class PageData {
 };
 
 /// Only a `<` can end a script element or change how it is read, and JSON has that character only in strings.
-std::string safe_in_script(std::string_view json) {
+std::string safe_in_script(std::string_view text) {
   std::string safe;
-  safe.reserve(json.size());
-  for (const char& letter : json) safe += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
+  safe.reserve(text.size());
+  for (const char& letter : text) safe += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
   return safe;
 }
 
