@@ -186,7 +186,7 @@ RangeSet contents_of_shared_file(const Mapping& mapping) {
     offset = call(SYS_lseek, file.descriptor(), data, SEEK_HOLE);
     // It may have been deleted, and then any part may have contents.
     contents.add(offset > 0 ? mapping.range.clipped_to({address_at(data), address_at(offset)}) : mapping.range);
-    if (offset <= 0) break;
+    if (offset <= 0 || offset == data) break;  // gVisor finds data at the very end, and of no length.
   }
   return contents;
 }

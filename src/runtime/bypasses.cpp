@@ -92,7 +92,6 @@ void free_whatever_the_size(void* block) { next_allocator.free(block); }
 
 template <std::size_t Index>
 void* resolve_private_entry_point() {
-  if (heap::backing_call.active) return private_addresses[Index];  // The allocator binds its own calls late.
   stop_tracking(snapshot::Unchecked::own_malloc);
   constexpr std::string_view name = private_entry_points[Index];
   constexpr bool takes_size = name == "sdallocx" || name.ends_with("_sized") || name.ends_with("_size");
@@ -129,11 +128,13 @@ void watch_private_entry_points() {
     return std::array{resolve_private_entry_point<Index>...};
   }(std::make_index_sequence<private_entry_points.size()>());
 
+  const glibc::Exports exports(allocator_image());
   for (std::size_t i = 0; i < private_entry_points.size(); ++i) {
-    const glibc::Definition definition{&allocator_image(),
-                                       glibc::Exports(allocator_image()).find(private_entry_points[i])};
+    const glibc::Definition definition{&allocator_image(), exports.find(private_entry_points[i])};
+    if (!definition) continue;
     private_addresses[i] = definition.address();
-    if (definition) definition.resolve_by(resolvers[i]);
+    exports.bind_own_calls(*definition.symbol, private_addresses[i]);
+    definition.resolve_by(resolvers[i]);
   }
 }
 

@@ -146,9 +146,8 @@ void notice_fork() {
 
 void refuse_to_start(std::string_view reason) {
   os::write_all(STDERR_FILENO, os::Text{"backtrack: ", reason, "\n"});
-  track::ProcessRecord record = process.record(snapshot::Event::may_go_unchecked);
-  record.unchecked = snapshot::Unchecked::refused;
-  append_to_journal(record);
+  process.unchecked = snapshot::Unchecked::refused;
+  append_to_journal(process.record(snapshot::Event::started));
   os::call(SYS_exit_group, wrong_usage_status);
   __builtin_trap();
 }

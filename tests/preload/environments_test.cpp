@@ -93,9 +93,13 @@ TEST_CASE("the summary says how much only the exiting stack holds") {
 }
 
 TEST_CASE("the command's own workers count though it is a system program, but a shell's subshells do not") {
-  CHECK(checked_run({"perl", "-e", "fork or kill 9, $$; wait"}).status == 24);
-  CHECK(checked_run({"perl", "-e", "system $^X, '-e', 'kill 9, $$'"}).status == 24);
-  CHECK(checked_run({"perl", "-e", "system 'sh', '-c', 'kill -9 $$'"}).status == 0);
+  const auto status_of = [](const std::string& script) {
+    // Perl frees everything at this level, so it has no findings of its own.
+    return checked_run({"perl", "-e", script}, {"PERL_DESTRUCT_LEVEL=2"}).status;
+  };
+  CHECK(status_of("fork or kill 9, $$; wait") == 24);
+  CHECK(status_of("system $^X, '-e', 'kill 9, $$'") == 24);
+  CHECK(status_of("system 'sh', '-c', 'kill -9 $$'") == 0);
   CHECK(checked_run({"sh", "-c", "(sleep 0.3; true) & sleep 0.1; kill -9 $!; wait; true"}).status == 0);
 }
 

@@ -25,7 +25,7 @@ TEST_CASE("a clean run's JSON has every list, empty") {
   CHECK(Json::parse(json_of(Scene().report())) == Json::parse(R"({
     "schema": 1, "verdict": "clean",
     "totals": {"leaked": {"bytes": 0, "blocks": 0}, "reachable": {"bytes": 0, "blocks": 0},
-               "suppressed": {"bytes": 0, "blocks": 0}},
+               "suppressed": {"bytes": 0, "blocks": 0}, "held_by_exit": {"bytes": 0, "blocks": 0}},
     "processes": [{"pid": 100, "command": ["/home/ada/app"], "exit_code": 0, "signal": null, "checked": true,
                    "reason": null, "leaked": {"bytes": 0, "blocks": 0}, "crash": null}],
     "leaks": [], "bad_frees": [], "suppressed": [], "notes": []})"));

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include <span>
-
 #include "os/system_call.hpp"
 
 namespace bt::os::glibc {
@@ -37,7 +35,10 @@ bool same_name(const char* left, const char* right) {
   return *left == *right;
 }
 
-Exports::Exports(const link_map& image) {
+Exports::Exports(const link_map& image) : bias_(image.l_addr) {
+  Address calls = 0;
+  std::size_t calls_size = 0;
+  bool is_bound = false;
   for (const Elf64_Dyn* entry = image.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
     const Address address = relocated(entry->d_un.d_ptr, image);
     if (entry->d_tag == DT_SYMTAB) symbols_ = pointer_to<Elf64_Sym>(address);
@@ -45,7 +46,12 @@ Exports::Exports(const link_map& image) {
     if (entry->d_tag == DT_VERSYM) versions_ = pointer_to<Elf64_Half>(address);
     if (entry->d_tag == DT_GNU_HASH) gnu_hash_ = pointer_to<std::uint32_t>(address);
     if (entry->d_tag == DT_HASH) sysv_hash_ = pointer_to<std::uint32_t>(address);
+    if (entry->d_tag == DT_JMPREL) calls = address;
+    if (entry->d_tag == DT_PLTRELSZ) calls_size = entry->d_un.d_val;
+    is_bound |= entry->d_tag == DT_BIND_NOW || (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_BIND_NOW) != 0) ||
+                (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NOW) != 0);
   }
+  if (!is_bound) lazy_calls_ = {pointer_to<const Elf64_Rela>(calls), calls_size / sizeof(Elf64_Rela)};
 }
 
 bool Exports::defines(std::uint32_t index, const char* name) const {
@@ -85,6 +91,12 @@ bool Exports::imports(std::string_view name) const {
     if (symbol.st_shndx == SHN_UNDEF && names_ + symbol.st_name == name) return true;
   }
   return false;
+}
+
+void Exports::bind_own_calls(const Elf64_Sym& symbol, void* address) const {
+  for (const Elf64_Rela& call : lazy_calls_) {
+    if (&symbols_[ELF64_R_SYM(call.r_info)] == &symbol) *pointer_to<void*>(bias_ + call.r_offset) = address;
+  }
 }
 
 void* Definition::address() const {

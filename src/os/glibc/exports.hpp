@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "os/glibc/loader.hpp"
@@ -23,6 +24,8 @@ class Exports {
   /// The default version of `name`, if this image defines it.
   const Elf64_Sym* find(const char* name) const;
   bool imports(std::string_view name) const;
+  /// Binds the image's own calls of a function that it defines, which the loader would otherwise do at the first call.
+  void bind_own_calls(const Elf64_Sym& symbol, void* address) const;
 
  private:
   bool defines(std::uint32_t index, const char* name) const;
@@ -32,6 +35,8 @@ class Exports {
   const Elf64_Half* versions_ = nullptr;
   const std::uint32_t* gnu_hash_ = nullptr;
   const std::uint32_t* sysv_hash_ = nullptr;
+  std::span<const Elf64_Rela> lazy_calls_;
+  Address bias_;
 };
 
 struct Definition {
