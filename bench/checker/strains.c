@@ -1,7 +1,7 @@
 // strains KIND COUNT: programs that are cheap plainly, and hard on a checker.
 //   untouched   COUNT blocks of 100 KB that are never written
 //   phases      COUNT mallocs, in phases of 40 MB that each have another size and are then freed
-//   many        COUNT mallocs that are kept, whether or not they succeed
+//   many        COUNT mallocs of 24 bytes that are kept
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
   if (argc < 3) return 1;
   long count = atol(argv[2]);
   if (strcmp(argv[1], "phases") != 0) {
-    while (count-- > 0) keep(strcmp(argv[1], "untouched") == 0 ? 100000 : 40);
+    while (count-- > 0) keep(strcmp(argv[1], "untouched") == 0 ? 100000 : 24);
     return 0;
   }
   for (size_t phase = 0; count > 0; phase++) {

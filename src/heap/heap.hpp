@@ -58,8 +58,10 @@ class Heap {
   [[gnu::always_inline]] Block find_quickly(Address address) const {
     if (!slabs_.contains(address)) [[unlikely]]
       return {};
-    const Block block = slabs_.block_around(address);
-    return block.address() == address ? block : Block{};
+    // On the quick paths, a struct is never const: gcc would keep it in memory, and stall as it copies it.
+    Block block = slabs_.block_around(address);
+    if (block.address() != address) return {};
+    return block;
   }
   /// The block that started at `address` when it was last freed, unless its entry has had another use since.
   Block find_freed(Address address) const;

@@ -44,12 +44,18 @@ Lock::~Lock() {
 
 TryLock::TryLock(Mutex& mutex) {
   constexpr int spins = 20000;
-  for (int i = 0; i < spins && mutex_ == nullptr; ++i) {
+  const std::uint32_t held = held_in_this_process;
+  for (int i = 0; i < spins; ++i) {
     std::uint32_t seen = mutex.state_.load(std::memory_order_relaxed);
-    if (seen != held_in_this_process &&
-        mutex.state_.compare_exchange_strong(seen, held_in_this_process, std::memory_order_acquire))
+    if (seen == (held | awaited)) return;
+    if (seen != held && mutex.state_.compare_exchange_strong(seen, held, std::memory_order_acquire)) {
       mutex_ = &mutex;
+      return;
+    }
   }
+  // The holder has probably lost its processor. Until it is back, the next callers need not spin.
+  std::uint32_t seen = held;
+  mutex.state_.compare_exchange_strong(seen, held | awaited, std::memory_order_relaxed);
 }
 
 TryLock::~TryLock() {

@@ -43,7 +43,7 @@ class Tracker {
   /// `pointer` is not null.
   [[gnu::always_inline]] void release(void* pointer, const Claim& claim, const Caller& caller) {
     const Address address = os::address_of(pointer);
-    const heap::Block block = heap_.find_quickly(address);
+    heap::Block block = heap_.find_quickly(address);
     if (is_plainly_right(block, claim) && heap_.release_quickly(block, stack_of_free(caller))) [[likely]] {
       // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
       asm volatile("" : : "g"(pointer));
