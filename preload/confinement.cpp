@@ -6,9 +6,11 @@
 #include <cstdarg>
 
 #include "capture/stack_memory.hpp"
+#include "heap/contents.hpp"
 #include "preload/interpose.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/fatal_signals.hpp"
+#include "runtime/guard_faults.hpp"
 #include "runtime/journal.hpp"
 #include "runtime/live.hpp"
 #include "runtime/new_program.hpp"
@@ -93,12 +95,12 @@ long control_seccomp(const SystemCallArguments& arguments) {
   return install_filter(filter, SYS_seccomp, arguments);
 }
 
-/// Leaves the stop signal open, as glibc's own wrappers do.
+/// Leaves the stop signal open, as glibc's own wrappers do, and SIGSEGV for guard pages.
 long change_signal_mask(const SystemCallArguments& arguments) {
   const long result = pass_on(SYS_rt_sigprocmask, arguments);
-  constexpr os::SignalSet stop = os::signal_bit(scan::stop_signal);
+  const os::SignalSet open = os::signal_bit(scan::stop_signal) | (has_guard_pages() ? os::signal_bit(SIGSEGV) : 0);
   if (result == 0 && arguments[1] != 0 && mode.load() != Mode::passing)
-    os::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &stop, nullptr, sizeof stop);
+    os::call(SYS_rt_sigprocmask, SIG_UNBLOCK, &open, nullptr, sizeof open);
   return result;
 }
 
@@ -137,6 +139,10 @@ BT_EXPORT long syscall(long number, ...) noexcept {
       return control_seccomp(arguments);
     case SYS_rt_sigprocmask:
       return change_signal_mask(arguments);
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+      heap::program_protects_pages = true;
+      break;
     case SYS_execve:
       return execute_directly(number, arguments, 0);
     case SYS_execveat:

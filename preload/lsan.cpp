@@ -57,7 +57,7 @@ BT_EXPORT int __lsan_do_recoverable_leak_check() {
   if (!is_tracking()) return pass_to_sanitizer<int>("__lsan_do_recoverable_leak_check");
   const Checked checked = check_now(calling_thread(os::cpu::Registers::here()), track::SiteId::none);
   print_report(checked.report);
-  return checked.leaked_blocks == 0U ? 0 : 1;
+  return checked.count == 0U ? 0 : 1;
 }
 
 }  // extern "C"

@@ -11,13 +11,13 @@ template <class Info>
 Info with_slabs(Info (*NextFunctions::*next)()) {
   const bool tracking = is_tracking();
   Info info = (next_functions.*next)();
-  const heap::SlabHeap::Usage slabs = tracking ? tracker->heap().slab_usage() : heap::SlabHeap::Usage{};
+  const heap::Usage own = tracking ? tracker->heap().own_usage() : heap::Usage{};
   const auto add = [](auto& field, std::size_t bytes) {
     field = static_cast<std::remove_reference_t<decltype(field)>>(static_cast<std::size_t>(field) + bytes);
   };
-  add(info.arena, slabs.held);
-  add(info.uordblks, slabs.used);
-  add(info.fordblks, slabs.held - slabs.used);
+  add(info.arena, own.held);
+  add(info.uordblks, own.used);
+  add(info.fordblks, own.held - own.used);
   return info;
 }
 

@@ -1,4 +1,4 @@
-// Fails each GoogleTest test that leaks. In one file of the program:
+// Fails each GoogleTest test that leaks, frees badly or damages the heap. In one file of the program:
 //
 //     static const bool checking_leaks = backtrack::GTestListener::install();
 #pragma once
@@ -25,7 +25,7 @@ class GTestListener : public testing::EmptyTestEventListener {
   }
 
   void OnTestEnd(const testing::TestInfo& /*test*/) override {
-    detail::wipe_dead_stack(detail::check_stack_size);
+    detail::wipe_stack_for_check();
     scope_.reset();
     asm volatile("");
   }

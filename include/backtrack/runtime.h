@@ -36,7 +36,19 @@ typedef struct backtrack_bad_free {
   size_t frame_count;
 } backtrack_bad_free;
 
+typedef struct backtrack_heap_error {
+  const char* kind;    /**< "overflow", "underflow" or "use-after-free". */
+  const char* access;  /**< "read" or "write". */
+  const void* address; /**< The byte that was touched. */
+  const void* block;
+  size_t size;
+  int exact;           /**< Whether the frames are the access's own, or those of a call that noticed its damage. */
+  void* const* frames; /**< Return addresses, innermost first. That of an access is its instruction's, plus one. */
+  size_t frame_count;
+} backtrack_heap_error;
+
 typedef void (*backtrack_bad_free_callback)(const backtrack_bad_free* bad, void* context);
+typedef void (*backtrack_heap_error_callback)(const backtrack_heap_error* error, void* context);
 typedef void (*backtrack_report_callback)(const char* report, void* context);
 
 /* Not for direct use. Later releases add to its end. */
@@ -48,6 +60,9 @@ struct backtrack_runtime {
   size_t (*check_leaks)(backtrack_epoch since, backtrack_report_callback receive, void* context);
   BACKTRACK_ONLY_ADDRESS_ void (*ignore)(const void* pointer);
   int (*snapshot)(const char* path);
+  void (*on_heap_error)(backtrack_heap_error_callback callback, void* context);
+  size_t (*check_findings)(backtrack_epoch since, backtrack_report_callback receive, void* context);
+  int (*has_stepped_aside)(void);
 };
 
 /* NOLINTEND(modernize-*, readability-identifier-naming) */
@@ -73,16 +88,32 @@ static __inline__ const struct backtrack_runtime* backtrack_find_runtime(void) {
   return BACKTRACK_AS_RUNTIME_(__atomic_load_n(&found, __ATOMIC_RELAXED));
 }
 
+/* The runtime may be older than this header. */
+#define BACKTRACK_HAS_(member) \
+  (backtrack_find_runtime() && backtrack_find_runtime()->size > offsetof(struct backtrack_runtime, member))
+
 /** Whether this process's blocks are being tracked. Assert it, so that a test cannot pass by checking nothing. */
 static __inline__ int backtrack_is_active(void) {
   const struct backtrack_runtime* runtime = backtrack_find_runtime();
   return runtime && runtime->is_active();
 }
 
+/** Whether the runtime is there, and leaves this process to a sanitizer or to valgrind. It says so itself, at exit. */
+static __inline__ int backtrack_has_stepped_aside(void) {
+  return BACKTRACK_HAS_(has_stepped_aside) && backtrack_find_runtime()->has_stepped_aside();
+}
+
 /** Has `callback` called at each bad free, on the thread that made it and with no lock held, so it may allocate. The
  * bad free is still reported. A null callback ends this. */
 static __inline__ void backtrack_on_bad_free(backtrack_bad_free_callback callback, void* context) {
   if (backtrack_is_active()) backtrack_find_runtime()->on_bad_free(callback, context);
+}
+
+/** The same for each heap error, but for damage that is first noticed at exit or in a snapshot. For an exact one, it is
+ * called from a handler of the SIGSEGV that the access has raised. */
+static __inline__ void backtrack_on_heap_error(backtrack_heap_error_callback callback, void* context) {
+  if (backtrack_is_active() && BACKTRACK_HAS_(on_heap_error))
+    backtrack_find_runtime()->on_heap_error(callback, context);
 }
 
 /** The present moment, for a later check. */
@@ -105,6 +136,14 @@ static __inline__ size_t backtrack_check_leaks_since(backtrack_epoch mark) {
 /** The same, for all blocks. */
 static __inline__ size_t backtrack_check_leaks(void) { return backtrack_check_leaks_since(0); }
 
+/** As backtrack_describe_leaks_since, but it also checks the heap for damage, and adds the bad frees and heap errors
+ * since `mark` to the number and the report. */
+static __inline__ size_t backtrack_describe_findings_since(backtrack_epoch mark, backtrack_report_callback receive,
+                                                           void* context) {
+  if (!BACKTRACK_HAS_(check_findings)) return backtrack_describe_leaks_since(mark, receive, context);
+  return backtrack_is_active() ? backtrack_find_runtime()->check_findings(mark, receive, context) : 0;
+}
+
 /** The block that `pointer` points into, and what it owns, is leaked on purpose. */
 BACKTRACK_ONLY_ADDRESS_ static __inline__ void backtrack_ignore(const void* pointer) {
   if (backtrack_is_active()) backtrack_find_runtime()->ignore(pointer);
@@ -117,6 +156,7 @@ static __inline__ int backtrack_snapshot(const char* path) {
 }
 
 #undef BACKTRACK_ONLY_ADDRESS_
+#undef BACKTRACK_HAS_
 #undef BACKTRACK_NULL_
 #undef BACKTRACK_AS_RUNTIME_
 

@@ -51,6 +51,14 @@ struct BadFree {
   TrackingAllocator* tracker = nullptr;
 };
 
+/// A write past the end of a block, which was noticed afterwards.
+struct HeapError {
+  Allocation block;
+  std::size_t offset = 0;  ///< Of the first byte that was damaged, from the block's start.
+  Trace trace;             ///< Of the call that noticed.
+  TrackingAllocator* tracker = nullptr;
+};
+
 /// Stock callbacks for `on_bad_free`, which one's own may call too. The first is the default: it adds to `bad_frees()`.
 BACKTRACK_API void collect_bad_free(const BadFree& bad) noexcept;
 /// Prints the bad free with its stacks to stderr, and aborts.
@@ -98,14 +106,23 @@ class BACKTRACK_API TrackingAllocator : public std::pmr::memory_resource {
   /// outside the lock, so it may use the tracker, and may run on several threads at once.
   void on_bad_free(std::function<void(const BadFree&)> callback);
 
-  /// The report of the live blocks, as leaks, and of the collected bad frees.
+  /// From now on, each new block is filled with junk, has a canary of 16 bytes after it, and is filled with other junk
+  /// when it is freed. The canary is checked then. `callback` is told of damage, as that of `on_bad_free` is; without
+  /// one, it is added to `heap_errors()`.
+  void detect_heap_errors(std::function<void(const HeapError&)> callback = {});
+  /// Checks the canaries of the live blocks now. Their memory must still be there.
+  void check_canaries();
+  /// Those that were collected, oldest first.
+  [[nodiscard]] std::vector<HeapError> heap_errors() const;
+
+  /// The report of the live blocks, as leaks, and of the collected bad frees and heap errors.
   [[nodiscard]] std::string results(Style style = Style::brief) const;
   /// Writes that report to stderr.
   void print_results(Style style = Style::brief) const;
   /// Has the destructor print it.
   void print_results_on_destruction(Style style = Style::brief);
 
-  /// Forgets the blocks, without freeing them, and the bad frees, and zeroes `current_bytes`.
+  /// Forgets the blocks, without freeing them, and the collected errors, and zeroes `current_bytes`.
   void clear();
   /// Clears, and zeroes the other counters too.
   void reset();

@@ -6,25 +6,20 @@
 #include <atomic>
 
 #include "os/glibc/loader.hpp"
-#include "os/signals.hpp"
+#include "os/probe.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::capture {
 namespace {
 
 using os::Address;
+using os::is_readable;
 using os::Range;
 using os::cpu::page_size;
 using os::glibc::main_stack_top;
 
 /// Set once the search down from the thread's control block has met a page that cannot be read: the guard.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool guard_found = false;
-
-/// The kernel reads the new mask before it looks at `how`. So this changes nothing, is in every sandbox's allow list,
-/// and tells EFAULT from EINVAL.
-bool is_readable(Address page) {
-  return page != 0 && os::call(SYS_rt_sigprocmask, -1, page, nullptr, sizeof(os::SignalSet)) == -EINVAL;
-}
 
 /// The kernel places nothing else within the size limit of the main stack.
 Range main_stack() {

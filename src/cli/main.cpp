@@ -33,7 +33,7 @@ std::vector<std::string> words_of(std::vector<std::string> arguments) {
 
 Command root_command() {
   return {.name = "backtrack",
-          .summary = "Finds the leaks and bad frees of programs as they ship, at nearly native speed.",
+          .summary = "Finds the leaks, bad frees and heap errors of programs as they ship, at nearly native speed.",
           .flags = {{.names = "--version", .help = "Show the version"}},
           .execute = show_version,
           .subcommands = all_commands()};

@@ -89,8 +89,10 @@ class DiffWriter {
     page_.line({{fmt::format("The heap changed by {} B in {}, and is now {}.", with_sign(change_.net.bytes),
                              rounded_time(seconds_spanned(change_)), report::in_words(heap)),
                  Tone::faint}});
-    if (!report_.bad_frees.empty()) {
-      page_.line({{report::counted(report_.bad_frees.size(), "bad free"), Tone::bad},
+    for (const auto& [count, noun] :
+         {std::pair(report_.bad_frees.size(), "bad free"), std::pair(report_.heap_errors.size(), "heap error")}) {
+      if (count == 0) continue;
+      page_.line({{report::counted(count, noun), Tone::bad},
                   {" so far: `backtrack report` on the last snapshot shows where."}});
     }
   }

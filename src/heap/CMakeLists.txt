@@ -1,4 +1,5 @@
 backtrack_part(heap IN_MALLOC
-  SOURCES heap.cpp slabs/local_slabs.cpp slabs/slab_heap.cpp slabs/slab_pool.cpp
+  SOURCES contents.cpp heap.cpp guarded/guard_pages.cpp guarded/guarded_heap.cpp guarded/spans.cpp
+          slabs/local_slabs.cpp slabs/slab_heap.cpp slabs/slab_pool.cpp slabs/slot.cpp
           wrapped/block_index.cpp wrapped/block_map.cpp wrapped/mimalloc.cpp wrapped/quarantine.cpp wrapped/wrapped_heap.cpp
   USES bt_capture bt_snapshot)

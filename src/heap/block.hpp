@@ -3,6 +3,7 @@
 #include <sys/single_threaded.h>
 
 #include <atomic>
+#include <utility>
 
 #include "heap/entry.hpp"
 #include "os/range.hpp"
@@ -25,7 +26,8 @@ class Block {
   os::Range range() const { return {address_, address_ + size_}; }
   State state() const { return entry_[Entry::state]; }
   bool is_live() const { return entry_.is_live(); }  ///< Or seized.
-  bool is_widened() const { return entry_[Entry::widened]; }
+  bool is_sealed() const { return entry_[Entry::sealed]; }
+  bool is_overrun() const { return is_live() && entry_[Entry::overrun]; }
 
   /// Of a freed block, only the site is still known.
   Label label() const {
@@ -47,15 +49,26 @@ class Block {
 
   // These fail if another thread has changed the block since it was found.
   bool try_ignore() { return try_change(entry_.with(Entry::ignored, true)); }
-  bool try_widen() { return try_change(entry_.with(Entry::widened, true)); }
   bool try_seize() { return state() == State::live && try_change(entry_.with(Entry::state, State::seized)); }
-  bool try_free(capture::StackId by) { return try_change(entry_.freed(by)); }
+  bool try_free(capture::StackId by) { return try_change(entry_.freed(by, true)); }
   bool try_forget() { return try_change({}); }
+
+  /// Ends the checks of its canary or poison. False if that was done before, or if it is another block by now.
+  bool unseal(bool overrun = false) {
+    const auto unsealed = [&](Entry entry) {
+      return (overrun ? entry.with(Entry::overrun, true) : entry).with(Entry::sealed, false);
+    };
+    Entry seen = std::exchange(entry_, unsealed(entry_));
+    while (seen[Entry::sealed] && seen[Entry::state] == state() && seen[Entry::site] == entry_[Entry::site]) {
+      if (cell_->compare_exchange_weak(seen, unsealed(seen))) return true;
+    }
+    return false;
+  }
 
   // These are for the thread that has seized the block.
   void replace(Entry entry) const { cell_->store(entry, std::memory_order_release); }
   void revive() const { settle(entry_.with(Entry::state, State::live).with(Entry::ticket, 0)); }
-  void free_seized(capture::StackId by) const { settle(entry_.freed(by)); }
+  void free_seized(capture::StackId by, bool is_poisoned) const { settle(entry_.freed(by, is_poisoned)); }
 
   /// For the backing allocator's realloc, which may free the address, and let another thread have it, before it
   /// returns. `end_loan` then ends the seizure.
@@ -65,7 +78,7 @@ class Block {
   }
   /// Unless a new block has taken the entry meanwhile.
   void end_loan(State outcome, capture::StackId freed_by) const {
-    const Entry changed = outcome == State::freed ? entry_.freed(freed_by) : Entry{};
+    const Entry changed = outcome == State::freed ? entry_.freed(freed_by, false) : Entry{};
     for (Entry seen = entry_; seen[Entry::state] == State::seized && seen[Entry::ticket] == entry_[Entry::ticket] &&
                               !cell_->compare_exchange_weak(seen, changed);) {
     }
@@ -98,12 +111,18 @@ class Block {
 struct Request {
   std::size_t size = 0;
   std::size_t alignment = alignof(std::max_align_t);  ///< A power of two.
-  /// All of it must be zero. Otherwise that holds for its first 128 KiB.
+  /// All of it must be zero. Otherwise its first 128 KiB get the heap's Fill.
   bool zeroed = false;
 };
 
 /// What a freed block counts for in a quarantine, on top of its size. It also bounds their number.
 inline constexpr std::size_t quarantine_overhead = 64;
+
+/// Memory that does not come from the backing allocator.
+struct Usage {
+  std::size_t held = 0;  ///< It may have pages.
+  std::size_t used = 0;  ///< By live blocks.
+};
 
 /// Which blocks must be among those visited.
 enum class Since : std::uint8_t { start, fork };

@@ -9,14 +9,19 @@ namespace bt::heap {
 /// so it is built to say no quickly.
 class BlockFinder {
  public:
-  explicit BlockFinder(const Heap& heap) : slabs_(heap.slabs_), wrapped_(heap.wrapped_.map()) {}
+  explicit BlockFinder(const Heap& heap)
+      : slabs_(heap.slabs_), guarded_(heap.guarded_), wrapped_(heap.wrapped_.map()) {}
 
   /// False for most words that are no pointers.
-  bool is_within_heap(Address word) const { return slabs_.contains(word) || wrapped_.is_within(word); }
+  bool is_within_heap(Address word) const {
+    return slabs_.contains(word) || wrapped_.is_within(word) || guarded_.contains(word);
+  }
 
   /// A pointer into a block's interior keeps it alive. So does one to an empty block, or past an empty array's cookie.
   [[gnu::always_inline]] Block target_of(Address word) const {
-    const Block block = slabs_.contains(word) ? slabs_.block_around(word) : wrapped_.find_near(word);
+    const Block block = slabs_.contains(word)     ? slabs_.block_around(word)
+                        : guarded_.contains(word) ? guarded_.block_around(word)
+                                                  : wrapped_.find_near(word);
     const std::size_t offset = word - block.address();
     return block.is_live() && (offset < block.size() || (offset == block.size() && ends_in_pointer(block))) ? block
                                                                                                             : Block{};
@@ -48,6 +53,7 @@ class BlockFinder {
   }
 
   const SlabHeap& slabs_;
+  const GuardedHeap& guarded_;
   BlockIndex wrapped_;
 };
 

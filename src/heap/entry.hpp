@@ -11,7 +11,7 @@ namespace bt::heap {
 
 /// Sites are numbered from 1, in the order in which they were first used.
 enum class SiteId : std::uint32_t { none = 0 };
-inline constexpr unsigned site_id_bits = 26;
+inline constexpr unsigned site_id_bits = 25;
 
 /// What the tracker has a heap remember about a live block.
 struct Label {
@@ -43,20 +43,23 @@ class Entry {
   static constexpr Field<std::size_t, 2, 2> offset{};
   static constexpr Field<std::size_t, 4, 10> size{};
   static constexpr Field<SiteId, 14, site_id_bits> site{};
+  /// Its canary, or once it is freed its poison, is in place, and has not been found damaged.
+  static constexpr Field<bool, 39, 1> sealed{};
   // A freed block:
   static constexpr Field<capture::StackId, 40, capture::stack_id_bits> freed_by{};
   // A live one:
   static constexpr Field<snapshot::Family, 40, 2> family{};
   static constexpr Field<bool, 42, 1> needs_alignment{};
   static constexpr Field<bool, 43, 1> ignored{};
-  /// The program has asked for the usable size, and may keep pointers past the size that it requested.
-  static constexpr Field<bool, 44, 1> widened{};
+  /// An overflow has run through its canary, and maybe into the backing allocator's own records.
+  static constexpr Field<bool, 44, 1> overrun{};
   static constexpr Field<unsigned, 45, 3> mark{};
   /// Tells one seizure from another of a later block, with the same site and size, at the same address.
   static constexpr Field<std::uint16_t, 48, 16> ticket{};
 
-  static constexpr Entry live(const Label& label) {
+  static constexpr Entry live(const Label& label, bool has_canary = true) {
     return Entry{}
+        .with(sealed, has_canary)
         .with(state, State::live)
         .with(site, label.site)
         .with(family, label.family)
@@ -77,7 +80,9 @@ class Entry {
     return changed;
   }
 
-  constexpr Entry freed(capture::StackId by) const { return with(state, State::freed).with(freed_by, by); }
+  constexpr Entry freed(capture::StackId by, bool is_poisoned) const {
+    return with(state, State::freed).with(freed_by, by).with(sealed, is_poisoned);
+  }
   constexpr bool is_live() const { return (*this)[state] >= State::live; }
   friend constexpr bool operator==(Entry, Entry) = default;
 

@@ -2,11 +2,15 @@
 
 #include <cstring>
 
+#include "heap/contents.hpp"
+
 namespace bt::heap {
 
 void Heap::start(const Settings& settings) {
-  wrapped_.start(settings.backing, settings.quarantine);
-  if (!settings.room_for_slabs.empty()) slabs_.start(settings.room_for_slabs, settings.quarantine);
+  wrapped_.start(settings.backing, settings.quarantine, settings.checks);
+  if (!settings.room_for_slabs.empty()) slabs_.start(settings.room_for_slabs, settings.quarantine, settings.checks);
+  if (!settings.room_for_guards.empty())
+    guarded_.start(settings.room_for_guards, settings.guard_memory, settings.checks);
 }
 
 void* Heap::with_all_memory(auto&& attempt) {
@@ -28,71 +32,94 @@ void* Heap::with_all_memory(auto&& attempt) {
 }
 
 void Heap::adopt(Address address, std::size_t size, const Label& label) {
-  if (!slabs_.contains(address)) return wrapped_.adopt(address, size, label);
+  if (is_wrapped(address)) return wrapped_.adopt(address, size, label);
   Block block = find_live(address);
-  if (block.try_seize() && !slabs_.relabel(block, size, label)) block.revive();
+  if (size > block.size() || label.site == SiteId::none || !block.try_seize()) return;
+  if (guarded_.contains(address)) return guarded_.relabel(block, size, label);
+  if (!slabs_.resize(block, size, label)) block.revive();
+}
+
+void Heap::check(Block& seized) const {
+  if (guarded_.contains(seized.address())) return guarded_.check(seized);
+  if (!seized.is_sealed()) return;
+  slabs_.contains(seized.address()) ? slabs_.check(seized) : wrapped_.check(seized);
+}
+
+void Heap::check_all(Since since) const {
+  slabs_.check_all(since);
+  wrapped_.check_all();
+  guarded_.check_all();
 }
 
 void Heap::release_seized(const Block& block, capture::StackId freed_by) {
-  const bool in_slab = slabs_.contains(block.address());
-  block.free_seized(freed_by);
-  in_slab ? slabs_.recycle(block) : wrapped_.recycle(block);
-}
-
-bool Heap::resize_in_slot(const Block& seized, std::size_t size, const Label& label) {
-  const std::size_t in_use = size_in_use(seized);
-  if (!slabs_.relabel(seized, size, label)) return false;
-  if (size > in_use) std::memset(os::pointer_to(seized.address() + in_use), 0, size - in_use);
-  return true;
+  if (guarded_.contains(block.address())) return guarded_.release(block, freed_by);
+  if (!slabs_.contains(block.address())) return wrapped_.release(block, freed_by);
+  slabs_.poison(block);
+  block.free_seized(freed_by, true);
+  slabs_.recycle(block);
 }
 
 bool Heap::resize_in_place(const Block& seized, std::size_t size, const Label& label) {
+  if (guarded_.is_started()) return false;  // So that a stale pointer shows.
   if (!slabs_.contains(seized.address())) return wrapped_.resize_in_place(seized, size, label);
-  return slabs_.is_snug(seized, size) && resize_in_slot(seized, size, label);
+  return slabs_.is_snug(seized, size) && slabs_.resize(seized, size, label);
 }
 
 void* Heap::move(Block seized, std::size_t size, const Label& label, capture::StackId freed_by) {
   void* moved = nullptr;
-  if (!slabs_.contains(seized.address()) && WrappedHeap::is_resized_by_backing(seized, size)) {
+  if (is_wrapped(seized.address()) && WrappedHeap::is_resized_by_backing(seized, size)) {
     const auto attempt = [&] {
       return os::cpu::wipe_dead_stack(wrapped_.resize_in_backing(seized, size, label, freed_by));
     };
     if (size == 0) return attempt();
     moved = with_all_memory(attempt);
   } else if (moved = allocate({size}, label); moved != nullptr) {
-    std::memcpy(moved, os::pointer_to(seized.address()), std::min(size, size_in_use(seized)));
-    release_seized(seized, freed_by);
-  } else if (slabs_.contains(seized.address()) && resize_in_slot(seized, size, label)) {
+    move_to(os::Range::of(moved, size), seized, freed_by);
+  } else if (slabs_.contains(seized.address()) && slabs_.resize(seized, size, label)) {
     moved = os::pointer_to(seized.address());  // Shrinking does not fail for want of memory.
   }
   if (moved == nullptr) seized.revive();
   return moved;
 }
 
+void Heap::move_to(os::Range destination, const Block& seized, capture::StackId freed_by) {
+  if (seized.size() < os::cpu::page_size) {
+    std::memcpy(os::pointer_to(destination.begin), os::pointer_to(seized.address()),
+                std::min(destination.size(), seized.size()));
+  } else {
+    Contents(seized.range()).copy_to(destination);
+  }
+  release_seized(seized, freed_by);
+}
+
+Block Heap::find_live(Address address) const {
+  if (is_wrapped(address)) return wrapped_.map().find_live(address);
+  Block block = own_block_around(address);
+  return block.is_live() && block.address() == address ? block : Block{};
+}
+
 Block Heap::find_freed(Address address) const {
-  if (!slabs_.contains(address)) return wrapped_.map().find_freed(address);
-  const Block block = find_quickly(address);
-  return block.state() == State::freed ? block : Block{};
+  if (is_wrapped(address)) return wrapped_.map().find_freed(address);
+  const Block block = own_block_around(address);
+  return block.state() == State::freed && block.address() == address ? block : Block{};
 }
 
 Block Heap::find_around(Address address) const {
-  if (!slabs_.contains(address)) return wrapped_.map().find_around(address);
-  const Block block = slabs_.block_around(address);
+  if (is_wrapped(address)) return wrapped_.map().find_around(address);
+  const Block block = own_block_around(address);
   return block.is_live() && block.range().contains(address) ? block : Block{};
 }
 
-std::size_t Heap::room_in(const Block& block) const {
-  return slabs_.contains(block.address()) ? slabs_.usable_size(block)
-                                          : wrapped_.usable_size(block.address(), block.size());
+std::size_t Heap::usable_size(Address address) const {
+  if (const Block block = find_live(address)) return block.size();
+  const auto ask_backing = is_wrapped(address) ? backing().usable_size : nullptr;
+  return ask_backing != nullptr ? ask_backing(os::pointer_to(address)) : 0;
 }
 
-std::size_t Heap::usable_size(Address address) {
-  Block block = find_live(address);
-  if (!block) return slabs_.contains(address) ? 0 : wrapped_.usable_size(address, 0);
-  const std::size_t room = room_in(block);
-  while (room > block.size() && block.state() == State::live && !block.is_widened() && !block.try_widen())
-    block = block.reloaded();
-  return room;
+Usage Heap::own_usage() const {
+  const Usage slabs = slabs_.usage();
+  const std::size_t guarded = guarded_.live_bytes();
+  return {slabs.held + guarded, slabs.used + guarded};
 }
 
 }  // namespace bt::heap

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "heap/checks.hpp"
 #include "os/range.hpp"
 #include "track/free_check.hpp"
 
@@ -13,8 +14,10 @@ namespace {
 using backtrack::Allocation;
 using backtrack::BadFree;
 
-/// An arena may give all empty blocks one address, and the map needs them apart.
-std::size_t backing_size(const Allocation& block) { return std::max<std::size_t>(block.size, 1); }
+constexpr std::size_t canary_size = 16;
+
+os::Range range_of(const Allocation& block) { return os::Range::of(block.memory, block.size); }
+os::Range canary_of(const Allocation& block) { return {range_of(block).end, range_of(block).end + canary_size}; }
 
 BadFree bad_free(track::BadFreeKind kind, const Ledger::Free& free, const std::optional<Allocation>& block) {
   return {static_cast<BadFree::Kind>(std::ranges::find(bad_free_kinds, kind) - bad_free_kinds.begin()),
@@ -26,6 +29,27 @@ BadFree bad_free(track::BadFreeKind kind, const Ledger::Free& free, const std::o
 }
 
 }  // namespace
+
+/// An arena may give all empty blocks one address, and the map needs them apart.
+std::size_t Ledger::Entry::backing_size() const {
+  return std::max(block.size, has_canary ? block.size + canary_size : 1);
+}
+
+std::vector<backtrack::HeapError> Ledger::take_damage(void* memory, const backtrack::Trace& trace) {
+  std::vector<backtrack::HeapError> found;
+  const auto check = [&](Entry& entry) {
+    if (!entry.has_canary || entry.is_damaged) return;
+    const std::optional<os::Address> damage = heap::find_other_than(heap::poison_byte, canary_of(entry.block));
+    if (damage) found.push_back({entry.block, *damage - range_of(entry.block).begin, trace});
+    entry.is_damaged = damage.has_value();
+  };
+  if (memory != nullptr) {
+    check(live_.at(memory));
+  } else if (uses_canaries_) {
+    for (auto& [address, entry] : live_) check(entry);
+  }
+  return found;
+}
 
 std::optional<BadFree> Ledger::check(const Free& free) const {
   const auto found = live_.find(free.memory);
@@ -60,9 +84,13 @@ BadFree Ledger::check_wild(const Free& free) const {
 /// The record comes first, since an arena could not take the block back. Once the map has held it, putting it back
 /// under its real key allocates nothing.
 void* Ledger::acquire(const Allocation& wanted) {
-  auto record = live_.extract(live_.emplace(nullptr, Entry{wanted, next_serial_++}).first);
-  void* const memory = backing_->allocate(backing_size(wanted), wanted.alignment);
+  auto record = live_.extract(live_.emplace(nullptr, Entry{wanted, next_serial_++, uses_canaries_}).first);
+  void* const memory = backing_->allocate(record.mapped().backing_size(), wanted.alignment);
   record.key() = record.mapped().block.memory = memory;
+  if (uses_canaries_) {
+    heap::set_bytes(os::Range::of(memory, std::min(wanted.size, heap::most_filled)), fresh_byte(heap::Fill::junk));
+    heap::set_bytes(canary_of(record.mapped().block), heap::poison_byte);
+  }
   auto inserted = live_.insert(std::move(record));
   if (!inserted.inserted) {
     // The backing resource was released behind our back, and the block that was here with it.
@@ -92,7 +120,9 @@ void* Ledger::resize(void* old, const Allocation& wanted) {
 void Ledger::release(void* memory, const backtrack::Trace& trace) {
   const auto found = live_.find(memory);
   const Allocation& block = found->second.block;
-  backing_->deallocate(memory, backing_size(block), block.alignment);
+  if (found->second.has_canary)
+    heap::set_bytes(heap::poisoned_part(range_of(block), heap::Fill::junk), heap::poison_byte);
+  backing_->deallocate(memory, found->second.backing_size(), block.alignment);
   count_free(block.size);
   remember({block, trace});
   live_.erase(found);

@@ -40,6 +40,11 @@ class Ledger {
   void release(void* memory, const backtrack::Trace& trace);
   void release_all(const backtrack::Trace& trace);
 
+  /// New blocks get junk and a canary from now on.
+  void use_canaries() { uses_canaries_ = true; }
+  /// For a live block, or with null for all. Each block's damage is told once.
+  std::vector<backtrack::HeapError> take_damage(void* memory, const backtrack::Trace& trace);
+
   void forget_blocks();
   void zero_counters() { stats_ = {}; }
 
@@ -51,6 +56,10 @@ class Ledger {
   struct Entry {
     backtrack::Allocation block;
     std::uint64_t serial = 0;
+    bool has_canary = false;
+    bool is_damaged = false;
+
+    std::size_t backing_size() const;
   };
   struct Freed {
     backtrack::Allocation block;
@@ -71,6 +80,7 @@ class Ledger {
   std::pmr::vector<Freed> freed_;  ///< A ring.
   std::size_t newest_freed_ = 0;
   backtrack::Stats stats_;
+  bool uses_canaries_ = false;
 };
 
 }  // namespace bt::library

@@ -50,16 +50,26 @@ snapshot::Snapshot snapshot_of(const Findings& findings) {
 
   std::uint32_t serial = 0;
   for (const backtrack::BadFree& bad : findings.bad_frees) {
-    builder.add_bad_free({.kind = bad_free_kinds[static_cast<std::size_t>(bad.kind)],
-                          .address = os::address_of(bad.memory),
-                          .claim = {snapshot::Deallocator::resource, bad.size, bad.alignment},
-                          .stack = traces->stack_of(bad.trace),
-                          .thread_id = getpid(),  // So that the report names no thread.
-                          .block = bad.block ? os::Range::of(bad.block->memory, bad.block->size) : os::Range{},
-                          .site = bad.block ? traces->site_of(*bad.block) : track::SiteId::none,
-                          .freed_by = bad.first_free ? traces->stack_of(*bad.first_free) : capture::StackId::none,
-                          .serial = serial++},
-                         findings.aborted);
+    builder.add_error({.what = track::BadFree{bad_free_kinds[static_cast<std::size_t>(bad.kind)],
+                                              {snapshot::Deallocator::resource, bad.size, bad.alignment}},
+                       .address = os::address_of(bad.memory),
+                       .stack = traces->stack_of(bad.trace),
+                       .thread_id = getpid(),  // So that the report names no thread.
+                       .block = bad.block ? os::Range::of(bad.block->memory, bad.block->size) : os::Range{},
+                       .site = bad.block ? traces->site_of(*bad.block) : track::SiteId::none,
+                       .freed_by = bad.first_free ? traces->stack_of(*bad.first_free) : capture::StackId::none,
+                       .serial = serial++},
+                      findings.aborted);
+  }
+  for (const backtrack::HeapError& error : findings.heap_errors) {
+    builder.add_error({.what = track::HeapError{},
+                       .address = os::address_of(error.block.memory) + error.offset,
+                       .stack = traces->stack_of(error.trace),
+                       .thread_id = getpid(),
+                       .block = os::Range::of(error.block.memory, error.block.size),
+                       .site = traces->site_of(error.block),
+                       .serial = serial++},
+                      false);
   }
   if (findings.unrecorded_bad_frees != 0) {
     builder.add_note("unrecorded-bad-frees", "The bookkeeping resource had no room to record " +

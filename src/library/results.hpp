@@ -11,6 +11,7 @@ namespace bt::library {
 struct Findings {
   std::vector<backtrack::Allocation> blocks;
   std::vector<backtrack::BadFree> bad_frees;
+  std::vector<backtrack::HeapError> heap_errors;
   std::uint64_t unrecorded_bad_frees = 0;
   bool aborted = false;  ///< The program is being stopped at the bad frees.
 };

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <backtrack/tracking_allocator.hpp>
 #include <memory>
 #include <mutex>
@@ -17,27 +18,39 @@ using bt::library::trace_above;
 
 struct TrackingAllocator::State {
   using Callback = std::function<void(const BadFree&)>;
+  using DamageCallback = std::function<void(const HeapError&)>;
 
   State(std::pmr::memory_resource* backing, std::pmr::memory_resource* bookkeeping, Unwinder chosen)
-      : unwinder(chosen), ledger(backing, bookkeeping), bad_frees(bookkeeping) {}
+      : unwinder(chosen), ledger(backing, bookkeeping), bad_frees(bookkeeping), heap_errors(bookkeeping) {}
 
   /// Runs `release()` under the lock, unless the free is one to ignore. Then tells of whatever was wrong with it.
   void check(TrackingAllocator& tracker, const Ledger::Free& free, auto&& release) {
     std::unique_lock lock(mutex);
     std::optional<BadFree> bad = ledger.check(free);
+    std::vector<HeapError> damage;
     if (!bad || bad->kind == BadFree::Kind::mismatched_size || bad->kind == BadFree::Kind::mismatched_alignment) {
+      damage = ledger.take_damage(free.memory, free.trace);
       release();
     }
+    const std::shared_ptr<const Callback> tell = bad ? callback : nullptr;
+    tell_and_unlock(tracker, std::move(damage), lock);
     if (!bad) return;
-    const std::shared_ptr<const Callback> tell = callback;
-    lock.unlock();
     bad->tracker = &tracker;
     tell ? (*tell)(*bad) : collect_bad_free(*bad);
+  }
+
+  void tell_and_unlock(TrackingAllocator& tracker, std::vector<HeapError> damage, std::unique_lock<std::mutex>& lock) {
+    for (HeapError& error : damage) error.tracker = &tracker;
+    const std::shared_ptr<const DamageCallback> tell = damage.empty() ? nullptr : damage_callback;
+    if (!tell) heap_errors.insert(heap_errors.end(), damage.begin(), damage.end());
+    lock.unlock();
+    if (tell) std::ranges::for_each(damage, *tell);
   }
 
   void clear() {
     ledger.forget_blocks();
     bad_frees.clear();
+    heap_errors.clear();
     unrecorded_bad_frees = 0;
   }
 
@@ -47,6 +60,8 @@ struct TrackingAllocator::State {
   std::pmr::vector<BadFree> bad_frees;
   std::uint64_t unrecorded_bad_frees = 0;
   std::shared_ptr<const Callback> callback;  ///< Shared, since it may be replaced while it runs.
+  std::pmr::vector<HeapError> heap_errors;
+  std::shared_ptr<const DamageCallback> damage_callback;
   std::optional<Style> final_report;
 };
 
@@ -104,8 +119,30 @@ bool TrackingAllocator::do_is_equal(const std::pmr::memory_resource& other) cons
 [[gnu::noinline]] void TrackingAllocator::free_all() {
   const OwnFrame frame;
   const Trace trace = trace_above(frame, state().unwinder);
-  const std::scoped_lock lock(state().mutex);
+  std::unique_lock lock(state().mutex);
+  std::vector<HeapError> damage = state().ledger.take_damage(nullptr, trace);
   state().ledger.release_all(trace);
+  state().tell_and_unlock(*this, std::move(damage), lock);
+}
+
+[[gnu::noinline]] void TrackingAllocator::check_canaries() {
+  const OwnFrame frame;
+  const Trace trace = trace_above(frame, state().unwinder);
+  std::unique_lock lock(state().mutex);
+  state().tell_and_unlock(*this, state().ledger.take_damage(nullptr, trace), lock);
+}
+
+void TrackingAllocator::detect_heap_errors(std::function<void(const HeapError&)> callback) {
+  std::shared_ptr<const State::DamageCallback> other;
+  if (callback) other = std::make_shared<State::DamageCallback>(std::move(callback));
+  const std::scoped_lock lock(state().mutex);
+  state().ledger.use_canaries();
+  state().damage_callback.swap(other);
+}
+
+std::vector<HeapError> TrackingAllocator::heap_errors() const {
+  const std::scoped_lock lock(state().mutex);
+  return {state().heap_errors.begin(), state().heap_errors.end()};
 }
 
 Stats TrackingAllocator::stats() const {
@@ -135,6 +172,7 @@ std::string TrackingAllocator::results(Style style) const {
   std::unique_lock lock(state().mutex);
   const bt::library::Findings findings{.blocks = state().ledger.blocks(),
                                        .bad_frees = {state().bad_frees.begin(), state().bad_frees.end()},
+                                       .heap_errors = {state().heap_errors.begin(), state().heap_errors.end()},
                                        .unrecorded_bad_frees = state().unrecorded_bad_frees};
   lock.unlock();
   return describe(findings, style);

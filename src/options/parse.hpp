@@ -53,4 +53,10 @@ class Parser {
   std::optional<Error> error_;
 };
 
+/// Whether `ctest -T memcheck` has named this log.
+constexpr bool is_memcheck_log(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.starts_with("MemoryChecker.") && path.ends_with(".log");
+}
+
 }  // namespace bt::options

@@ -33,11 +33,14 @@ FaultGuard::FaultGuard()
 FaultGuard::~FaultGuard() {
   set_signal_action(SIGSEGV, previous_segv_);
   set_signal_action(SIGBUS, previous_bus_);
+  guarded_thread = 0;
 }
 
 bool FaultGuard::armed() const { return signal_action(SIGSEGV).handler == on_fault; }
 
 bool FaultGuard::met_locked_memory() const { return key_fault_seen; }
+
+bool is_fault_guarded() { return guarded_thread.load(std::memory_order_relaxed) == cpu::thread_pointer(); }
 
 bool can_peek(Address address) {
   const std::size_t before = faults;

@@ -24,6 +24,8 @@ class FaultGuard {
   SignalMask mask_;
 };
 
+/// Whether the calling thread is under a FaultGuard.
+bool is_fault_guarded();
 /// Under a FaultGuard.
 bool can_peek(Address address);
 

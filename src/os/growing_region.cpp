@@ -1,6 +1,7 @@
 #include "os/growing_region.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "os/system_call.hpp"
 
@@ -28,10 +29,20 @@ bool GrowingRegion::grow_to(std::size_t needed, std::size_t wanted) {
   return needed <= mapped_.size() || (wanted > needed && try_map_to(wanted)) || try_map_to(needed);
 }
 
-Range unused_addresses() {
+Range unused_addresses(std::size_t number) {
   const Address libraries = cpu::thread_pointer();
-  const Address begin = align_down(libraries - libraries / 8, cpu::huge_page_size);
-  return {begin, begin + align_down(libraries / 64, cpu::huge_page_size)};
+  const std::size_t size = align_down(libraries / 64, cpu::huge_page_size);
+  const Address begin = align_down(libraries - libraries / 8, cpu::huge_page_size) + number * size;
+  return {begin, begin + size};
+}
+
+std::optional<std::size_t> address_space_limit() {
+  rlim_t lowest = RLIM_INFINITY;
+  for (const int resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; call(SYS_prlimit64, 0, resource, nullptr, &limit) == 0)
+      lowest = std::min(lowest, limit.rlim_cur);
+  }
+  return lowest != RLIM_INFINITY ? std::optional<std::size_t>(lowest) : std::nullopt;
 }
 
 }  // namespace bt::os

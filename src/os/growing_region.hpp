@@ -2,6 +2,8 @@
 
 #include "os/range.hpp"
 
+#include <optional>
+
 namespace bt::os {
 
 /// Zeroed memory that grows upward in place. It reserves no addresses ahead, since those would count against
@@ -29,7 +31,11 @@ class GrowingRegion {
   Range mapped_;
 };
 
-/// Addresses that nothing is likely ever to use: terabytes below the libraries, and so as random as theirs.
-Range unused_addresses();
+/// Addresses that nothing is likely ever to use: terabytes below the libraries, and so as random as theirs. There are
+/// four such ranges.
+Range unused_addresses(std::size_t number);
+
+/// The lower of `ulimit -v` and `ulimit -d`, in bytes.
+std::optional<std::size_t> address_space_limit();
 
 }  // namespace bt::os

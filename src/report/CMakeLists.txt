@@ -6,7 +6,7 @@ backtrack_part(report
     baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp
     build/apply_rules.cpp build/merge.cpp build/notes.cpp build/private_operators.cpp build/raw_findings.cpp
     build/stack_symbolizer.cpp
-    text/bad_free_words.cpp text/findings.cpp text/page.cpp text/processes.cpp text/stack_rows.cpp text/suppressed.cpp
+    text/error_words.cpp text/findings.cpp text/page.cpp text/processes.cpp text/stack_rows.cpp text/suppressed.cpp
     formats/finding_summary.cpp formats/json.cpp formats/junit.cpp formats/memcheck_log.cpp formats/sarif.cpp
   USES bt_options bt_snapshot bt_symbols fmt::fmt)
 target_link_libraries(bt_report PRIVATE nlohmann_json::nlohmann_json utf8cpp)

@@ -32,10 +32,12 @@ void make_findings(const SnapshotRefs& snapshots, symbols::Resolver& resolver, c
 
   report.stacks = symbolizer.resolve(resolver, report.notes);
   drop_private_operators(found.bad_frees, symbolizer, report.stacks);
+  attribute_damage(found.heap_errors, symbolizer);
   apply_rules(settings, processes, symbolizer, found, report);
 
   report.leaks = merge_leaks(found.leaks, symbolizer);
   report.bad_frees = merge_bad_frees(found.bad_frees, symbolizer, report.processes);
+  report.heap_errors = merge_heap_errors(found.heap_errors, symbolizer, report.processes);
   if (settings.needs_reachable()) report.reachable = merge_reachable(found.reachable, symbolizer);
   for (const auto& [process, stack] : found.crashes) {
     report.processes[static_cast<std::size_t>(process)].crash = symbolizer[stack];
@@ -56,16 +58,15 @@ void consult_baseline(const Settings& settings, Report& report) {
   if (settings.baseline) {
     apply_baseline(*settings.baseline, report);
   } else if (settings.make_baseline && what_went_wrong(report).empty()) {
-    const auto accept = [](Record& record) {
+    for_each_finding(report, [](Record& record) {
       if (record.suppressed_by.empty()) record.suppressed_by = suppressed_by::baseline;
-    };
-    std::ranges::for_each(report.leaks, accept);
-    std::ranges::for_each(report.bad_frees, accept);
+    });
   }
 }
 
 void set_aside_suppressed(Report& report) {
-  report.suppressed = {take_suppressed(report.leaks), take_suppressed(report.bad_frees)};
+  report.suppressed = {take_suppressed(report.leaks), take_suppressed(report.bad_frees),
+                       take_suppressed(report.heap_errors)};
 }
 
 /// `gather` has already counted the exempt leaks, since those may not be listed.
@@ -90,7 +91,7 @@ void drop_needless_advice(Report& report) {
 }
 
 Verdict verdict_of(const Report& report) {
-  if (!report.leaks.empty() || !report.bad_frees.empty()) return Verdict::findings;
+  if (!report.leaks.empty() || count_errors(report) > 0) return Verdict::findings;
   return is_incomplete(report) ? Verdict::incomplete : Verdict::clean;
 }
 

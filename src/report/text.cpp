@@ -32,8 +32,9 @@ void write_notes(Page& page, const Report& report, const TextStyle& style) {
 bool is_known(const Record& record) { return record.suppressed_by == suppressed_by::baseline; }
 
 bool knows_some(const Report& report) {
-  return std::ranges::any_of(report.suppressed.leaks, is_known) ||
-         std::ranges::any_of(report.suppressed.bad_frees, is_known);
+  bool found = false;
+  for_each_finding(report.suppressed, [&](const Record& record) { found |= is_known(record); });
+  return found;
 }
 
 /// What the baseline knows and what is suppressed, each after a space. System helpers have a line of their own.
@@ -44,10 +45,14 @@ std::string summarise_suppressed(const Report& report) {
   const Amount& helpers = report.helpers.leaked;
   const Amount hidden{all.bytes - helpers.bytes - known.bytes, all.blocks - helpers.blocks - known.blocks};
   const auto sentence = [&](std::string_view title, const Amount& amount, const auto& counts) {
-    const auto bad_frees = static_cast<std::uint64_t>(std::ranges::count_if(report.suppressed.bad_frees, counts));
     std::vector<std::string> parts;
     if (amount.blocks > 0) parts.push_back(in_words(amount));
-    if (bad_frees > 0) parts.push_back(counted(bad_frees, "bad free"));
+    const auto add = [&](const auto& records, std::string_view noun) {
+      const auto count = static_cast<std::uint64_t>(std::ranges::count_if(records, counts));
+      if (count > 0) parts.push_back(counted(count, noun));
+    };
+    add(report.suppressed.bad_frees, "bad free");
+    add(report.suppressed.heap_errors, "heap error");
     return parts.empty() ? "" : fmt::format(" {}: {}.", title, fmt::join(parts, " and "));
   };
   return sentence("Known", known, is_known) +
@@ -70,6 +75,7 @@ std::string summarise_findings(const Report& report) {
   }
   parts.push_back(report.bad_frees.empty() ? "no " + fresh + "bad frees"
                                            : counted(report.bad_frees.size(), fresh + "bad free"));
+  if (!report.heap_errors.empty()) parts.push_back(counted(report.heap_errors.size(), fresh + "heap error"));
   std::string text = fmt::format("{}", fmt::join(parts, ", "));
   if (checked > 0 && report.processes.size() > 1) text += fmt::format("; {} checked", counted(checked, "process"));
   if (failing > 0) text += fmt::format("; {} not checked", counted(failing, "process"));
@@ -106,6 +112,12 @@ void write_summary(Page& page, const Report& report) {
                     in_words(totals.held_by_exit) + ".",
                 Tone::faint}});
   }
+  if (const auto& guarded = report.guarded) {
+    page.line({{fmt::format("Guarded: {} of {}, at {} of {}.", grouped(guarded->blocks),
+                            counted(guarded->all_blocks, "block"), grouped(guarded->sites),
+                            counted(guarded->all_sites, "site")),
+                Tone::faint}});
+  }
   write_helpers(page, report);
 }
 
@@ -119,7 +131,7 @@ void write_text(std::ostream& out, const Report& report, const TextStyle& style)
   write_rule_uses(page, report, style);
   write_stale_entries(page, report, style.full);
   findings.write_leaks();
-  findings.write_bad_frees();
+  findings.write_errors();
   findings.write_crashes();
   write_unchecked(page, report, style.full);
   write_notes(page, report, style);

@@ -79,9 +79,11 @@ class Replayer {
     if (!programs.empty() && !programs.back().started) programs.pop_back();
   }
 
-  static void note_bad_frees(Program& program, const Snapshot& record) {
+  static void note_errors(Program& program, const Snapshot& record) {
     for (std::size_t i = 0; i < record.bad_frees.size(); ++i)
       program.bad_frees[record.bad_frees[i].serial] = {&record, i};
+    for (std::size_t i = 0; i < record.heap_errors.size(); ++i)
+      program.heap_errors[record.heap_errors[i].serial] = {&record, i};
   }
 
   static void apply(std::vector<Program>& programs, const Snapshot& record) {
@@ -102,13 +104,13 @@ class Replayer {
       case Event::may_go_unchecked:
         running_program(programs, process).reason = process.unchecked;
         break;
-      case Event::bad_free:
-        note_bad_frees(running_program(programs, process), record);
+      case Event::error:
+        note_errors(running_program(programs, process), record);
         break;
       case Event::ended:
         drop_announced_program(programs);
         running_program(programs, process).ended = &record;
-        note_bad_frees(programs.back(), record);
+        note_errors(programs.back(), record);
         break;
       case Event::live:
       case Event::check:
@@ -126,17 +128,34 @@ snapshot::ModuleIndex copy_module(const snapshot::Module& module, Snapshot& to) 
   return snapshot::ModuleIndex{index};
 }
 
-snapshot::StackIndex copy_stack(const Snapshot& from, snapshot::StackIndex index, Snapshot& to) {
+void copy_stack(snapshot::StackIndex& index, const Snapshot& from, Snapshot& to) {
   for (snapshot::Place& frame : to.stacks.emplace_back(from[index]).frames) {
     if (frame.module) frame.module = copy_module(from[*frame.module], to);
   }
-  return snapshot::StackIndex{static_cast<std::uint32_t>(to.stacks.size() - 1)};
+  index = snapshot::StackIndex{static_cast<std::uint32_t>(to.stacks.size() - 1)};
 }
 
-void copy_stacks(snapshot::BadFree& bad, const Snapshot& from, Snapshot& to) {
-  bad.stack = copy_stack(from, bad.stack, to);
-  if (bad.allocated) bad.allocated = copy_stack(from, *bad.allocated, to);
-  if (bad.freed) bad.freed = copy_stack(from, *bad.freed, to);
+void copy_stack(std::optional<snapshot::StackIndex>& index, const Snapshot& from, Snapshot& to) {
+  if (index) copy_stack(*index, from, to);
+}
+
+/// `merged` has the stacks of the last program's `ended`.
+template <class Error>
+void gather_errors(const ProcessHistory& history, Program::Errors Program::* noted, std::vector<Error> Snapshot::* list,
+                   Snapshot& merged) {
+  (merged.*list).clear();
+  for (const Program& program : history.programs) {
+    for (const auto& [serial, at] : program.*noted) {
+      Error error = (at.record->*list)[at.index];
+      if (at.record != history.programs.back().ended) {
+        copy_stack(error.stack, *at.record, merged);
+        copy_stack(error.allocated, *at.record, merged);
+        copy_stack(error.freed, *at.record, merged);
+      }
+      error.serial = static_cast<std::uint32_t>((merged.*list).size());
+      (merged.*list).push_back(std::move(error));
+    }
+  }
 }
 
 }  // namespace
@@ -160,15 +179,8 @@ Snapshot merge_programs(const ProcessHistory& history) {
     merged.process.unchecked = last.reason;
   }
 
-  merged.bad_frees.clear();
-  for (const Program& program : history.programs) {
-    for (const auto& [serial, at] : program.bad_frees) {
-      snapshot::BadFree bad = at.record->bad_frees[at.index];
-      if (at.record != last.ended) copy_stacks(bad, *at.record, merged);
-      bad.serial = static_cast<std::uint32_t>(merged.bad_frees.size());
-      merged.bad_frees.push_back(std::move(bad));
-    }
-  }
+  gather_errors(history, &Program::bad_frees, &Snapshot::bad_frees, merged);
+  gather_errors(history, &Program::heap_errors, &Snapshot::heap_errors, merged);
   return merged;
 }
 

@@ -15,16 +15,19 @@ namespace bt::run {
 
 /// One program that a process ran, or set out to run. It points into the records.
 struct Program {
-  struct BadFreeAt {
+  /// A place in one of a record's lists.
+  struct ErrorAt {
     const snapshot::Snapshot* record;
     std::size_t index;
   };
+  using Errors = std::map<std::uint32_t, ErrorAt>;  ///< The latest record of each serial.
 
   const snapshot::Process* process = nullptr;  ///< From the record that announced it.
   bool started = false;                        ///< The preload wrote a record from inside it.
   std::optional<snapshot::Unchecked> reason;   ///< Why it might never write `ended`.
   const snapshot::Snapshot* ended = nullptr;
-  std::map<std::uint32_t, BadFreeAt> bad_frees;  ///< The latest record of each serial.
+  Errors bad_frees;
+  Errors heap_errors;
 };
 
 /// All that one process did.
@@ -43,7 +46,7 @@ struct ProcessHistory {
 /// announces the command.
 std::vector<ProcessHistory> replay(std::span<const snapshot::Snapshot> records);
 
-/// The last program's `ended`, or else what is known of it, with the bad frees of every program.
+/// The last program's `ended`, or else what is known of it, with the errors of every program.
 snapshot::Snapshot merge_programs(const ProcessHistory& history);
 
 }  // namespace bt::run

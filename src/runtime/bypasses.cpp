@@ -53,49 +53,38 @@ void redirect_libc(const char* name) {
 
 bool serves_in_place_of_libc() { return !has_sanitizer() && is_tracking() && next_allocator.is_glibc; }
 
-constexpr std::array private_entry_points{"mallocx",
-                                          "rallocx",
-                                          "xallocx",
-                                          "dallocx",
-                                          "sdallocx",
-                                          "tc_malloc",
-                                          "tc_calloc",
-                                          "tc_realloc",
-                                          "tc_memalign",
-                                          "tc_posix_memalign",
-                                          "tc_new",
-                                          "tc_newarray",
-                                          "tc_free",
-                                          "tc_cfree",
-                                          "tc_free_sized",
-                                          "tc_delete",
-                                          "tc_delete_sized",
-                                          "tc_deletearray",
-                                          "tc_deletearray_sized",
-                                          "mi_malloc",
-                                          "mi_zalloc",
-                                          "mi_calloc",
-                                          "mi_realloc",
-                                          "mi_malloc_aligned",
-                                          "mi_heap_malloc",
-                                          "mi_strdup",
-                                          "mi_new",
-                                          "mi_free",
-                                          "mi_free_size"};
+constexpr std::array private_entry_points{"mallocx",           "rallocx",
+                                          "xallocx",           "dallocx",
+                                          "sdallocx",          "sallocx",
+                                          "tc_malloc_size",    "mi_usable_size",
+                                          "mi_malloc_size",    "mi_malloc_usable_size",
+                                          "tc_malloc",         "tc_calloc",
+                                          "tc_realloc",        "tc_memalign",
+                                          "tc_posix_memalign", "tc_new",
+                                          "tc_newarray",       "tc_free",
+                                          "tc_cfree",          "tc_free_sized",
+                                          "tc_delete",         "tc_delete_sized",
+                                          "tc_deletearray",    "tc_deletearray_sized",
+                                          "mi_malloc",         "mi_zalloc",
+                                          "mi_calloc",         "mi_realloc",
+                                          "mi_malloc_aligned", "mi_heap_malloc",
+                                          "mi_strdup",         "mi_new",
+                                          "mi_free",           "mi_free_size"};
 
 constinit std::array<void*, private_entry_points.size()> private_addresses{};
 
 const link_map& allocator_image() { return *glibc::next_definition("malloc").image; }
 
 /// We asked the allocator for more than the program asked of us, so it must not be told the program's size.
+/// Nor must it get a guarded block.
 void free_whatever_the_size(void* block) { next_allocator.free(block); }
 
 template <std::size_t Index>
 void* resolve_private_entry_point() {
   stop_tracking(snapshot::Unchecked::own_malloc);
   constexpr std::string_view name = private_entry_points[Index];
-  constexpr bool takes_size = name == "sdallocx" || name.ends_with("_sized") || name.ends_with("_size");
-  return takes_size ? reinterpret_cast<void*>(free_whatever_the_size) : private_addresses[Index];
+  constexpr bool frees = name.ends_with("dallocx") || name.find("free") != name.npos || name.starts_with("tc_delete");
+  return frees ? reinterpret_cast<void*>(free_whatever_the_size) : private_addresses[Index];
 }
 
 }  // namespace

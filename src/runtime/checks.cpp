@@ -1,5 +1,7 @@
 #include "runtime/checks.hpp"
 
+#include "runtime/environment.hpp"
+#include "runtime/errors.hpp"
 #include "runtime/journal.hpp"
 #include "runtime/leak_check.hpp"
 #include "runtime/live.hpp"
@@ -23,7 +25,7 @@ bool has_made_report(std::optional<ReporterStatus> status) { return status && st
 bool print_report_of(const Bytes& snapshot, const LeakCheck& check) {
   const std::optional<ReporterStatus> status = snapshot ? ask_reporter(*snapshot) : std::nullopt;
   if (has_made_report(status)) return status == ReporterStatus::findings;
-  print_report(raw_report(check.census(), check.failure()));
+  print_report(raw_report(check.census(), check.failure(), 0));
   return check.has_findings();
 }
 
@@ -38,21 +40,22 @@ bool deliver_end(LeakCheck& check, const Ending& ending) {
   track::ProcessRecord record = process.record(Event::ended);
   record.exit_code = ending.exit_code;
   record.signal = ending.signal;
-  check.add_bad_frees(ending.fatal_bad_free);
+  record.junk_pointer = ending.junk_pointer;
+  check.add_errors(0, ending.fatal_error);
   const Bytes snapshot = check.finish(record, ending.crash);
   if (is_under_run()) {
     journal_end(snapshot);
     return false;
   }
+  if (check.failure() == Unchecked::sanitizer && !was_preloaded()) {
+    // A test program that links us is built and run in both ways, and that is no fault.
+    print_report(os::Text{"backtrack: process ", os::Digits(record.pid),
+                          " was not checked, since a sanitizer or valgrind has taken over its malloc.\n"});
+    return false;
+  }
   // Starting the reporter costs more than many a descendant does.
   const bool has_news = !record.descendant || check.failure() || check.has_findings() || settings.list_reachable;
   return has_news && check.failure() != Unchecked::skipped && print_report_of(snapshot, check);
-}
-
-/// Even with nothing to scan, the report takes time in which they could wake.
-void stop_threads_for_good(const scan::Thread& caller) {
-  static constinit os::Immortal<std::optional<scan::StoppedThreads>> stopped;
-  if (!stopped->has_value()) stopped->emplace(caller);
 }
 
 std::uint64_t count_leaked_blocks(const scan::Forest& forest) {
@@ -63,8 +66,9 @@ std::uint64_t count_leaked_blocks(const scan::Forest& forest) {
   return count;
 }
 
-/// The reporter knows the suppressions. It answers with the number of blocks that count, on a line before its report.
-Checked ask_for_count(LeakCheck& check) {
+/// The reporter knows the suppressions. It answers with the number of blocks and errors that count, on a line before
+/// its report.
+Checked ask_for_count(LeakCheck& check, std::uint32_t errors_since, std::uint64_t error_count) {
   os::Text answer;
   const Bytes snapshot = check.finish(process.record(Event::check));
   Checked checked;
@@ -72,10 +76,11 @@ Checked ask_for_count(LeakCheck& check) {
     std::string_view rest = answer;
     checked = {os::to_number(os::take_until(rest, "\n")), {rest}};
   } else {
-    checked = {count_leaked_blocks(check.census().forest), raw_report(check.census(), check.failure())};
+    checked = {count_leaked_blocks(check.census().forest) + error_count,
+               raw_report(check.census(), check.failure(), errors_since)};
   }
-  if (check.failure()) checked.leaked_blocks.reset();
-  if (checked.leaked_blocks == 0U) checked.report = {};
+  if (check.failure()) checked.count.reset();
+  if (checked.count == 0U) checked.report = {};
   return checked;
 }
 
@@ -86,16 +91,12 @@ bool check_at_end(const scan::Thread& caller, const Ending& ending) {
   const ScanLock lock;
   lock.run([&] {
     end_live_snapshots();
-    if (std::exchange(early_checker, 0) == process.pid) {
-      if (ending.is_final) stop_threads_for_good(caller);
-      has_findings = deliver_end(**early_check, ending);
-      return;
-    }
     LeakCheck check;
+    const bool has_scanned = std::exchange(early_checker, 0) == process.pid;
     check.stop_threads(caller);
-    if (ending.is_final && !check.has_stopped_threads() && is_already_tracking()) stop_threads_for_good(caller);
-    check.scan(settings.list_reachable, ending.exit_code.has_value());
-    has_findings = deliver_end(check, ending);
+    check.check_heap();
+    if (!has_scanned) check.scan(settings.list_reachable, ending.exit_code.has_value());
+    has_findings = deliver_end(has_scanned ? **early_check : check, ending);
     if (ending.is_final) check.leave_threads_stopped();
   });
   return has_findings;
@@ -112,16 +113,25 @@ void scan_ahead_of_end(const scan::Thread& caller) {
   });
 }
 
-Checked check_now(const scan::Thread& caller, track::SiteId first_site) {
-  Checked checked{.leaked_blocks = 0};
-  const ScanLock lock;
-  lock.run([&] {
-    LeakCheck check(first_site);
-    check.stop_threads(caller);
-    check.scan(false);
-    check.resume_threads();
-    if (check.failure() || check.has_leaks()) checked = ask_for_count(check);
-  });
+Checked check_now(const scan::Thread& caller, track::SiteId first_site, std::optional<std::uint32_t> errors_since) {
+  Checked checked{.count = 0};
+  os::Vector<track::Error> noticed;
+  {
+    const ScanLock lock;
+    lock.run([&] {
+      LeakCheck check(first_site);
+      check.stop_threads(caller);
+      const std::uint32_t before = tracker->errors().moment();
+      if (errors_since) check.check_heap();
+      tracker->errors().for_each(before, [&](const track::Error& error) { noticed.push_back(error); });
+      check.scan(false);
+      check.resume_threads();
+      const std::uint32_t since = errors_since.value_or(~std::uint32_t{0});
+      const std::uint64_t error_count = check.add_errors(since);
+      if (check.failure() || check.has_leaks() || error_count > 0) checked = ask_for_count(check, since, error_count);
+    });
+  }
+  for (const track::Error& error : noticed) on_error(error, error);
   return checked;
 }
 
@@ -135,13 +145,13 @@ void have_files_checked() {
   if (snapshot && ask_reporter(*snapshot) == ReporterStatus::refused) os::call(SYS_exit_group, wrong_usage_status);
 }
 
-void report_bad_frees_now() {
+void report_errors_now() {
   const ScanLock lock;
   lock.run([] {
     LeakCheck check;
-    check.add_bad_frees();
+    check.add_errors();
     print_report_of(check.finish(process.record(Event::live)), check);
-    tracker->bad_frees().forget_all();
+    tracker->errors().forget_all();
   });
 }
 

@@ -21,8 +21,8 @@ constexpr auto reporter_variables = std::to_array<std::string_view>(
     {options::options_variable, options::lsan_variable, "HOME", "XDG_CACHE_HOME", "TMPDIR", "NO_COLOR", "TERM",
      "DEBUGINFOD_URLS", "SSL_CERT_FILE", "BACKTRACK_TOKEN", "BACKTRACK_TOKEN_FILE", "BACKTRACK_REDIS_PASSWORD",
      "BACKTRACK_REDIS_PASSWORD_FILE"});
-constexpr auto own_variables =
-    std::to_array<std::string_view>({preload_variable, options::journal_variable, "G_SLICE", "PYTHONMALLOC"});
+constexpr auto own_variables = std::to_array<std::string_view>(
+    {preload_variable, options::journal_variable, "G_SLICE", "PYTHONMALLOC", "MALLOC_PERTURB_"});
 constexpr auto variables = [] {
   std::array<std::string_view, reporter_variables.size() + own_variables.size()> all;
   std::ranges::copy(own_variables, std::ranges::copy(reporter_variables, all.begin()).out);

@@ -4,10 +4,12 @@
 #include <atomic>
 #include <csignal>
 
+#include "capture/stack_memory.hpp"
 #include "capture/walk.hpp"
 #include "os/glibc/exports.hpp"
 #include "os/glibc/frames.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/guard_faults.hpp"
 #include "runtime/process.hpp"
 #include "runtime/runtime.hpp"
 
@@ -31,20 +33,32 @@ capture::StackId record_crash(const siginfo_t& info, const ucontext_t& context) 
   std::array<os::Address, 64> frames{};
   const capture::Walked walked = capture::walk_interrupted(info, context, frames);
   const capture::Stack* stack =
-      tracker->recorder().record(std::span(frames).first(walked.count), walked.truncated, track::crash_tag);
+      tracker->recorder().record(std::span(frames).first(walked.count), walked.truncated, track::fault_tag);
   return stack != nullptr ? stack->id : capture::StackId::none;
+}
+
+std::optional<snapshot::Junk> junk_behind_crash(const siginfo_t& info, const ucontext_t& context) {
+  std::optional<snapshot::Junk> junk;
+  if (info.si_signo != SIGSEGV && info.si_signo != SIGBUS) return junk;
+  capture::StackMemory memory;
+  os::cpu::for_each_wild_pointer(
+      info, context, [&](os::Address address) { return memory.read(address); },
+      [&](os::Address pointer) { junk = junk ? junk : snapshot::junk_in(pointer); });
+  return junk;
 }
 
 void check_at_death(const siginfo_t& info, const ucontext_t& context) {
   ensure_started();
   if (!watching || process.is_borrowed()) return;
-  check_at_end(
-      scan::Thread::interrupted(context),
-      {.signal = static_cast<std::uint32_t>(info.si_signo), .crash = record_crash(info, context), .is_final = true});
+  check_at_end(scan::Thread::interrupted(context), {.signal = static_cast<std::uint32_t>(info.si_signo),
+                                                    .crash = record_crash(info, context),
+                                                    .junk_pointer = junk_behind_crash(info, context),
+                                                    .is_final = true});
 }
 
 void on_fatal_signal(int number, siginfo_t* info, void* erased_context) {
   auto& context = *static_cast<ucontext_t*>(erased_context);
+  if (handle_guard_fault(*info, context)) return;
   check_at_death(*info, context);
   // The same signal comes again as this handler returns. So a core dump has the registers and the cause of the first.
   os::set_signal_action(number, {});
@@ -61,6 +75,8 @@ void stand_in_for_default(int number) {
   next_sigaction(number, &ours, nullptr);
 }
 
+bool guards_need(int number) { return number == SIGSEGV && has_guard_pages(); }
+
 bool resets_itself(const Action& action) { return (static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0; }
 
 bool was_raised_by_abort(const ucontext_t& context) {
@@ -72,12 +88,14 @@ bool was_raised_by_abort(const ucontext_t& context) {
 }
 
 /// Stands in for a handler of the program's after which the default would come back unseen: by the kernel's doing if it
-/// has SA_RESETHAND, and by abort's if it returns.
+/// has SA_RESETHAND, and by abort's if it returns. And for one that must not get the faults of guard pages.
 void on_handled_signal(int number, siginfo_t* info, void* erased_context) {
   const auto& context = *static_cast<ucontext_t*>(erased_context);
   Action& belief = belief_about(number);
   const auto handler = belief.sa_sigaction;
-  if (handler == nullptr) return on_fatal_signal(number, info, erased_context);
+  const bool is_ignored = belief.sa_handler == SIG_IGN;  // A fault cannot be.
+  if (handler == nullptr || (is_ignored && info->si_code > 0)) return on_fatal_signal(number, info, erased_context);
+  if (is_ignored || handle_guard_fault(*info, context)) return;
   if (resets_itself(belief)) {
     belief.sa_sigaction = nullptr;
     stand_in_for_default(number);
@@ -93,11 +111,12 @@ bool is_ours(const Action& action) {
 /// Looks at the disposition that `number` has now, and stands in for it if it can end in death.
 void review(int number) {
   Action action{};
-  if (next_sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN || is_ours(action)) return;
+  if (next_sigaction(number, nullptr, &action) != 0 || is_ours(action)) return;
+  if (action.sa_handler == SIG_IGN && !guards_need(number)) return;
   if (action.sa_handler == SIG_DFL) {
     belief_about(number) = action;
     stand_in_for_default(number);
-  } else if (resets_itself(action) || number == SIGABRT) {
+  } else if (resets_itself(action) || number == SIGABRT || guards_need(number)) {
     belief_about(number) = action;
     action.sa_sigaction = on_handled_signal;
     action.sa_flags = static_cast<int>(static_cast<unsigned>(action.sa_flags) & ~SA_RESETHAND) | SA_SIGINFO;
@@ -109,7 +128,7 @@ void review(int number) {
 
 void review_change(int number) {
   const bool is_fatal = std::ranges::find(fatal_signals, number) != fatal_signals.end();
-  if (is_fatal && watching && !process.is_borrowed()) review(number);
+  if (((is_fatal && watching) || guards_need(number)) && !process.is_borrowed()) review(number);
 }
 
 void hide_our_handler(int number, Action& action) {
@@ -119,14 +138,16 @@ void hide_our_handler(int number, Action& action) {
 void watch_fatal_signals() {
   // The kernel drops signals for the first process of a namespace unless it has a handler for them.
   watching = process.pid != 1;
-  if (watching) std::ranges::for_each(fatal_signals, review);
+  for (const int number : fatal_signals) {
+    if (watching || guards_need(number)) review(number);
+  }
 }
 
 void stop_watching_fatal_signals() {
   if (!watching.exchange(false)) return;
   for (const int number : fatal_signals) {
     Action action{};
-    if (next_sigaction(number, nullptr, &action) == 0 && is_ours(action))
+    if (!guards_need(number) && next_sigaction(number, nullptr, &action) == 0 && is_ours(action))
       next_sigaction(number, &belief_about(number), nullptr);
   }
 }

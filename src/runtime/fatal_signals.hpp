@@ -1,5 +1,5 @@
 // A signal that would kill the process gets a handler of ours, which scans and then lets it kill. The program is shown
-// the dispositions that it would have had.
+// the dispositions that it would have had. With guard pages, ours also stands in front of any handler for SIGSEGV.
 #pragma once
 
 #include <csignal>
@@ -7,7 +7,7 @@
 namespace bt::runtime {
 
 void watch_fatal_signals();
-/// Puts the program's own dispositions back, for good.
+/// Puts the program's own dispositions back, for good. Guard pages keep their handler.
 void stop_watching_fatal_signals();
 
 /// To be called when the program has changed a signal's disposition.

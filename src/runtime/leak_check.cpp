@@ -29,6 +29,11 @@ bool may_have_blocks_from(track::SiteId first_site) {
   return found;
 }
 
+void let_threads_into_heap() {
+  mode.change(Mode::paused, Mode::tracking);
+  if (__libc_single_threaded == 0) os::wake_all(mode.word);
+}
+
 }  // namespace
 
 ScanLock::ScanLock(Wait wait) {
@@ -54,9 +59,18 @@ LeakCheck::LeakCheck(track::SiteId first_site)
       scan_{.failure = process.unchecked} {}
 
 void LeakCheck::stop_threads(const scan::Thread& caller) {
-  if (scan_.failure || turned_off_ || !may_have_blocks_from(first_site_)) return;
-  if (!stopped_.emplace(caller).complete())
+  if (scan_.failure) return;
+  needs_scan_ = !turned_off_ && may_have_blocks_from(first_site_);
+  if (!stopped_.emplace(caller).complete() && needs_scan_)
     scan_.failure = os::is_sandboxed() ? Unchecked::sandboxed : Unchecked::hidden_roots;
+}
+
+/// A forked child passes over the slabs that it has not allocated from, unless they are few.
+void LeakCheck::check_heap() {
+  if (!stopped_ || !stopped_->complete()) return;
+  mode.change(Mode::tracking, Mode::paused);
+  tracker->check_heap(process.forked && !tracker->heap().is_small() ? heap::Since::fork : heap::Since::start);
+  let_threads_into_heap();
 }
 
 void LeakCheck::check_standstill() {
@@ -64,14 +78,13 @@ void LeakCheck::check_standstill() {
 }
 
 void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
-  if (stopped_ && !scan_.failure) {
+  if (needs_scan_ && stopped_ && !scan_.failure) {
     mode.change(Mode::tracking, Mode::paused);
     scan_ = scan::scan_process(
         stopped_->all(), *tracker, *known_memory,
         {first_site_, list_reachable, loader_code, known_memory->allocator.image, caller_is_exiting, process.forked});
     check_standstill();
-    mode.change(Mode::paused, Mode::tracking);
-    os::wake_all(mode.word);
+    let_threads_into_heap();
 
     if (has_leaks() && stood_still_ == false) scan_.failure = Unchecked::hidden_roots;
     if (scan_.failure && os::is_sandboxed()) scan_.failure = Unchecked::sandboxed;
@@ -92,9 +105,13 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
   if (!scan_.failure) scan_.census.write_to(builder_, list_reachable);
 }
 
-void LeakCheck::add_bad_frees(std::optional<std::uint32_t> fatal_serial) {
-  tracker->bad_frees().for_each(
-      [&](const track::BadFree& bad) { builder_.add_bad_free(bad, bad.serial == fatal_serial); });
+std::uint64_t LeakCheck::add_errors(std::uint32_t since, std::optional<std::uint32_t> fatal_serial) {
+  std::uint64_t count = 0;
+  tracker->errors().for_each(since, [&](const track::Error& error) {
+    builder_.add_error(error, error.serial == fatal_serial);
+    ++count;
+  });
+  return count;
 }
 
 void LeakCheck::add_notes() {
@@ -106,7 +123,7 @@ void LeakCheck::add_notes() {
   if (turned_off_)
     builder_.add_note(
         "leaks-off",
-        "The leak check was turned off, by detect_leaks=0 or __lsan_is_turned_off. Only frees were checked.");
+        "The leak check was turned off, by detect_leaks=0 or __lsan_is_turned_off. Only errors were looked for.");
   for (const os::glibc::AssumptionInfo& info : os::glibc::assumptions) {
     if (!os::glibc::has_failed(info.assumption)) continue;
     builder_.add_note("unknown-glibc",
@@ -124,6 +141,7 @@ void LeakCheck::add_notes() {
 
 std::optional<std::string_view> LeakCheck::finish(track::ProcessRecord record, capture::StackId crash) {
   add_notes();
+  if (const auto coverage = tracker->guard_coverage(first_site_)) builder_.add_coverage(*coverage);
   const LsanDefaults defaults = has_findings() ? all_lsan_defaults() : exported_lsan_defaults();
   const os::Text lsan_options = lsan_options_over(defaults.options);
   record.suppressions = defaults.suppressions;

@@ -46,16 +46,17 @@ class LeakCheck {
   explicit LeakCheck(track::SiteId first_site = track::SiteId::none);
 
   void stop_threads(const scan::Thread& caller);
-  /// After `stop_threads`: in this process, or in a copy that was forked since.
+  // These two come after `stop_threads`: in this process, or in a copy that was forked since.
+  void check_heap();
   void scan(bool list_reachable, bool caller_is_exiting = false);
-  bool has_stopped_threads() const { return stopped_.has_value(); }
   void resume_threads() { stopped_.reset(); }
   void leave_threads_stopped() { std::construct_at(&stopped_); }
 
   /// The last moment at which it can be told whether all threads stood still. A copy cannot, so ask before forking it.
   void check_standstill();
 
-  void add_bad_frees(std::optional<std::uint32_t> fatal_serial = std::nullopt);
+  /// Those from a moment of the log on. Returns their number.
+  std::uint64_t add_errors(std::uint32_t since = 0, std::optional<std::uint32_t> fatal_serial = std::nullopt);
   void add_note(std::string_view kind, std::string_view text) { builder_.add_note(kind, text); }
 
   /// Completes the snapshot. Nothing if there was no room for it.
@@ -63,7 +64,7 @@ class LeakCheck {
 
   std::optional<snapshot::Unchecked> failure() const { return scan_.failure; }
   bool has_leaks() const { return !scan_.failure && scan_.census.has_leaks; }
-  bool has_findings() const { return has_leaks() || !tracker->bad_frees().empty(); }
+  bool has_findings() const { return has_leaks() || !tracker->errors().empty(); }
   const scan::Census& census() const { return scan_.census; }
 
  private:
@@ -73,6 +74,7 @@ class LeakCheck {
   std::optional<scan::StoppedThreads> stopped_;
   std::optional<bool> stood_still_;
   bool turned_off_ = false;
+  bool needs_scan_ = false;
   scan::Scan scan_;
   track::SnapshotBuilder builder_ = new_snapshot();
 };

@@ -63,8 +63,9 @@ long snapshot_in_copy(const scan::Thread& caller, const Reaper& reaper, bool cut
                    "tell which call it was.");
   }
   const auto scan = [&] {
+    check.check_heap();
     check.scan(true);
-    check.add_bad_frees();
+    check.add_errors();
     check.resume_threads();
     return check.finish(record);
   };

@@ -76,7 +76,7 @@ bool NewProgram::inspect() {
 
 void NewProgram::announce_exec() const {
   if (!exists_) return;
-  if (!is_under_run() && !process.is_borrowed() && !tracker->bad_frees().empty()) report_bad_frees_now();
+  if (!is_under_run() && !process.is_borrowed() && !tracker->errors().empty()) report_errors_now();
   announce(snapshot::Event::executing);
   if (!process.is_borrowed()) hold_requests_through_exec();
 }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "os/glibc/exports.hpp"
 #include "runtime/bypasses.hpp"
+#include "runtime/runtime.hpp"
 
 namespace bt::runtime {
 
@@ -44,6 +46,23 @@ Backing find_backing() {
   Backing backing = as_backing<next_allocator>();
   if (glibc::next_definition("malloc_usable_size").image != allocator) backing.usable_size = nullptr;
   return backing;
+}
+
+void shield_from_guarded_blocks() {
+  static constinit Backing real;
+  static constexpr auto is_guarded = [](void* block) { return tracker->heap().is_guarded(os::address_of(block)); };
+  real = next_allocator;
+  next_allocator.free = [](void* block) {
+    if (!is_guarded(block)) real.free(block);
+  };
+  next_allocator.usable_size = [](void* block) {
+    return is_guarded(block) ? tracker->heap().usable_size(os::address_of(block)) : real.usable_size(block);
+  };
+  next_allocator.realloc = [](void* block, std::size_t size) {
+    if (!is_guarded(block)) return real.realloc(block, size);
+    void* const moved = real.malloc(size);
+    return moved != nullptr ? std::memcpy(moved, block, std::min(size, next_allocator.usable_size(block))) : nullptr;
+  };
 }
 
 bool has_standard_operators() {

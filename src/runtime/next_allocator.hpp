@@ -61,6 +61,9 @@ heap::Backing as_backing() {
 /// Sets `next_allocator`, and returns it in the form that the tracker is to call.
 heap::Backing find_backing();
 
+/// For the time after tracking has stopped. `next_allocator` then keeps the guarded blocks that are left to itself.
+void shield_from_guarded_blocks();
+
 /// We serve new and delete only in place of the standard ones. If the program or one of its libraries has replaced any
 /// form, all of ours pass their calls on, so that the forms which it left still reach its own.
 bool has_standard_operators();

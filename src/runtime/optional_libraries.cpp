@@ -51,7 +51,7 @@ void change_to_mimalloc() {
     if (!is_early(block)) called_as_backing<mimalloc, &Backing::free>(block);
   };
   backing.usable_size = [](void* block) { return (is_early(block) ? next_allocator : mimalloc).usable_size(block); };
-  tracker->heap().start({backing, settings.quarantine});
+  tracker->heap().change_backing(backing);
 }
 
 /// libunwind may allocate as it walks, and a signal handler may interrupt it. Those calls get the caller alone.

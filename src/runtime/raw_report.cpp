@@ -31,20 +31,24 @@ void append_leaks(os::Text& text, const scan::Forest& forest) {
   }
 }
 
-void append_bad_free(os::Text& text, const track::BadFree& bad) {
-  text.append(
-      {"Bad free: ", name(bad.kind), " of 0x", os::Digits(bad.address, 16), ", seen ", os::Digits(bad.count), "x\n"});
-  append_stack(text, "freed", bad.stack);
-  append_stack(text, "first freed", bad.freed_by);
-  if (bad.site != track::SiteId::none) append_stack(text, "allocated", tracker->sites()[bad.site].stack);
+void append_error(os::Text& text, const track::Error& error) {
+  const auto* bad = std::get_if<track::BadFree>(&error.what);
+  const auto* slip = std::get_if<track::HeapError>(&error.what);
+  if (bad != nullptr) text.append({"Bad free: ", name(bad->kind), " of"});
+  if (slip != nullptr) text.append({"Heap error: ", name(slip->kind), ", a ", name(slip->access), " at"});
+  text.append({" 0x", os::Digits(error.address, 16), ", seen ", os::Digits(error.count), "x\n"});
+  append_stack(text, slip == nullptr ? "freed" : slip->exact ? name(slip->access) : "noticed", error.stack);
+  append_stack(text, slip == nullptr ? "first freed" : "freed", error.freed_by);
+  if (error.site != track::SiteId::none) append_stack(text, "allocated", tracker->sites()[error.site].stack);
 }
 
 }  // namespace
 
-os::Text raw_report(const scan::Census& census, std::optional<snapshot::Unchecked> unchecked) {
+os::Text raw_report(const scan::Census& census, std::optional<snapshot::Unchecked> unchecked,
+                    std::uint32_t errors_since) {
   os::Text text;
   if (!unchecked) append_leaks(text, census.forest);
-  tracker->bad_frees().for_each([&](const track::BadFree& bad) { append_bad_free(text, bad); });
+  tracker->errors().for_each(errors_since, [&](const track::Error& error) { append_error(text, error); });
   const os::Digits pid(static_cast<std::uint64_t>(process.pid));
   if (!text.empty()) {
     text.append({"backtrack: process ", pid,

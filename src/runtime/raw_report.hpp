@@ -10,6 +10,7 @@ namespace bt::runtime {
 
 /// The report of last resort, for when the reporter cannot be run. Its frames are in the form that `backtrack
 /// symbolize` reads. Empty if there is nothing to say.
-os::Text raw_report(const scan::Census& census, std::optional<snapshot::Unchecked> unchecked);
+os::Text raw_report(const scan::Census& census, std::optional<snapshot::Unchecked> unchecked,
+                    std::uint32_t errors_since);
 
 }  // namespace bt::runtime

@@ -7,12 +7,13 @@
 
 #include "os/glibc/exports.hpp"
 #include "os/growing_region.hpp"
-#include "runtime/bad_frees.hpp"
 #include "runtime/bypasses.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/errors.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/fatal_signals.hpp"
+#include "runtime/guard_faults.hpp"
 #include "runtime/journal.hpp"
 #include "runtime/leak_check.hpp"
 #include "runtime/live.hpp"
@@ -80,7 +81,14 @@ void hide_what_libc_lacks() {
 os::Range room_for_slabs(const heap::Backing& backing) {
   const bool wanted =
       settings.allocator == Settings::Allocator::automatic || settings.allocator == Settings::Allocator::slabs;
-  return wanted && backing.is_glibc ? os::unused_addresses() : os::Range{};
+  return wanted && backing.is_glibc ? os::unused_addresses(0) : os::Range{};
+}
+
+/// A test that fails on glibc, for memory that it should not have read, must not pass on zeros.
+heap::Fill choose_fill() {
+  const bool is_perturbed = os::to_number(variable_at_start("MALLOC_PERTURB_")).value_or(0) != 0;
+  const bool wants_junk = settings.guard || settings.judges_tests || is_perturbed || !was_preloaded();
+  return settings.fill.value_or(wants_junk ? heap::Fill::junk : heap::Fill::zero);
 }
 
 void start() {
@@ -92,8 +100,13 @@ void start() {
   read_options();
 
   if (!process.unchecked) {
-    tracker->start({settings.depth, settings.free_depth, on_bad_free},
-                   {backing, settings.quarantine, room_for_slabs(backing)});
+    tracker->start({settings.depth, settings.free_depth, on_error, settings.guard_alignment, own_code},
+                   {.backing = backing,
+                    .quarantine = settings.quarantine,
+                    .room_for_slabs = room_for_slabs(backing),
+                    .room_for_guards = settings.guard ? os::unused_addresses(1) : os::Range{},
+                    .guard_memory = settings.guard_memory,
+                    .checks = {choose_fill()}});
     survey_address_space();
     serves_new = has_standard_operators();
     if (!backing.is_glibc && settings.allocator != Settings::Allocator::mimalloc) watch_private_entry_points();
@@ -112,9 +125,9 @@ void adopt_child() {
   describe_child();
   drop_kept_stderr();
   if (!process.unchecked) {
-    process.first_site = tracker->sites().begin_epoch();
+    process.first_site = tracker->begin_epoch();
     tracker->heap().note_fork();
-    tracker->bad_frees().forget_all();
+    tracker->errors().forget_all();
     if (process.pid == 1) stop_watching_fatal_signals();
   }
   append_to_journal(process.record(snapshot::Event::forked));
@@ -124,6 +137,7 @@ void adopt_child() {
   const int saved_errno = errno;
   if (is_tracking() && !calls_reach_us()) stop_tracking(snapshot::Unchecked::sanitizer);
   if (is_tracking()) load_optional_libraries();
+  open_faults_in_new_thread(seems_to_block_faults());
   if (settings.names_files) have_files_checked();
   // These may allocate, so they cannot be part of a start from inside malloc.
   pthread_atfork(nullptr, nullptr, notice_fork);
@@ -136,6 +150,7 @@ void adopt_child() {
 void stop_tracking(snapshot::Unchecked reason) {
   if (!is_tracking()) return;
   process.unchecked = reason;
+  if (has_guard_pages()) shield_from_guarded_blocks();
   mode.store(Mode::passing);
 }
 

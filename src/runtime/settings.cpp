@@ -32,6 +32,8 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
   bool matches_stacks = has_own_rules || options::lsan_value(lsan_text, "suppressions").has_value();
   read.free_depth = options::fallback(Id::free_depth).number;
   read.quarantine = options::fallback(Id::quarantine).number;
+  read.guard_alignment = alignof(std::max_align_t);
+  read.guard_memory = options::fallback(Id::guard_memory).number;
 
   if (const std::optional<options::Error> error = read_lsan_options(lsan_text, read)) return error;
 
@@ -49,8 +51,13 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
       case Id::suppressions:
       case Id::baseline:
       case Id::write_baseline:
-      case Id::record_only:
         matches_stacks = true;
+        break;
+      case Id::record_only:
+        matches_stacks = read.judges_tests = true;
+        break;
+      case Id::log_file:
+        read.judges_tests |= options::is_memcheck_log(setting->text);
         break;
       case Id::depth:
         read.depth = setting->number;
@@ -69,6 +76,23 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
         break;
       case Id::quarantine:
         read.quarantine = setting->number;
+        break;
+      case Id::fill:
+        read.fill = setting->text == "junk" ? heap::Fill::junk : heap::Fill::zero;
+        break;
+      case Id::guard:
+        read.guard = true;
+        break;
+      case Id::guard_alignment:
+        read.guard = true;
+        read.guard_alignment = os::to_number(setting->text).value_or(read.guard_alignment);
+        break;
+      case Id::guard_memory:
+        read.guard = true;
+        read.guard_memory = setting->number;
+        break;
+      case Id::abort_on_error:
+        read.abort_on_bad_free = read.abort_on_heap_error = true;
         break;
       case Id::abort_on_bad_free:
         read.abort_on_bad_free = true;

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "heap/checks.hpp"
 #include "options/parse.hpp"
 
 namespace bt::runtime {
@@ -17,7 +18,14 @@ struct Settings {
   bool precise_unwinder = false;
   enum class Allocator : std::uint8_t { automatic, slabs, system, mimalloc } allocator = Allocator::automatic;
   bool detect_leaks = false;
+  /// Unless it is given, that depends on how the runtime came into the process too.
+  std::optional<heap::Fill> fill;
+  bool judges_tests = false;
+  bool guard = false;
+  std::size_t guard_alignment = 0;
+  std::size_t guard_memory = 0;
   bool abort_on_bad_free = false;
+  bool abort_on_heap_error = false;
   bool list_reachable = false;
   bool names_files = false;  ///< Which the reporter will have to read or write.
   bool selected = false;     ///< By --only and --skip.

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "os/glibc/loader.hpp"
+#include "runtime/guard_faults.hpp"
 #include "runtime/runtime.hpp"
 
 namespace bt::runtime {
@@ -29,6 +30,7 @@ ThreadStart* ThreadStart::prepare(Routine routine, void* argument, const pthread
   if (start == nullptr) return nullptr;
   start->routine_ = routine;
   start->argument_ = argument;
+  start->seems_to_block_faults_ = seems_to_block_faults();
   std::construct_at(&start->stack_, attributes);
   known_memory->registered.add(start->root());
   return start;
@@ -39,6 +41,7 @@ void* ThreadStart::run(void* erased) {
   const Routine routine = start->routine_;
   void* const argument = start->argument_;
   start->note_own_stack(BT_CALLER().sp);
+  open_faults_in_new_thread(start->seems_to_block_faults_);
   start->discard();
   return routine(argument);  // A tail call, which leaves no frame of ours.
 }

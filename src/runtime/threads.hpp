@@ -27,6 +27,7 @@ class ThreadStart {
 
   Routine routine_;
   void* argument_;
+  bool seems_to_block_faults_;
   os::glibc::StackRequest stack_;
 };
 

@@ -22,7 +22,7 @@ void set_mark(const Block& block, Mark mark) { block.set_mark(static_cast<unsign
 class Counter {
  public:
   Counter(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched, const ScanOptions& options)
-      : tracker_(tracker), finder_(finder), options_(options), tracer_(finder, touched, tracker.heap()) {}
+      : tracker_(tracker), finder_(finder), options_(options), tracer_(finder, touched) {}
 
   Census run(std::span<const Root> roots) {
     clear_marks();

@@ -22,24 +22,16 @@ namespace bt::scan {
 /// may not be asked about that block again.
 class Tracer {
  public:
-  Tracer(const heap::BlockFinder& finder, const os::RangeSet& touched, const heap::Heap& heap)
-      : finder_(finder), touched_(touched), heap_(heap) {}
+  Tracer(const heap::BlockFinder& finder, const os::RangeSet& touched) : finder_(finder), touched_(touched) {}
 
   [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& reach) {
-    constexpr std::size_t word = sizeof(os::Address);
-    for (os::Address where = os::align_up(memory.begin, word); where + word <= memory.end; where += word) {
-      const os::Address value = os::cpu::peek(where);
-      if (!finder_.is_within_heap(value) || reached_.contains(value)) continue;
-      const heap::Block block = finder_.target_of(value);
-      if (!block) continue;
-      if (const std::optional<Forest::Node> inner = reach(block, node, where)) enqueue(block, *inner);
-    }
+    read_words({os::align_up(memory.begin, word), memory.end}, node, reach);
   }
 
   [[gnu::always_inline]] void enqueue(const heap::Block& block, Forest::Node node) {
-    const std::size_t size = block.state() == heap::State::live ? heap_.size_in_use(block) : block.size();
+    const std::size_t size = block.size();
     if (size >= least_pool) [[unlikely]]
-      return enqueue_pool({block.address(), block.address() + size}, node);
+      return enqueue_pool(block.range(), node);
     if (size >= sizeof(os::Address)) next_.push_back({block.address(), static_cast<std::uint32_t>(size), node});
   }
 
@@ -53,7 +45,12 @@ class Tracer {
         if (i + prefetch_distance < present_.size())
           __builtin_prefetch(os::pointer_to(present_[i + prefetch_distance].begin));
         const Piece piece = present_[i];
-        read({piece.begin, piece.begin + piece.size}, piece.node, reach);
+        // A guarded block may be misaligned. Its pointers are then aligned as it is, or as the program chose.
+        for (os::Address begin = piece.begin;; begin = os::align_up(begin, word)) {
+          read_words({begin, piece.begin + piece.size}, piece.node, reach);
+          if (begin % word == 0) [[likely]]
+            break;
+        }
       }
     }
   }
@@ -62,6 +59,7 @@ class Tracer {
   void start_over() { reached_ = {}; }
 
  private:
+  static constexpr std::size_t word = sizeof(os::Address);
   /// A block of this size may well be a pool of objects, with many pointers into it, each of which would take a search.
   static constexpr std::size_t least_pool = 1024;
 
@@ -71,10 +69,21 @@ class Tracer {
     Forest::Node node;
   };
 
+  [[gnu::always_inline]] void read_words(os::Range memory, Forest::Node node, auto&& reach) {
+    for (os::Address where = memory.begin; where + word <= memory.end; where += word) {
+      const os::Address value = os::cpu::peek(where);
+      if (!finder_.is_within_heap(value) || reached_.contains(value)) continue;
+      const heap::Block block = finder_.target_of(value);
+      if (!block) continue;
+      if (const std::optional<Forest::Node> inner = reach(block, node, where)) enqueue(block, *inner);
+    }
+  }
+
   [[gnu::noinline]] void enqueue_pool(os::Range contents, Forest::Node node) {
     constexpr std::size_t largest_piece = 1 << 30;
     const auto enqueue_part = [&](os::Range part) {
       reached_.add(part);
+      part.begin -= (part.begin - contents.begin) % word;
       for (; !part.empty(); part.begin += largest_piece) {
         next_.push_back({part.begin, static_cast<std::uint32_t>(std::min(part.size(), largest_piece)), node});
       }
@@ -86,7 +95,6 @@ class Tracer {
 
   const heap::BlockFinder& finder_;
   const os::RangeSet& touched_;
-  const heap::Heap& heap_;
   CoveredMemory reached_;
   os::Vector<Piece> present_;
   os::Vector<Piece> next_;

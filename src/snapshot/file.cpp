@@ -92,10 +92,15 @@ void check_references(const Snapshot& snapshot) {
     if (group.owner && snapshot[*group.owner].reachability != group.reachability)
       damaged("a group and its owner disagree");
   }
-  for (const BadFree& bad : snapshot.bad_frees) {
-    check_stack(bad.stack);
-    check_stack(bad.allocated);
-    check_stack(bad.freed);
+  const auto check_error = [&](const auto& error) {
+    check_stack(error.stack);
+    check_stack(error.allocated);
+    check_stack(error.freed);
+  };
+  std::ranges::for_each(snapshot.bad_frees, check_error);
+  std::ranges::for_each(snapshot.heap_errors, check_error);
+  for (const HeapError& error : snapshot.heap_errors) {
+    if (error.exact && !error.stack) damaged("an exact heap error has no stack");
   }
 }
 

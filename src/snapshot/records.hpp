@@ -70,7 +70,7 @@ struct Group {
 /// Bad frees of one kind with the same stacks. The address, sizes and thread are those of the first.
 template <class Storage>
 struct BasicBadFree {
-  std::uint32_t serial = 0;  ///< Tells it from the other bad frees of its process image.
+  std::uint32_t serial = 0;  ///< Tells it from the other bad frees and heap errors of its process image.
   BadFreeKind kind = BadFreeKind::double_free;
   std::uint64_t count = 1;
   std::uint64_t address = 0;  ///< The pointer that was passed.
@@ -91,6 +91,30 @@ struct BasicBadFree {
   std::optional<StackIndex> freed;
 
   friend bool operator==(const BasicBadFree&, const BasicBadFree&) = default;
+};
+
+/// Reads or writes outside a live block, of one kind and with the same stacks. The details are those of the first.
+template <class Storage>
+struct BasicHeapError {
+  std::uint32_t serial = 0;
+  HeapErrorKind kind = HeapErrorKind::overflow;
+  Access access = Access::write;
+  std::uint64_t count = 1;
+  std::uint64_t address = 0;
+  bool exact = false;    ///< The access itself was caught. Otherwise only the damage that it did was noticed.
+  bool guarded = false;  ///< The block lay against a guard page.
+  bool aborted = false;
+  std::uint32_t thread_id = 0;
+  typename Storage::Text thread_name;
+  std::optional<StackIndex> stack;  ///< Of the access, or else of the call that noticed. None if a scan did.
+
+  std::uint64_t block_address = 0;
+  std::uint64_t size = 0;
+  Allocator allocator = Allocator::malloc;
+  StackIndex allocated{};
+  std::optional<StackIndex> freed;
+
+  friend bool operator==(const BasicHeapError&, const BasicHeapError&) = default;
 };
 
 /// Something that a reader of the report should know, such as a limit that was reached.
@@ -122,9 +146,27 @@ struct BasicProcess {
   /// Its own defaults for LSAN_OPTIONS, and then that variable. Later keys win.
   typename Storage::Text lsan_options;
 
-  bool runs_command = false;  ///< A descendant that runs the same program as the command.
+  bool runs_command = false;         ///< A descendant that runs the same program as the command.
+  std::optional<Junk> junk_pointer;  ///< It crashed on a pointer that was read from this.
 
   friend bool operator==(const BasicProcess&, const BasicProcess&) = default;
+};
+
+/// How much of a process had guard pages.
+struct GuardCoverage {
+  std::uint64_t blocks = 0;
+  std::uint64_t all_blocks = 0;
+  std::uint64_t sites = 0;
+  std::uint64_t all_sites = 0;
+
+  constexpr GuardCoverage& operator+=(const GuardCoverage& other) {
+    blocks += other.blocks;
+    all_blocks += other.all_blocks;
+    sites += other.sites;
+    all_sites += other.all_sites;
+    return *this;
+  }
+  friend bool operator==(const GuardCoverage&, const GuardCoverage&) = default;
 };
 
 struct Totals {

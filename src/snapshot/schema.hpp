@@ -37,7 +37,18 @@ constexpr std::uint32_t checksum(std::string_view bytes) {
 }
 
 /// The fields of the outermost message.
-enum class Section : std::uint32_t { process = 1, totals, module, stack, root, group, bad_free, note };
+enum class Section : std::uint32_t {
+  process = 1,
+  totals,
+  module,
+  stack,
+  root,
+  group,
+  bad_free,
+  note,
+  heap_error,
+  guarded
+};
 
 template <class Record, class Wanted>
 concept Is = std::same_as<std::remove_const_t<Record>, Wanted>;
@@ -114,6 +125,32 @@ void describe(FormOf<BasicBadFree> auto& bad, auto&& field) {
   field(17U, bad.freed);
 }
 
+void describe(FormOf<BasicHeapError> auto& error, auto&& field) {
+  field(1U, error.serial);
+  field(2U, error.kind);
+  field(3U, error.access);
+  field(4U, error.count);
+  field(5U, error.address);
+  field(6U, error.exact);
+  field(7U, error.guarded);
+  field(8U, error.aborted);
+  field(9U, error.thread_id);
+  field(10U, error.thread_name);
+  field(11U, error.stack);
+  field(12U, error.block_address);
+  field(13U, error.size);
+  field(14U, error.allocator);
+  field(15U, error.allocated);
+  field(16U, error.freed);
+}
+
+void describe(Is<GuardCoverage> auto& coverage, auto&& field) {
+  field(1U, coverage.blocks);
+  field(2U, coverage.all_blocks);
+  field(3U, coverage.sites);
+  field(4U, coverage.all_sites);
+}
+
 void describe(FormOf<BasicNote> auto& note, auto&& field) {
   field(1U, note.kind);
   field(2U, note.text);
@@ -136,6 +173,7 @@ void describe(FormOf<BasicProcess> auto& process, auto&& field) {
   field(14U, process.suppressions);
   field(15U, process.lsan_options);
   field(16U, process.runs_command);
+  field(17U, process.junk_pointer);
 }
 
 /// Calls `field(number, member)` for every member of a Snapshot.
@@ -149,6 +187,8 @@ void describe_sections(auto& snapshot, auto&& field) {
   section(Section::group, snapshot.groups);
   section(Section::bad_free, snapshot.bad_frees);
   section(Section::note, snapshot.notes);
+  section(Section::heap_error, snapshot.heap_errors);
+  section(Section::guarded, snapshot.guarded);
 }
 
 }  // namespace bt::snapshot

@@ -18,6 +18,7 @@ using Module = BasicModule<Owned>;
 using Stack = BasicStack<Owned>;
 using Root = BasicRoot<Owned>;
 using BadFree = BasicBadFree<Owned>;
+using HeapError = BasicHeapError<Owned>;
 using Note = BasicNote<Owned>;
 using Process = BasicProcess<Owned>;
 
@@ -32,6 +33,8 @@ struct Snapshot {
   std::vector<Group> groups;
   std::vector<BadFree> bad_frees;
   std::vector<Note> notes;
+  std::vector<HeapError> heap_errors;
+  std::optional<GuardCoverage> guarded;
 
   const Module& operator[](ModuleIndex index) const { return modules[static_cast<std::size_t>(index)]; }
   const Stack& operator[](StackIndex index) const { return stacks[static_cast<std::size_t>(index)]; }

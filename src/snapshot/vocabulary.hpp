@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace bt::snapshot {
@@ -110,6 +111,32 @@ constexpr std::string_view name(BadFreeKind kind) {
 /// After a mismatch the block is released all the same. The other kinds never reach the backing allocator.
 constexpr bool releases_block(BadFreeKind kind) { return kind >= BadFreeKind::mismatched_family; }
 
+enum class HeapErrorKind : std::uint8_t { overflow, underflow, use_after_free, last = use_after_free };
+
+constexpr std::string_view name(HeapErrorKind kind) {
+  constexpr std::array<std::string_view, 3> names{"overflow", "underflow", "use-after-free"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+enum class Access : std::uint8_t { read, write, last = write };
+
+constexpr std::string_view name(Access access) { return access == Access::read ? "read" : "write"; }
+
+/// What memory that the program should not use is filled with. Eight such bytes are no address.
+enum class Junk : std::uint8_t { unwritten, freed, last = freed };
+
+constexpr std::string_view name(Junk junk) { return junk == Junk::unwritten ? "unwritten" : "freed"; }
+constexpr std::uint8_t byte_of(Junk junk) { return junk == Junk::unwritten ? 0xab : 0xdf; }
+constexpr std::uint64_t word_of(Junk junk) { return byte_of(junk) * (~std::uint64_t{0} / 0xff); }
+
+/// The junk that `pointer` was read from, allowing for the offset of a member.
+constexpr std::optional<Junk> junk_in(std::uint64_t pointer) {
+  for (const Junk junk : {Junk::unwritten, Junk::freed}) {
+    if (pointer >> 24 == word_of(junk) >> 24) return junk;
+  }
+  return std::nullopt;
+}
+
 enum class Reachability : std::uint8_t {
   leaked,
   reachable,
@@ -168,11 +195,11 @@ enum class Event : std::uint8_t {
   spawned,      ///< Written by the parent after posix_spawn, so maybe after the child's own records. `time` is from
                 ///< before the call. Otherwise like `executing`.
   may_go_unchecked,  ///< If no `ended` follows, then `unchecked` is the reason.
-  bad_free,  ///< One, with its count so far. A later record of the same image with the same `serial` replaces an
-             ///< earlier one.
-  ended,     ///< The process is ending.
-  live,      ///< A scan of a process that goes on.
-  check,     ///< A scan that the program asked for, to get a verdict.
+  error,  ///< A bad free or a heap error, with its count so far. A later record of the same image with the same
+          ///< `serial` replaces an earlier one.
+  ended,  ///< The process is ending.
+  live,   ///< A scan of a process that goes on.
+  check,  ///< A scan that the program asked for, to get a verdict.
   last = check,
 };
 

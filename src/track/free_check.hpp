@@ -27,6 +27,10 @@ constexpr bool needs_alignment_back(Allocator allocator) {
          allocator == Allocator::resource;
 }
 
+constexpr bool asks_for_alignment(Allocator allocator) {
+  return (allocator >= Allocator::posix_memalign && allocator <= Allocator::pvalloc) || needs_alignment_back(allocator);
+}
+
 constexpr std::optional<BadFreeKind> find_mismatch(const Claim& claim, Allocator allocator, std::size_t size,
                                                    std::size_t alignment) {
   if (info(claim.deallocator).family != info(allocator).family) return BadFreeKind::mismatched_family;

@@ -38,13 +38,16 @@ class Method {
 
 /// The tags of stacks that made no block.
 inline constexpr capture::Tag free_tag{Method::count};
-inline constexpr capture::Tag bad_free_tag{Method::count + 1};
-inline constexpr capture::Tag crash_tag{Method::count + 2};
+inline constexpr capture::Tag deep_free_tag{Method::count + 1};  ///< As deep as an allocation's.
+inline constexpr capture::Tag fault_tag{Method::count + 2};
 
 /// All that blocks have in common when one stack makes them in one epoch.
 struct Site {
   capture::StackId stack;
   Method method;
+  // Counted only where there are guard pages.
+  std::uint32_t blocks = 0;
+  std::uint32_t guarded_blocks = 0;
 };
 
 /// An epoch begins at each fork, and wherever the program sets a mark. A stack gets a new site in each epoch that uses
@@ -69,6 +72,7 @@ class SiteTable {
   SiteId begin_epoch();
 
   const Site& operator[](SiteId id) const { return sites_[static_cast<std::uint32_t>(id) - 1]; }
+  Site& operator[](SiteId id) { return sites_[static_cast<std::uint32_t>(id) - 1]; }
   SiteId next_id() const { return SiteId{count_ + 1}; }
 
  private:

@@ -46,28 +46,54 @@ void SnapshotBuilder::add_group(snapshot::Group group, SiteId site) {
   writer_.add(Section::group, group);
 }
 
-void SnapshotBuilder::add_bad_free(const BadFree& bad, bool aborted) {
-  snapshot::BasicBadFree<Borrowed> record{.serial = bad.serial,
+void SnapshotBuilder::add_error(const Error& error, bool aborted) {
+  if (const auto* bad = std::get_if<BadFree>(&error.what)) add_bad_free(*bad, error, aborted);
+  if (const auto* slip = std::get_if<HeapError>(&error.what)) add_heap_error(*slip, error, aborted);
+}
+
+void SnapshotBuilder::add_bad_free(const BadFree& bad, const Error& error, bool aborted) {
+  snapshot::BasicBadFree<Borrowed> record{.serial = error.serial,
                                           .kind = bad.kind,
-                                          .count = bad.count,
-                                          .address = bad.address,
+                                          .count = error.count,
+                                          .address = error.address,
                                           .deallocator = bad.claim.deallocator,
                                           .claimed_size = bad.claim.size,
                                           .claimed_alignment = bad.claim.alignment,
                                           .aborted = aborted,
-                                          .thread_id = static_cast<std::uint32_t>(bad.thread_id),
-                                          .thread_name = bad.thread_name.data(),
-                                          .stack = add_stack_or_blank(bad.stack),
-                                          .freed = add_stack(bad.freed_by)};
-  if (bad.site != SiteId::none) {
-    const Site& site = sites_[bad.site];
-    record.block_address = bad.block.begin;
-    record.size = bad.block.size();
+                                          .thread_id = static_cast<std::uint32_t>(error.thread_id),
+                                          .thread_name = error.thread_name.data(),
+                                          .stack = add_stack_or_blank(error.stack),
+                                          .freed = add_stack(error.freed_by)};
+  if (error.site != SiteId::none) {
+    const Site& site = sites_[error.site];
+    record.block_address = error.block.begin;
+    record.size = error.block.size();
     record.alignment = site.method.alignment();
     record.allocator = site.method.allocator();
     record.allocated = add_stack(site.stack);
   }
   writer_.add(Section::bad_free, record);
+}
+
+void SnapshotBuilder::add_heap_error(const HeapError& slip, const Error& error, bool aborted) {
+  const Site& site = sites_[error.site];
+  writer_.add(Section::heap_error,
+              snapshot::BasicHeapError<Borrowed>{.serial = error.serial,
+                                                 .kind = slip.kind,
+                                                 .access = slip.access,
+                                                 .count = error.count,
+                                                 .address = error.address,
+                                                 .exact = slip.exact,
+                                                 .guarded = slip.guarded,
+                                                 .aborted = aborted,
+                                                 .thread_id = static_cast<std::uint32_t>(error.thread_id),
+                                                 .thread_name = error.thread_name.data(),
+                                                 .stack = add_stack(error.stack),
+                                                 .block_address = error.block.begin,
+                                                 .size = error.block.size(),
+                                                 .allocator = site.method.allocator(),
+                                                 .allocated = add_stack_or_blank(site.stack),
+                                                 .freed = add_stack(error.freed_by)});
 }
 
 void SnapshotBuilder::add_note(std::string_view kind, std::string_view text) {

@@ -8,7 +8,7 @@
 #include "os/vector.hpp"
 #include "snapshot/records.hpp"
 #include "snapshot/writer.hpp"
-#include "track/bad_free_log.hpp"
+#include "track/error_log.hpp"
 
 namespace bt::track {
 
@@ -26,13 +26,16 @@ class SnapshotBuilder {
   void add_root(snapshot::RootKind kind, os::Address address, std::string_view name);
   /// Fills in what `site` says.
   void add_group(snapshot::Group group, SiteId site);
-  void add_bad_free(const BadFree& bad, bool aborted);
+  void add_error(const Error& error, bool aborted);
+  void add_coverage(const snapshot::GuardCoverage& coverage) { writer_.add(snapshot::Section::guarded, coverage); }
   void add_note(std::string_view kind, std::string_view text);
 
   /// The snapshot's bytes, which live as long as the builder. Nothing if there was no room for them.
   std::optional<std::string_view> finish(const ProcessRecord& process);
 
  private:
+  void add_bad_free(const BadFree& bad, const Error& error, bool aborted);
+  void add_heap_error(const HeapError& slip, const Error& error, bool aborted);
   /// An empty one stands in for a stack that was lost.
   snapshot::StackIndex add_stack_or_blank(capture::StackId id);
   snapshot::Place place_of(os::Address address, const capture::Module* module);

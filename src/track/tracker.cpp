@@ -1,6 +1,9 @@
 #include "track/tracker.hpp"
 
+#include <alloca.h>
 #include <cerrno>
+
+#include "os/fault_guard.hpp"
 
 namespace bt::track {
 namespace {
@@ -11,10 +14,47 @@ capture::StackId id_of(const capture::Stack* stack) { return stack != nullptr ? 
 
 }  // namespace
 
-void Tracker::start(const Settings& settings, const heap::Heap::Settings& heap) {
+void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
   settings_ = settings;
+  guarding_ = !heap.room_for_guards.empty();
+  sampler_.begin_epoch();
   recorder_.start();
+  heap.checks.on_damage = [](void* self, const heap::Damage& damage) {
+    static_cast<Tracker*>(self)->report_noticed(damage);
+  };
+  heap.checks.context = this;
   heap_.start(heap);
+}
+
+SiteId Tracker::begin_epoch() {
+  sampler_.begin_epoch();
+  return sites_.begin_epoch();
+}
+
+[[gnu::noinline]] void* Tracker::allocate_if_chosen(std::size_t size, Method method, heap::Label label) {
+  if (label.site == SiteId::none) return nullptr;
+  Site& site = sites_[label.site];
+  const std::optional<GuardSampler::Priority> priority = sampler_.choose(site, size);
+  if (!priority) return nullptr;
+
+  // No object of that size can need more than the lowest bit of it.
+  const std::size_t bits = size | alignof(std::max_align_t);
+  const std::size_t alignment = std::max(
+      {bits & (~bits + 1), settings_.guard_alignment, asks_for_alignment(method.allocator()) ? method.alignment() : 1});
+  void* const block =
+      heap_.allocate_guarded({size, alignment, method.allocator() == Allocator::calloc}, label, *priority);
+  if (block != nullptr) GuardSampler::count_guarded(site);
+  return block;
+}
+
+std::optional<snapshot::GuardCoverage> Tracker::guard_coverage(SiteId first_site) const {
+  if (!guarding_) return std::nullopt;
+  snapshot::GuardCoverage coverage;
+  for (auto id = std::max(1U, static_cast<std::uint32_t>(first_site)); SiteId{id} < sites_.next_id(); ++id) {
+    const Site& site = sites_[SiteId{id}];
+    coverage += {site.guarded_blocks, site.blocks, std::min(site.guarded_blocks, 1U), std::min(site.blocks, 1U)};
+  }
+  return coverage;
 }
 
 SiteId Tracker::site_by_walking(Address pc, Address sp, Address fp, Method method) {
@@ -26,10 +66,18 @@ capture::StackId Tracker::stack_of_free_by_walking(Address pc, Address sp, Addre
                                          : recorder_.record_by_walking(pc, sp, fp, settings_.free_depth, free_tag));
 }
 
+/// Beside the system calls that free a guarded block, a whole stack costs nothing.
+capture::StackId Tracker::stack_of_release(const Block& block, const Caller& caller) {
+  const bool is_deep = heap_.is_guarded(block.address()) && settings_.free_depth != 0;
+  return is_deep ? id_of(recorder_.record(caller, std::max(settings_.depth, settings_.free_depth), deep_free_tag))
+                 : stack_of_free(caller);
+}
+
 Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) {
   for (Block block; (block = heap_.find_live(address)).state() == heap::State::live;) {
     const bool is_right = is_plainly_right(block, claim);
     if (!block.try_seize()) continue;
+    heap_.check(block);
     if (is_right) return block;
 
     const Method method = sites_[block.label().site].method;
@@ -43,7 +91,7 @@ Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) 
 
 void Tracker::release_slowly(Address address, const Claim& claim, const Caller& caller) {
   if (const Block block = seize(address, claim, caller)) {
-    heap_.release_seized(block, stack_of_free(caller));
+    heap_.release_seized(block, stack_of_release(block, caller));
   } else if (!heap_.release_untracked(address)) {
     report_wild(address, claim, caller);
   }
@@ -62,7 +110,11 @@ void Tracker::release_slowly(Address address, const Claim& claim, const Caller& 
   if (block) {
     label.ignored |= block.label().ignored;
     if (heap_.resize_in_place(block, size, label)) return os::pointer_to(address);
-    return heap_.move(block, size, label, stack_of_free(caller));
+    const capture::StackId freed_by = stack_of_release(block, caller);
+    void* const guarded = guarding_ && size != 0 ? allocate_if_chosen(size, allocator, label) : nullptr;
+    if (guarded == nullptr) return heap_.move(block, size, label, freed_by);
+    heap_.move_to(os::Range::of(guarded, size), block, freed_by);
+    return os::cpu::wipe_dead_stack(guarded);
   }
   if (const std::optional<void*> moved = heap_.resize_untracked(address, size, label)) return *moved;
   report_wild(address, claim, caller);
@@ -92,19 +144,63 @@ void Tracker::report_wild(Address address, const Claim& claim, const Caller& cal
 }
 
 void Tracker::report(BadFreeKind kind, Address address, const Claim& claim, const Block& block, const Caller& caller) {
-  const BadFree bad{
-      .kind = kind,
-      .address = address,
-      .claim = claim,
-      .stack = id_of(recorder_.record(caller, settings_.depth, bad_free_tag)),
-      .thread_id = os::thread_id(),
-      .thread_name = os::own_thread_name(),
-      .block = block.range(),
-      .site = block.label().site,
-      .freed_by = block.freed_by(),
-  };
-  const BadFree counted = bad_frees_.add(bad, block ? sites_[bad.site].stack : capture::StackId::none);
-  if (settings_.on_bad_free != nullptr) settings_.on_bad_free(bad, counted);
+  const std::size_t depth = std::max(settings_.depth, settings_.free_depth);
+  log({BadFree{kind, claim}, address, id_of(recorder_.record(caller, depth, deep_free_tag))}, block);
+}
+
+capture::StackId Tracker::record_outside_own_code(auto&& walk) {
+  constexpr std::size_t most_own_frames = 16;
+  const std::size_t room = settings_.depth + most_own_frames;
+  const std::span frames(static_cast<Address*>(alloca(room * sizeof(Address))), room);
+  const capture::Walked walked = walk(frames);
+  std::span<const Address> kept = frames.first(walked.count);
+  while (!kept.empty() && settings_.own_code.contains(kept.front())) kept = kept.subspan(1);
+  if (kept.empty()) return capture::StackId::none;
+  return id_of(recorder_.record(kept.first(std::min(kept.size(), settings_.depth)),
+                                walked.truncated || kept.size() > settings_.depth, fault_tag));
+}
+
+void Tracker::report_noticed(const heap::Damage& damage) {
+  Error error{HeapError{.kind = damage.kind, .guarded = heap_.is_guarded(damage.address)}, damage.address};
+  if (!os::is_fault_guarded()) {
+    const os::cpu::Registers here = os::cpu::Registers::here();
+    error.stack = record_outside_own_code([&](std::span<Address> frames) {
+      return capture::walk(capture::Cursor(here, capture::StackMemory(here.sp())), frames);
+    });
+  }
+  log(error, damage.block);
+}
+
+bool Tracker::handle_fault(const siginfo_t& info, const ucontext_t& context) {
+  const os::cpu::FaultingAccess faulting = os::cpu::faulting_access(context);
+  if ((info.si_code != SEGV_MAPERR && info.si_code != SEGV_ACCERR) || faulting == os::cpu::FaultingAccess::fetch)
+    return false;
+  const auto access = faulting == os::cpu::FaultingAccess::write ? snapshot::Access::write : snapshot::Access::read;
+  const std::optional<heap::GuardedHeap::Trap> trap = heap_.trap(os::address_of(info.si_addr), access);
+  if (!trap || !trap->damage) return trap.has_value();
+
+  const capture::StackId stack = record_outside_own_code(
+      [&](std::span<Address> frames) { return capture::walk_interrupted(info, context, frames); });
+  const heap::Damage& damage = *trap->damage;
+  log({HeapError{damage.kind, access, stack != capture::StackId::none, true}, damage.address, stack}, damage.block);
+  return true;
+}
+
+void Tracker::check_heap(heap::Since since) {
+  if (const os::FaultGuard guard; guard.armed()) heap_.check_all(since);
+}
+
+void Tracker::log(Error error, const Block& block) {
+  const bool is_from_scan = os::is_fault_guarded();
+  if (!is_from_scan) {
+    error.thread_id = os::thread_id();
+    error.thread_name = os::own_thread_name();
+  }
+  error.block = block.range();
+  error.site = block.label().site;
+  error.freed_by = block.freed_by();
+  const Error counted = errors_.add(error, block ? sites_[error.site].stack : capture::StackId::none);
+  if (settings_.on_error != nullptr && !is_from_scan) settings_.on_error(error, counted);
 }
 
 }  // namespace bt::track

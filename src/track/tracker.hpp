@@ -1,4 +1,4 @@
-// Gives each new block its site, and checks each free.
+// Gives each new block its site, checks each free, and logs the heap's errors.
 //
 // A pointer that we left in dead stack or in a register would keep a lost block alive, once a later frame was laid over
 // it. So the quick paths store none, and the others wipe up after themselves.
@@ -9,8 +9,10 @@
 
 #include "capture/recorder.hpp"
 #include "heap/heap.hpp"
-#include "track/bad_free_log.hpp"
+#include "snapshot/records.hpp"
+#include "track/error_log.hpp"
 #include "track/free_check.hpp"
+#include "track/guard_sampler.hpp"
 #include "track/site_table.hpp"
 
 namespace bt::track {
@@ -26,18 +28,27 @@ class Tracker {
   struct Settings {
     std::size_t depth = 0;
     std::size_t free_depth = 0;
-    /// Called with no lock held, with this bad free and with the one in the log that it counts in. The preload's
-    /// is in runtime/bad_frees.cpp.
-    void (*on_bad_free)(const BadFree& bad, const BadFree& counted) = nullptr;
+    /// Called with no lock held, with this error and with the one in the log that it counts in, unless a scan found
+    /// it. The preload's is in runtime/errors.cpp.
+    void (*on_error)(const Error& error, const Error& counted) = nullptr;
+    std::size_t guard_alignment = alignof(std::max_align_t);
+    os::Range own_code;  ///< The stack of a call that notices damage begins outside it.
   };
 
   constexpr Tracker() = default;
-  void start(const Settings& settings, const heap::Heap::Settings& heap);
+  void start(const Settings& settings, heap::Heap::Settings heap);
+  /// Returns the lowest site that blocks made from now on can have.
+  SiteId begin_epoch();
 
   /// Null, with errno set, if there is no memory.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const Caller& caller) {
     const heap::Request request{size, method.alignment(), method.allocator() == Allocator::calloc};
-    return os::cpu::wipe_scratch_registers(heap_.allocate(request, label_for(caller, method)));
+    heap::Label label = label_for(caller, method);
+    if (guarding_) [[unlikely]] {
+      if (void* const block = allocate_if_chosen(size, method, label))
+        return os::cpu::wipe_scratch_registers(os::cpu::wipe_dead_stack(block));
+    }
+    return os::cpu::wipe_scratch_registers(heap_.allocate(request, label));
   }
 
   /// `pointer` is not null.
@@ -51,14 +62,22 @@ class Tracker {
     }
     // It gets copies, so that ours can stay in registers.
     release_slowly(address, Claim(claim), Caller(caller));
+    os::cpu::wipe_dead_stack<own_frames>(0);
   }
 
   /// realloc, for a `pointer` that is not null.
   [[gnu::always_inline]] void* resize(void* pointer, std::size_t size, Allocator allocator, const Caller& caller) {
-    constexpr std::size_t own_frames = 512;
     return os::cpu::wipe_scratch_registers(
         os::cpu::wipe_dead_stack<own_frames>(resize_slowly(os::address_of(pointer), size, allocator, caller)));
   }
+
+  bool is_guarding() const { return guarding_; }
+  /// For a handler of SIGSEGV. If the fault is a guard page's, reports it, and the access can be made again.
+  bool handle_fault(const siginfo_t& info, const ucontext_t& context);
+  /// Logs the damage that no call has noticed yet. With other threads stopped.
+  void check_heap(heap::Since since);
+  /// Nothing if there are no guard pages.
+  std::optional<snapshot::GuardCoverage> guard_coverage(SiteId first_site) const;
 
   /// Says that the block around `address` is leaked on purpose. False if there is none.
   bool ignore(Address address);
@@ -73,9 +92,12 @@ class Tracker {
   heap::Heap& heap() { return heap_; }
   capture::Recorder& recorder() { return recorder_; }
   SiteTable& sites() { return sites_; }
-  BadFreeLog& bad_frees() { return bad_frees_; }
+  ErrorLog& errors() { return errors_; }
 
  private:
+  /// What a free or a realloc uses of the stack, but for the parts that wipe up after themselves.
+  static constexpr std::size_t own_frames = 768;
+
   [[gnu::always_inline]] heap::Label label_for(const Caller& caller, Method method) {
     SiteId site = sites_.known_site(recorder_.guess(caller, method.tag()));
     if (site == SiteId::none) [[unlikely]]
@@ -88,6 +110,10 @@ class Tracker {
     return known != nullptr ? known->id : stack_of_free_by_walking(caller.pc, caller.sp, caller.fp);
   }
   capture::StackId stack_of_free_by_walking(Address pc, Address sp, Address fp);
+
+  capture::StackId stack_of_release(const heap::Block& block, const Caller& caller);
+  /// Null unless the block is one to guard, and there is room for it.
+  void* allocate_if_chosen(std::size_t size, Method method, heap::Label label);
 
   /// Whether the claim fits a live block, as far as can be told without its site.
   static bool is_plainly_right(const heap::Block& block, const Claim& claim) {
@@ -103,9 +129,16 @@ class Tracker {
   void report_wild(Address address, const Claim& claim, const Caller& caller);
   void report(BadFreeKind kind, Address address, const Claim& claim, const heap::Block& block, const Caller& caller);
 
+  void report_noticed(const heap::Damage& damage);
+  /// `walk(frames)` fills them with more than are kept, of which the first may be our own.
+  capture::StackId record_outside_own_code(auto&& walk);
+  void log(Error error, const heap::Block& block);
+
   Settings settings_;
+  bool guarding_ = false;
   std::atomic<bool> families_unchecked_ = false;
-  BadFreeLog bad_frees_;
+  GuardSampler sampler_;
+  ErrorLog errors_;
   SiteTable sites_;
   capture::Recorder recorder_;
   heap::Heap heap_;

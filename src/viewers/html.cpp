@@ -11,7 +11,7 @@
 #include "report/model/signals.hpp"
 #include "report/model/source_lines.hpp"
 #include "report/printable.hpp"
-#include "report/text/bad_free_words.hpp"
+#include "report/text/error_words.hpp"
 #include "report/words.hpp"
 #include "viewers/page_files.hpp"
 #include "viewers/samples.hpp"
@@ -64,6 +64,7 @@ class PageData {
               {"notes", list_of(report_.notes, [](const report::Note& note) { return printable(note.text); })}};
     data["leaks"] = each(report_.leaks);
     data["badFrees"] = each(report_.bad_frees);
+    data["heapErrors"] = each(report_.heap_errors);
     data["held"] = each(report::all_reachable(report_));
     data["samples"] = each(samples_of(report_));
     for (std::size_t i = 0; i < report_.processes.size(); ++i) {
@@ -165,6 +166,23 @@ class PageData {
             {"text", describe(bad)},      {"thread", bad.on_main_thread ? "" : printable(bad.thread_name)},
             {"processes", bad.processes}, {"stack", of(bad.stack)},
             {"freed", of(bad.freed)},     {"allocated", of(bad.allocated)}};
+  }
+
+  json of(const report::HeapError& error) {
+    const bool is_read = error.type.access == snapshot::Access::read;
+    return {{"id", to_string(error.id)},
+            {"title", report::title(error.type.kind)},
+            {"text", describe(error)},
+            {"advice", advice_on(error, report_.guarded.has_value())},
+            {"thread", error.on_main_thread ? "" : printable(error.thread_name)},
+            {"processes", error.processes},
+            {"event", !error.type.exact ? "Noticed"
+                      : is_read         ? "Read"
+                                        : "Written"},
+            {"site", of(error.naming_stack())},
+            {"stack", of(error.stack)},
+            {"freed", of(error.freed)},
+            {"allocated", of(error.allocated)}};
   }
 
   static json of(const report::Moment& moment) {

@@ -1,5 +1,5 @@
-// Runs each program under the real `backtrack run --json`, with slabs and without, and holds the report to the
-// program's header:
+// Runs each program under the real `backtrack run --json`, with slabs, without, and with guard pages, and holds the
+// report to the program's header:
 //
 //   // expect-leaked: BYTES BLOCKS          in the command's own process
 //   // expect-leaked-in-all: BYTES BLOCKS   with its children
@@ -10,6 +10,7 @@
 //   // expect-exit: STATUS                  the program's own
 //   // expect-crash: FUNCTION               the stack of its fatal signal names it
 //   // expect-unchecked: REASON             in place of expect-leaked
+//   // expect-not-with: OPTION              under which the program cannot do what it is meant to
 //
 // A line that ends in `// site` must be named by some stack, and one in `// allocated` or `// freed` by that stack of a
 // bad free. NAME.plugin*.c are built as libraries, and passed as arguments.
@@ -118,11 +119,11 @@ void check_stacks(const std::vector<fs::path>& units, const json& report) {
 }
 
 /// The program comes first, then its plugins.
-void check_case(const std::vector<fs::path>& units, const std::string& allocator) {
-  INFO(allocator);
+void check_case(const std::vector<fs::path>& units, const std::string& option) {
+  INFO(option);
   const fs::path& source = units[0];
   const TempDir directory;
-  Command command{.arguments = {backtrack_path(), "run", "--allocator", allocator, "--json", "report.json", "--"},
+  Command command{.arguments = {backtrack_path(), "run", option, "--json", "report.json", "--"},
                   .directory = directory.path(),
                   .timeout = std::chrono::minutes{2}};
   for (const fs::path& unit : units) {
@@ -145,6 +146,7 @@ void check_case(const std::vector<fs::path>& units, const std::string& allocator
   CHECK(outcome.status == (own_status.empty() ? verdict_status : std::stoi(own_status[0])));
   for (const std::string& text : expected(source, "stdout")) CHECK_MESSAGE(contains(outcome.out, text), text);
   if (reason.empty()) check_amounts(source, report);
+  CHECK(report["heap_errors"].empty());
   check_bad_frees(source, report);
   check_stacks(units, report);
 }
@@ -158,7 +160,9 @@ void check_folder(std::string_view folder) {
   for (auto& [name, units] : cases) {
     std::ranges::sort(units);
     SUBCASE(name.c_str()) {
-      for (const char* allocator : {"slabs", "system"}) check_case(units, allocator);
+      for (const char* option : {"--allocator=slabs", "--allocator=system", "--guard"}) {
+        if (std::ranges::count(expected(units[0], "not-with"), option) == 0) check_case(units, option);
+      }
     }
   }
 }

@@ -23,7 +23,7 @@ std::vector<os::Address> released;
 std::unique_ptr<Quarantine> quarantine_of(std::size_t budget) {
   released.clear();
   auto quarantine = std::make_unique<Quarantine>();
-  quarantine->start(budget, [](void* block) { released.push_back(os::address_of(block)); });
+  quarantine->start(budget, [](void* /*context*/, os::Address block) { released.push_back(block); });
   return quarantine;
 }
 
@@ -59,7 +59,7 @@ TEST_CASE("threads that share lanes, and drain them, neither lose a block nor ge
   constexpr std::size_t thread_count = Quarantine::lane_count + 8;
   constexpr std::size_t blocks_each = 500;
   static std::array<std::atomic<int>, thread_count * blocks_each> times_out;
-  constexpr auto come_out = [](void* block) { ++times_out[os::address_of(block) - 1]; };
+  constexpr auto come_out = [](void* /*context*/, os::Address block) { ++times_out[block - 1]; };
 
   const auto quarantine = std::make_unique<Quarantine>();
   quarantine->start(1000, come_out);

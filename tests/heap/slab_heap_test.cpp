@@ -71,10 +71,10 @@ TEST_CASE("empty slabs go back to the kernel, and their blocks are still known t
   const auto heap = new_heap();
   std::vector<Address> blocks(100000);
   for (Address& block : blocks) block = allocate(*heap, 250);
-  CHECK(heap->slab_usage().used == blocks.size() * 256);
+  CHECK(heap->own_usage().used == blocks.size() * 256);
   CHECK(std::ranges::all_of(blocks, [&](Address block) { return release(*heap, block); }));
-  CHECK(heap->slab_usage().used == 0);
-  CHECK(heap->slab_usage().held < (4 << 20));
+  CHECK(heap->own_usage().used == 0);
+  CHECK(heap->own_usage().held < (4 << 20));
   CHECK(heap->trim());
   CHECK((heap->find_freed(blocks[500]).freed_by() == capture::StackId{7}));
   CHECK(!heap->find_around(blocks[500] + 8));
@@ -89,8 +89,8 @@ TEST_CASE("slots that another thread frees come back to the thread that owns the
       for (const Address block : blocks) release(*heap, block);
     });
   }
-  CHECK(heap->slab_usage().used == 0);
-  CHECK(heap->slab_usage().held < 3 * blocks.size() * 112);
+  CHECK(heap->own_usage().used == 0);
+  CHECK(heap->own_usage().held < 3 * blocks.size() * 112);
 }
 
 TEST_CASE("the slabs of a thread that has ended are emptied by those who free its blocks") {
@@ -100,7 +100,7 @@ TEST_CASE("the slabs of a thread that has ended are emptied by those who free it
     for (Address& block : blocks) block = allocate(*heap, 250);
   }).join();
   for (const Address block : blocks) release(*heap, block);
-  CHECK(heap->slab_usage().held < (4 << 20));
+  CHECK(heap->own_usage().held < (4 << 20));
 }
 
 TEST_CASE("so are those of a thread that is idle") {
@@ -110,7 +110,7 @@ TEST_CASE("so are those of a thread that is idle") {
   std::jthread([&] {
     for (const Address block : blocks) release(*heap, block);
   }).join();
-  CHECK(heap->slab_usage().held < (5 << 20));
+  CHECK(heap->own_usage().held < (5 << 20));
 }
 
 TEST_CASE("all of a recycled block that the program may use is zero") {
@@ -132,7 +132,7 @@ TEST_CASE("when the slabs can grow no more, small blocks are wrapped ones") {
   heap->start({test::system_allocator, quarantine, {begin, begin + 2 * os::cpu::huge_page_size}});
   std::vector<Address> blocks(3000);
   for (Address& block : blocks) block = allocate(*heap, 1000);
-  CHECK(heap->slab_usage().held == os::cpu::huge_page_size);
+  CHECK(heap->own_usage().held == os::cpu::huge_page_size);
   CHECK(std::ranges::all_of(
       blocks, [&](Address block) { return heap->find_live(block).size() == 1000 && release(*heap, block); }));
 }

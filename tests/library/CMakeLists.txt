@@ -10,8 +10,8 @@ foreach(size 200 4000)
 endforeach()
 
 backtrack_test(library SANITIZE THREADS
-  SOURCES bad_free_test.cpp error_test.cpp print_test.cpp raw_test.cpp resolve_test.cpp trace_test.cpp
-          tracking_allocator_test.cpp
+  SOURCES bad_free_test.cpp error_test.cpp heap_error_test.cpp print_test.cpp raw_test.cpp resolve_test.cpp
+          trace_test.cpp tracking_allocator_test.cpp
   USES backtrack::backtrack nlohmann_json::nlohmann_json
   NEEDS library_plugin_200 library_plugin_4000)
 target_compile_options(library_test PRIVATE -g)

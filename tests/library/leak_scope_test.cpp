@@ -39,7 +39,7 @@ TEST_CASE("doctest's listener fails just the test cases that leak") {
   }
 }
 
-TEST_CASE("GoogleTest's listener fails just the tests that leak, and death tests pass") {
+TEST_CASE("GoogleTest's listener fails just the tests that leak or err, and death tests pass") {
   for (const std::string build : builds) {
     const Outcome outcome = run({.arguments = {library_program("built/gtest-" + build)}});
     INFO(build, outcome.out);
@@ -48,8 +48,10 @@ TEST_CASE("GoogleTest's listener fails just the tests that leak, and death tests
     CHECK(contains(of_test("Leaks.ByMalloc"), one_leak(101)));
     CHECK(contains(of_test("Leaks.AndLitters"), one_leak(103)));
     CHECK(contains(of_test("Fixture.LeaksAtItsEnd"), one_leak(104)));
+    CHECK(contains(of_test("Errs.FreesTwice"), "no leaks, 1 bad free."));
+    CHECK(contains(of_test("Errs.OverflowsABlockThatItKeeps"), "no leaks, no bad frees, 1 heap error."));
     CHECK(contains(outcome.out, "[  PASSED  ] 4 tests."));
-    CHECK(contains(outcome.out, " 3 FAILED TESTS"));
+    CHECK(contains(outcome.out, " 5 FAILED TESTS"));
     CHECK_FALSE(contains(outcome.out, "RunAllTests"));
   }
 }
@@ -59,6 +61,19 @@ TEST_CASE("clean tests exit 0, and a leak that is no test's still turns that int
   CHECK(run({.arguments = {gtest, "--gtest_filter=Clean.AfterALeak:Clean.Dies"}}).status == 0);
   CHECK(run({.arguments = {gtest, "--gtest_filter=Clean.*"}}).status == 23);
   CHECK(run({.arguments = {library_program("built/doctest-g++-O2"), "-tc=is clean*"}}).status == 0);
+}
+
+TEST_CASE("under AddressSanitizer and valgrind the listener steps aside, with one sentence") {
+  using Words = std::vector<std::string>;
+  for (Words command : {Words{library_program("built/gtest-asan")},
+                        Words{"valgrind", "-q", "--error-exitcode=9", library_program("built/gtest-g++-O2")}}) {
+    command.emplace_back("--gtest_filter=Clean.AfterALeak:Clean.KeepsABlock");
+    const Outcome outcome = run({command});
+    INFO(outcome.out, outcome.err);
+    CHECK(outcome.status == 0);
+    CHECK(outcome.err.starts_with("backtrack: process "));
+    CHECK(outcome.err.find('\n') + 1 == outcome.err.size());
+  }
 }
 
 TEST_CASE("with no runtime behind it, a scope fails; under `backtrack run` it works") {

@@ -12,9 +12,12 @@ void take(const Child& child, const std::filesystem::path& file) {
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
 }
 
+/// From version 8 on, Redis calls jemalloc's own entry points, and so is `own-malloc`.
+bool redis_bypasses_malloc() { return contains(read_file("/usr/bin/redis-server"), "mallocx"); }
+
 }  // namespace
 
-TEST_CASE("in Redis, a list that was filled comes first, held by the server") {
+TEST_CASE("in Redis, a list that was filled comes first, held by the server" * doctest::skip(redis_bypasses_malloc())) {
   const TempDir directory;
   const std::string port = std::to_string(free_port());
   Child server(
@@ -34,7 +37,6 @@ TEST_CASE("in Redis, a list that was filled comes first, held by the server") {
 
   const nlohmann::json diff = diff_json(directory, {"old", "new"});
   const nlohmann::json& first = diff["growth"][0];
-  // Redis uses the room that its allocator rounds a size up to, so it asks for less than it stores.
   CHECK(first["bytes"] > 500'000);
   CHECK(first["bytes"] < 2'000'000);
   CHECK_MESSAGE(has_function(first["stack"]["frames"], "quicklistPushTail"), first.dump());

@@ -118,7 +118,7 @@ TEST_CASE("line ends, a byte-order mark, tabs and blank lines change no entry") 
 
 TEST_CASE("a malformed baseline is an error with its line") {
   CHECK(baseline_error("leak:a").starts_with("known:1: expected 'backtrack baseline 1'"));
-  CHECK(baseline_error("backtrack baseline 2").starts_with("known:1: this baseline has version 2"));
+  CHECK(baseline_error("backtrack baseline 3").starts_with("known:1: this baseline has version 3"));
   const std::string header = "backtrack baseline 1\n";
   CHECK(baseline_error(header + "in main").starts_with("known:2: expected the first line of an entry"));
   CHECK(baseline_error(header + "leak of many B from new").starts_with("known:2: expected 'leak of NUMBER"));

@@ -91,14 +91,14 @@ TEST_CASE("of two ends the later counts") {
 
 TEST_CASE("every program keeps its bad frees, with their latest counts and their own stacks") {
   const std::vector records{record(started, 10, 9),
-                            with_bad_free(record(bad_free, 10, 9), 0, 1, "early"),
-                            with_bad_free(record(bad_free, 10, 9), 0, 2, "early"),
+                            with_bad_free(record(error, 10, 9), 0, 1, "early"),
+                            with_bad_free(record(error, 10, 9), 0, 2, "early"),
                             record(executing, 10, 9),
-                            with_bad_free(record(bad_free, 10, 9), 1, 1, "during-exec"),
+                            with_bad_free(record(error, 10, 9), 1, 1, "during-exec"),
                             record(started, 10, 9),
-                            with_bad_free(record(bad_free, 10, 9), 0, 1, "late"),
+                            with_bad_free(record(error, 10, 9), 0, 1, "late"),
                             with_bad_free(record(ended, 10, 9), 0, 5, "late"),
-                            with_bad_free(record(bad_free, 10, 9), 1, 1, "after-scan")};
+                            with_bad_free(record(error, 10, 9), 1, 1, "after-scan")};
   const Snapshot merged = snapshot::decode(snapshot::encode(merge_programs(replay(records).at(0)))).at(0);
   std::string found;
   for (const snapshot::BadFree& bad : merged.bad_frees) {

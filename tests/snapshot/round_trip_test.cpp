@@ -74,6 +74,12 @@ Snapshot draw_snapshot() {
     bring_in_range(bad.allocated, stacks);
     bring_in_range(bad.freed, stacks);
   }
+  for (HeapError& error : snapshot.heap_errors) {
+    bring_in_range(error.stack, stacks);
+    bring_in_range(error.allocated, stacks);
+    bring_in_range(error.freed, stacks);
+    error.exact = error.exact && error.stack;
+  }
   return snapshot;
 }
 

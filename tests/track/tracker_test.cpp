@@ -24,10 +24,19 @@ using test::system_allocator;
 
 /// What the calling thread was last told.
 thread_local std::optional<BadFreeKind> told;
+std::atomic<std::size_t> heap_errors = 0;
+
+void note(const Error& error, const Error& /*counted*/) {
+  if (const auto* bad = std::get_if<BadFree>(&error.what)) {
+    told = bad->kind;
+  } else {
+    ++heap_errors;
+  }
+}
 
 std::unique_ptr<Tracker> new_tracker(const heap::Heap::Settings& heap) {
   auto tracker = std::make_unique<Tracker>();
-  tracker->start({4, 2, [](const BadFree& bad, const BadFree& /*record*/) { told = bad.kind; }}, heap);
+  tracker->start({4, 2, note}, heap);
   return tracker;
 }
 
@@ -48,8 +57,8 @@ struct Exchange {
 /// One thread's random calls, each held against a model. It counts what differs, since doctest would be slow.
 class Program {
  public:
-  Program(Tracker& tracker, Exchange& exchange, unsigned seed)
-      : tracker_(tracker), exchange_(exchange), random_(seed) {}
+  Program(Tracker& tracker, Exchange& exchange, unsigned seed, heap::Fill fill)
+      : tracker_(tracker), exchange_(exchange), random_(seed), fresh_{fresh_byte(fill)} {}
 
   std::size_t run(std::size_t steps) {
     constexpr std::array actions{&Program::allocate, &Program::allocate, &Program::allocate, &Program::release,
@@ -96,7 +105,7 @@ class Program {
     const std::size_t size = any_size();
     void* const pointer = tracker_.allocate(size, {allocator, alignment}, HERE);
     expect(os::address_of(pointer) % alignment == 0);
-    expect_filled(static_cast<std::byte*>(pointer), size, {});
+    expect_filled(static_cast<std::byte*>(pointer), size, allocator == Allocator::calloc ? std::byte{} : fresh_);
     keep(pointer, size, allocator);
   }
 
@@ -113,7 +122,7 @@ class Program {
     expect_told(block.allocator == Allocator::new_object ? std::optional(BadFreeKind::mismatched_family)
                                                          : std::nullopt);
     expect_filled(moved, std::min(size, block.size), block.fill);
-    if (size > block.size) expect_filled(moved + block.size, size - block.size, {});
+    if (size > block.size) expect_filled(moved + block.size, size - block.size, fresh_);
     keep(moved, size, Allocator::realloc);
   }
 
@@ -143,6 +152,7 @@ class Program {
   Tracker& tracker_;
   Exchange& exchange_;
   std::mt19937_64 random_;
+  std::byte fresh_;
   std::vector<Known> blocks_;
   std::size_t faults_ = 0;
   bool traded_ = false;
@@ -152,12 +162,18 @@ void check_against_model(unsigned thread_count, const heap::Heap::Settings& sett
   const auto tracker = new_tracker(settings);
   Exchange exchange;
   std::atomic<std::size_t> faults = 0;
-  const auto run = [&](unsigned seed) { faults += Program(*tracker, exchange, seed).run(20000 / thread_count); };
+  const auto run = [&](unsigned seed) {
+    faults += Program(*tracker, exchange, seed, settings.checks.fill).run(20000 / thread_count);
+  };
   std::vector<std::jthread> threads;
   for (unsigned seed = 1; seed < thread_count; ++seed) threads.emplace_back(run, seed);
   run(0);
   threads.clear();
   CHECK(faults == 0);
+
+  tracker->check_heap(heap::Since::start);
+  tracker->errors().for_each(0, [](const Error& error) { heap_errors += error.what.index(); });
+  CHECK(heap_errors == 0);
 
   std::map<Address, std::size_t> listed;
   std::map<Address, std::size_t> expected;
@@ -175,6 +191,12 @@ TEST_CASE("allocating, resizing and freeing agree with a model, on one thread an
   for (const unsigned thread_count : {1U, 4U}) {
     for (const os::Range room : {os::Range{}, room_for_slabs()})
       check_against_model(thread_count, {system_allocator, 256 << 10, room});
+    // Junk, and some blocks with guard pages.
+    const os::Range room = room_for_slabs();
+    const Address middle = room.begin + room.size() / 2;
+    check_against_model(
+        thread_count,
+        {system_allocator, 256 << 10, {room.begin, middle}, {middle, room.end}, 1 << 20, {heap::Fill::junk}});
   }
 }
 

@@ -60,7 +60,7 @@ int execute_run(const Invocation& invocation) {
 
 Command run_command() {
   return {.name = "run",
-          .summary = "Run a command, and report the leaks and bad frees of all its processes",
+          .summary = "Run a command, and report the leaks, bad frees and heap errors of all its processes",
           .operands = "[--] COMMAND...",
           .scopes = {options::Scope::runtime, options::Scope::report},
           .wraps_program = true,

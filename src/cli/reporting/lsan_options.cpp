@@ -38,11 +38,9 @@ int lsan_status(const report::LsanKeys& common, std::span<const snapshot::Snapsh
 
 std::vector<bool> processes_with_findings(const report::Report& report) {
   std::vector<bool> failing(report.processes.size());
-  const auto mark = [&](const report::Record& record) {
+  for_each_finding(report, [&](const report::Record& record) {
     for (const report::ProcessIndex index : record.processes) failing[static_cast<std::size_t>(index)] = true;
-  };
-  std::ranges::for_each(report.leaks, mark);
-  std::ranges::for_each(report.bad_frees, mark);
+  });
   return failing;
 }
 

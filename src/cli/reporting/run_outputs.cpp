@@ -40,7 +40,7 @@ bool RunOutputs::write_text(std::span<const snapshot::Snapshot> snapshots, const
   const auto write_to = [&](const Output& output) {
     output.write(reporter_.text(report, output.wants_colour()), report.processes.front().pid);
   };
-  if (log_file_ && report::is_memcheck_log(*settings_.text(options::Id::log_file))) {
+  if (log_file_ && options::is_memcheck_log(*settings_.text(options::Id::log_file))) {
     return attempt([&] { log_file_->write(report::memcheck_log(report, reporter_.text(report, false))); });
   }
   if (log_file_) return attempt([&] { write_to(*log_file_); });

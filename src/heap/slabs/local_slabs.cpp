@@ -56,6 +56,7 @@ bool LocalSlabs::reuse_swept_slots(Supply& supply) {
   for (const std::size_t end = words_for(slab.carved); supply.next_word < end;) {
     const std::size_t word = supply.next_word++;
     if (const std::uint64_t slots = std::exchange(slab.swept[word], 0); slots != 0) {
+      unseal_freed_slots(slab, word * 64, slots, checks_);
       serve(slab, word, slots);
       return true;
     }
@@ -81,6 +82,7 @@ void LocalSlabs::carve(Supply& supply) {
 
 bool LocalSlabs::add_slab(SizeClass size_class) {
   Slab* slab = empty_.front();
+  if (has_served_time(slab) && slab->size_class != size_class) unseal(*slab);
   if (has_served_time(slab) && pool_.reformat(*slab, size_class)) {
     empty_.remove(*slab);
   } else if (slab = pool_.take(size_class); slab == nullptr) {
@@ -146,8 +148,14 @@ void LocalSlabs::release_empty_slabs(std::size_t kept) {
   for (std::size_t i = 0; i < kept && surplus != nullptr; ++i) surplus = surplus->next;
   while (has_served_time(surplus)) {
     surplus = surplus->next;
+    unseal(*empty_.front());
     if (!pool_.give_back(*empty_.front(), empty_)) return;
   }
+}
+
+void LocalSlabs::unseal(const Slab& empty) const {
+  for (std::size_t first = 0, carved = empty.carved; first < carved; first += 64)
+    unseal_freed_slots(empty, first, low_bits(std::min<std::size_t>(64, carved - first)), checks_);
 }
 
 void LocalSlabs::count_remote_frees(Slab& slab, std::uint32_t count) {
@@ -202,8 +210,10 @@ bool LocalSlabs::end_quarantine() {
 }
 
 bool LocalSlabs::purge() const {
-  for (const Slab* slab = empty_.front(); slab != nullptr; slab = slab->next)
+  for (const Slab* slab = empty_.front(); slab != nullptr; slab = slab->next) {
+    unseal(*slab);
     os::call(SYS_madvise, slab->start, Slab::size, MADV_DONTNEED);
+  }
   return empty_.front() != nullptr;
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "heap/slabs/slab_pool.hpp"
+#include "heap/slabs/slot.hpp"
 
 namespace bt::heap {
 
@@ -13,10 +14,13 @@ namespace bt::heap {
 /// bytes, has gone on by the budget. Slots are then handed out in the order of their addresses.
 class LocalSlabs {
  public:
-  LocalSlabs(SlabPool& pool, std::size_t quarantine) : pool_(pool), quarantine_(quarantine) { pool.add_owner(); }
+  LocalSlabs(SlabPool& pool, std::size_t quarantine, const Checks& checks)
+      : edge_(fresh_byte(checks.fill), poison_byte), pool_(pool), checks_(checks), quarantine_(quarantine) {
+    pool.add_owner();
+  }
 
-  /// Stores `entry` for a free slot, and returns the slot. Null if it is time to `refill`.
-  [[gnu::always_inline]] void* take(SizeClass size_class, Entry entry) {
+  /// Makes a block in a free slot. Null if it is time to `refill`.
+  [[gnu::always_inline]] void* take(SizeClass size_class, const Request& request, Entry entry) {
     Cursor& cursor = cursors_[index_of(size_class)];
     const std::uint64_t free = cursor.free;
     if (free == 0) [[unlikely]]
@@ -26,6 +30,7 @@ class LocalSlabs {
     BT_ASSERT(!cursor.entries[slot].load().is_live());
     // From the moment that the block is live, a scan must find its address in a register.
     void* block = os::pointer_to(cursor.first + slot * cursor.slot_size);
+    block = prepare_slot(block, request.size, cursor.slot_size, request.zeroed ? zeroed_edge : edge_);
     asm volatile("" : "+r"(block) : : "memory");
     cursor.entries[slot].store(entry, std::memory_order_release);
     return block;
@@ -94,15 +99,18 @@ class LocalSlabs {
   void sweep(Slab& slab);
   void collect_remote_frees();
   void release_empty_slabs(std::size_t kept);
+  void unseal(const Slab& empty) const;
   bool has_served_time(const Slab* slab) const {
     return slab != nullptr &&
            static_cast<std::int64_t>(clock_ - slab->queued_at) >= static_cast<std::int64_t>(quarantine_);
   }
 
   std::array<Cursor, size_class_count> cursors_;
+  Edge edge_;
   Relaxed<std::uint64_t> clock_;
   std::atomic<bool> locked_ = false;
   SlabPool& pool_;
+  const Checks& checks_;
   std::size_t quarantine_;
   std::uint64_t quarantine_ended_at_ = 0;
   SlabQueue empty_;

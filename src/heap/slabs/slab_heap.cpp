@@ -39,7 +39,8 @@ SlabHeap::~SlabHeap() {
   has_adopted = false;
 }
 
-void SlabHeap::start(os::Range room, std::size_t quarantine) {
+void SlabHeap::start(os::Range room, std::size_t quarantine, const Checks& checks) {
+  checks_ = checks;
   thread_end_ = make_key(abandon_slabs);
   if (!thread_end_) return;
   quarantine_ = quarantine;
@@ -53,8 +54,8 @@ LocalSlabs* SlabHeap::adopt_slabs() {
   }
   const os::Lock lock(mutex_);
   auto* const slabs = arena_.make<LocalSlabs>(1, os::Arena::Use::sparse);
-  return slabs != nullptr && locals_.add(std::construct_at(slabs, pool_, quarantine_), arena_) != nullptr ? slabs
-                                                                                                          : nullptr;
+  if (slabs == nullptr) return nullptr;
+  return locals_.add(std::construct_at(slabs, pool_, quarantine_, checks_), arena_) != nullptr ? slabs : nullptr;
 }
 
 void SlabHeap::abandon_slabs(void* slabs) {
@@ -78,9 +79,8 @@ void* SlabHeap::allocate(const Request& request, const Label& label) {
   const InUse in_use(*own);
   const SizeClass size_class = size_class_for(request.size, request.alignment);
   const Entry entry = entry_for(request.size, label);
-  void* slot = own->take(size_class, entry);
-  if (slot == nullptr && own->if_unlocked([&] { return own->refill(size_class); })) slot = own->take(size_class, entry);
-  return slot != nullptr ? cleared(slot, size_class) : nullptr;
+  if (void* const block = own->take(size_class, request, entry)) return block;
+  return own->if_unlocked([&] { return own->refill(size_class); }) ? own->take(size_class, request, entry) : nullptr;
 }
 
 [[gnu::noinline]] void SlabHeap::review(LocalSlabs& own, Slab& slab) {
@@ -102,10 +102,13 @@ void* SlabHeap::allocate(const Request& request, const Label& label) {
     collect_for(*owner);
 }
 
-bool SlabHeap::relabel(const Block& seized, std::size_t size, const Label& label) {
+bool SlabHeap::resize(const Block& seized, std::size_t size, const Label& label) {
   const Slab& slab = pool_.slab_at(seized.address());
   // A block of this process's own must be in a slab that `for_each_live` visits.
   if (size >= slab.slot_size || label.site == SiteId::none || slab.generation < pool_.generation()) return false;
+  const os::Range block{seized.address(), seized.address() + size};
+  set_bytes({seized.range().end, block.end}, fresh_byte(checks_.fill));
+  set_bytes(canary_in_slot(block), poison_byte);
   seized.replace(entry_for(size, label));
   return true;
 }
@@ -138,7 +141,7 @@ bool SlabHeap::trim() {
   return pool_.purge() || purged;
 }
 
-SlabHeap::Usage SlabHeap::usage() const {
+Usage SlabHeap::usage() const {
   Usage usage{.held = pool_.resident_bytes()};
   for (const Slab& slab : pool_.slabs()) {
     if (slab.owner == nullptr) continue;

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <cstring>
 #include <optional>
 
 #include "heap/slabs/local_slabs.hpp"
@@ -16,15 +15,10 @@ namespace bt::heap {
 /// another thread would. A forked child never takes slots from the threads that it lacks.
 class SlabHeap {
  public:
-  struct Usage {
-    std::size_t held = 0;  ///< Slabs that may have pages.
-    std::size_t used = 0;  ///< The slots of live blocks.
-  };
-
   constexpr SlabHeap() = default;
   SlabHeap(const SlabHeap&) = delete;
   ~SlabHeap();
-  void start(os::Range room, std::size_t quarantine);
+  void start(os::Range room, std::size_t quarantine, const Checks& checks);
 
   static constexpr bool suits(const Request& request) {
     return request.size < largest_slot && request.alignment <= largest_slot;
@@ -37,11 +31,15 @@ class SlabHeap {
       return nullptr;
     const SizeClass size_class = size_class_for(request.size, request.alignment);
     const InUse in_use(*own);
-    void* const slot = own->take(size_class, entry_for(request.size, label));
-    return slot != nullptr ? cleared(slot, size_class) : nullptr;
+    return own->take(size_class, request, entry_for(request.size, label));
   }
   void* allocate(const Request& request, const Label& label);
 
+  void check(Block& seized) const {
+    if (!has_whole_canary(seized)) check_slot(pool_.slab_at(seized.address()), seized, checks_);
+  }
+  /// Before its entry says freed, since from then on the slot may be another block's.
+  [[gnu::always_inline]] void poison(const Block& block) const { poison_slot(block, checks_.fill); }
   /// For a block whose entry says freed.
   [[gnu::always_inline]] void recycle(const Block& block) {
     Slab& slab = pool_.slab_at(block.address());
@@ -53,9 +51,9 @@ class SlabHeap {
   }
 
   /// False if the block cannot have that size where it is.
-  bool relabel(const Block& seized, std::size_t size, const Label& label);
+  bool resize(const Block& seized, std::size_t size, const Label& label);
   bool is_snug(const Block& block, std::size_t size) const {
-    return size < largest_slot && slot_size_of(size_class_for(size)) == usable_size(block) + 1;
+    return size < largest_slot && slot_size_of(size_class_for(size)) == pool_.slab_at(block.address()).slot_size;
   }
 
   [[gnu::always_inline]] bool contains(Address address) const { return pool_.contains(address); }
@@ -63,15 +61,20 @@ class SlabHeap {
   [[gnu::always_inline]] Block block_around(Address address) const {
     return pool_.slab_at(address).block_around(address);
   }
-  std::size_t usable_size(const Block& block) const { return pool_.slab_at(block.address()).slot_size - 1; }
-
-  void for_each_live(Since since, auto&& visit) const {
+  void for_each_slab(Since since, auto&& visit) const {
     for (const Slab& slab : pool_.slabs()) {
-      if (slab.owner == nullptr || (since == Since::fork && slab.generation < pool_.generation())) continue;
+      if (slab.owner != nullptr && (since == Since::start || slab.generation >= pool_.generation())) visit(slab);
+    }
+  }
+  void for_each_live(Since since, auto&& visit) const {
+    for_each_slab(since, [&](const Slab& slab) {
       for (std::size_t slot = 0, end = slab.carved; slot < end; ++slot) {
         if (const Block block = slab.block_in(slot); block.is_live()) visit(block);
       }
-    }
+    });
+  }
+  void check_all(Since since) const {
+    for_each_slab(since, [&](const Slab& slab) { check_slab(slab, checks_); });
   }
   const SlabPool& pool() const { return pool_; }
 
@@ -104,18 +107,6 @@ class SlabHeap {
   static Entry entry_for(std::size_t size, const Label& label) {
     return Entry::live(label).with(Entry::size_in_slot, size);
   }
-  /// Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
-  [[gnu::always_inline]] static void* cleared(void* slot, SizeClass size_class) {
-    const std::size_t size = slot_size_of(size_class);
-    if (size > 4 * smallest_slot) return std::memset(slot, 0, size);
-    // Four stores that may overlap, so that no branch has to guess the size.
-    char* const first = static_cast<char*>(slot);
-    char* const last = first + size - smallest_slot;
-    const std::size_t step = std::min(size - smallest_slot, smallest_slot);
-    const auto clear = [](auto*... pieces) { (std::memset(pieces, 0, smallest_slot), ...); };
-    clear(first, first + step, last - step, last);
-    return slot;
-  }
 
   LocalSlabs* adopt_slabs();
   static void abandon_slabs(void* slabs);
@@ -123,6 +114,7 @@ class SlabHeap {
   static void recycle_remotely(Slab& slab);
   bool for_each_unlocked(auto&& work);
 
+  Checks checks_;
   SlabPool pool_;
   std::size_t quarantine_ = 0;
   std::optional<pthread_key_t> thread_end_;

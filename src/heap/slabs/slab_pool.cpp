@@ -1,7 +1,6 @@
 #include "heap/slabs/slab_pool.hpp"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <bit>
 
@@ -28,13 +27,6 @@ Slab* pop(std::atomic<Slab*>& stack) {
 }
 
 os::Range range_of(const Slab& slab) { return {slab.start, slab.start + Slab::size}; }
-
-bool address_space_is_limited() {
-  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](int resource) {
-    rlimit limit{};
-    return os::call(SYS_prlimit64, 0, resource, nullptr, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-  });
-}
 
 void clear_entries(const Slab& slab) {
   for (std::atomic<Entry>& entry : std::span(slab.entries.load(), slab.carved))
@@ -176,7 +168,7 @@ bool SlabPool::purge() {
 
 /// Without a limit, the program could map so much that the kernel came to use our holes.
 bool SlabPool::unmap() {
-  if ((resident_ == nullptr && purged_ == nullptr) || !address_space_is_limited()) return false;
+  if ((resident_ == nullptr && purged_ == nullptr) || !os::address_space_limit()) return false;
   purge();
   const os::TryLock lock(mutex_);
   const Slab* const before = unmapped_;

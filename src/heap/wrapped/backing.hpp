@@ -9,6 +9,13 @@ namespace bt::heap {
 /// Blocks start at least this far apart, at multiples of 8.
 inline constexpr std::size_t block_spacing = 32;
 
+/// After a wrapped block. glibc's own header comes next, and it would abort on finding that damaged.
+constexpr std::size_t canary_size(std::size_t size) { return std::clamp<std::size_t>(size / 4, 16, 64); }
+/// What the backing allocator is asked for.
+constexpr std::size_t request_for(std::size_t size) {
+  return std::max({size, size + canary_size(size), block_spacing});
+}
+
 /// The allocator that really serves the memory of wrapped blocks.
 struct Backing {
   void* (*malloc)(std::size_t size) = nullptr;
@@ -18,12 +25,6 @@ struct Backing {
   void (*free)(void* block) = nullptr;
   std::size_t (*usable_size)(void* block) = nullptr;  ///< Null if it cannot say.
   bool is_glibc = false;
-
-  /// What to ask for. glibc keeps blocks apart by itself. Other allocators pack them closer than the map can tell
-  /// apart, and so that a pointer to the end of one would keep the next alive.
-  std::size_t request_for(std::size_t size) const {
-    return is_glibc ? size : std::max({size, size + 1, block_spacing});
-  }
 };
 
 /// What a thread is doing in the backing allocator.

@@ -19,7 +19,8 @@ Quarantine::~Quarantine() {
   for (Lane& lane : lanes_) os::deallocate(lane.ring, (ring_mask_ + 1) * sizeof(os::Range));
 }
 
-void Quarantine::start(std::size_t budget, Release release) {
+void Quarantine::start(std::size_t budget, Release release, void* context) {
+  context_ = context;
   release_ = release;
   budget_ = budget;
   ring_mask_ = std::bit_ceil(budget / quarantine_overhead) - 1;
@@ -39,16 +40,14 @@ void Quarantine::release_oldest(Lane& lane) const {
   BT_ASSERT(lane.oldest != lane.newest);
   const os::Range block = lane.ring[lane.oldest++ & ring_mask_];
   lane.bytes -= block.size() + quarantine_overhead;
-  release_(os::pointer_to(block.begin));
+  release_(context_, block.begin);
 }
 
 void Quarantine::hold(os::Range block) {
-  const std::size_t charge = block.size() + quarantine_overhead;
-  // A larger block would push out too much else.
-  Lane* const lane = charge <= budget_ / 2 ? enter_own_lane() : nullptr;
-  if (lane == nullptr) return release_(os::pointer_to(block.begin));
+  Lane* const lane = admits(block.size()) ? enter_own_lane() : nullptr;
+  if (lane == nullptr) return release_(context_, block.begin);
 
-  lane->bytes += charge;
+  lane->bytes += block.size() + quarantine_overhead;
   while (lane->bytes > budget_) release_oldest(*lane);
   BT_ASSERT(lane->newest - lane->oldest <= ring_mask_);
   lane->ring[lane->newest & ring_mask_] = block;

@@ -16,7 +16,7 @@ namespace bt::heap {
 /// busy, because another thread shares it or a signal handler came in, the block skips the quarantine.
 class Quarantine {
  public:
-  using Release = void (*)(void* block);
+  using Release = void (*)(void* context, Address block);
   static constexpr std::size_t lane_count = 64;
 
   constexpr Quarantine() = default;
@@ -24,8 +24,10 @@ class Quarantine {
   ~Quarantine();
 
   /// Each lane holds up to `budget` bytes.
-  void start(std::size_t budget, Release release);
+  void start(std::size_t budget, Release release, void* context = nullptr);
 
+  /// A larger block would push out too much else, and is released at once.
+  bool admits(std::size_t size) const { return size + quarantine_overhead <= budget_ / 2; }
   void hold(os::Range block);
 
   /// Gives back all that it can. False if that was nothing.
@@ -55,6 +57,7 @@ class Quarantine {
   void release_oldest(Lane& lane) const;
 
   Release release_ = nullptr;
+  void* context_ = nullptr;
   std::size_t budget_ = 0;
   std::size_t ring_mask_ = 0;
   std::array<Lane, lane_count> lanes_{};

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "heap/contents.hpp"
 #include "os/glibc/arenas.hpp"
 
 namespace bt::heap {
@@ -12,29 +13,24 @@ namespace {
 /// Up to this, moving a block by hand costs little.
 constexpr std::size_t largest_moved_by_hand = 1000;
 
-/// Zeroes `range`. A page that is zero already is only read, which does not make it resident.
-void clear_sparingly(os::Range range) {
-  constexpr std::size_t page_size = os::cpu::page_size;
-  static constinit std::array<char, page_size> zeros{};
-  for (Address page = os::align_down(range.begin, page_size); page < range.end; page += page_size) {
-    const os::Range part = range.clipped_to({page, page + page_size});
-    // The allocator's own headers have made the pages at both ends resident.
-    if (part.size() < page_size || std::memcmp(os::pointer_to(page), zeros.data(), page_size) != 0) {
-      std::memset(os::pointer_to(part.begin), 0, part.size());
-    }
-  }
-}
+os::Range canary_of(os::Range block) { return {block.end, block.end + canary_size(block.size())}; }
 
 }  // namespace
 
-void WrappedHeap::start(const Backing& backing, std::size_t quarantine) {
+void WrappedHeap::start(const Backing& backing, std::size_t quarantine, const Checks& checks) {
+  backing_ = backing;
+  checks_ = checks;
+  quarantine_.start(
+      quarantine, [](void* self, Address block) { static_cast<WrappedHeap*>(self)->give_back(block); }, this);
+}
+
+void WrappedHeap::change_backing(const Backing& backing) {
   quarantine_.drain();
   backing_ = backing;
-  quarantine_.start(quarantine, backing.free);
 }
 
 void* WrappedHeap::obtain(const Request& request) const {
-  const std::size_t size = backing_.request_for(request.size);
+  const std::size_t size = request_for(request.size);
   if (request.alignment <= alignof(std::max_align_t))
     return request.zeroed ? backing_.calloc(1, size) : backing_.malloc(size);
   BT_ASSERT(!request.zeroed);
@@ -44,63 +40,117 @@ void* WrappedHeap::obtain(const Request& request) const {
   return error == 0 ? block : nullptr;
 }
 
-/// Recycled memory holds old pointers, which would keep lost blocks alive until the program overwrote them.
-void WrappedHeap::clear(Address block, std::size_t from, std::size_t to) const {
-  // Beyond this, touching the pages could cost the program far more than it was going to spend on them.
-  constexpr std::size_t most = 128 << 10;
-  if (from >= to || (to >= os::cpu::page_size && backing_.is_glibc && os::glibc::is_mapped_chunk(block))) return;
-  clear_sparingly({block + from, block + std::min(to, from + most)});
+/// Such a block begins as fresh pages, and they go back to the kernel when it is freed.
+bool WrappedHeap::is_mapped_apart(os::Range block) const {
+  return block.size() >= os::cpu::page_size && backing_.is_glibc && os::glibc::is_mapped_chunk(block.begin);
 }
 
-void WrappedHeap::record(Address block, std::size_t size, const Label& label) {
-  BT_ASSERT(block % 8 == 0);
-  if (label.site == SiteId::none || !map_.insert(block, size, Entry::live(label))) ++untracked_;
+void WrappedHeap::fill(os::Range block, std::size_t offset) const {
+  const bool are_zero = is_mapped_apart(block);
+  Contents(block).fill_fresh(offset, checks_.fill, are_zero);
+  if (are_zero && offset != 0 && checks_.fill == Fill::zero) {  // But for the canary of a block that has grown.
+    const os::Range old_canary = canary_of({block.begin, block.begin + offset}).clipped_to(block);
+    if (!old_canary.empty()) Contents({block.begin, old_canary.end}).fill_fresh(offset, Fill::zero, false);
+  }
+}
+
+void WrappedHeap::seal(os::Range block, const Label& label) {
+  record(block, label, Contents(block).put_canary(canary_of(block)));
+}
+
+void WrappedHeap::record(os::Range block, const Label& label, bool has_canary) {
+  BT_ASSERT(block.begin % 8 == 0);
+  if (label.site == SiteId::none || !map_.insert(block.begin, block.size(), Entry::live(label, has_canary)))
+    ++untracked_;
 }
 
 void* WrappedHeap::allocate(const Request& request, const Label& label) {
-  void* const block = obtain(request);
-  if (block == nullptr) return nullptr;
-  if (!request.zeroed) clear(os::address_of(block), 0, request.size);
-  record(os::address_of(block), request.size, label);
-  return block;
+  void* const pointer = obtain(request);
+  if (pointer == nullptr) return nullptr;
+  const os::Range block = os::Range::of(pointer, request.size);
+  if (!request.zeroed) fill(block, 0);
+  seal(block, label);
+  return pointer;
 }
 
 void WrappedHeap::adopt(Address address, std::size_t size, const Label& label) {
-  if (Block block = map_.find_live(address)) block.try_forget();
-  record(address, size, label);
+  Block block = map_.find_live(address);
+  const bool has_room_for_canary = block.is_sealed() && size <= block.size();
+  if (block) block.try_forget();
+  has_room_for_canary ? seal({address, address + size}, label) : record({address, address + size}, label, false);
+}
+
+void WrappedHeap::release(const Block& seized, capture::StackId freed_by) {
+  // The backing allocator might abort on finding its header damaged, so it is never asked.
+  if (seized.is_overrun()) return seized.free_seized(freed_by, false);
+  const os::Range block = seized.range();
+  const bool is_worth_poison = quarantine_.admits(block.size()) || checks_.fill == Fill::junk;
+  seized.free_seized(freed_by, is_worth_poison && !is_mapped_apart(block) && Contents(block).poison(checks_.fill));
+  map_.note_free();
+  quarantine_.hold(block);
+}
+
+void WrappedHeap::give_back(Address address) {
+  if (Block block = map_.find_freed(address); block.is_sealed()) {
+    if (quarantine_.admits(block.size())) check(block);
+    block.unseal();
+  }
+  backing_.free(os::pointer_to(address));
+}
+
+void WrappedHeap::check(Block& block) const {
+  const Contents contents(block.range());
+  if (!block.is_live()) {
+    const std::optional<Address> damage = contents.find_damage_to_poison(checks_.fill);
+    if (damage && block.unseal()) checks_.report({HeapErrorKind::use_after_free, block, *damage});
+    return;
+  }
+  const os::Range canary = canary_of(block.range());
+  const std::optional<Address> damage = contents.find_damage_to(canary);
+  if (damage && block.unseal(contents.find_damage_to({canary.end - 1, canary.end}).has_value()))
+    checks_.report({HeapErrorKind::overflow, block, *damage});
+}
+
+void WrappedHeap::check_all() const {
+  const auto check_if_sealed = [&](Block block) {
+    if (block.is_sealed() && block.state() != State::seized) check(block);
+  };
+  map_.for_each_live(check_if_sealed);
+  quarantine_.for_each([&](os::Range block) { check_if_sealed(map_.find_freed(block.begin)); });
 }
 
 bool WrappedHeap::resize_in_place(const Block& seized, std::size_t size, const Label& label) {
-  if (backing_.usable_size == nullptr || size == 0) return false;
+  if (backing_.usable_size == nullptr || size == 0 || seized.is_overrun()) return false;
   const std::size_t usable = backing_.usable_size(os::pointer_to(seized.address()));
-  if (usable > largest_moved_by_hand || backing_.request_for(size) > usable || usable - size > block_spacing)
-    return false;
-  clear(seized.address(), size_in_use(seized), size);
-  record(seized.address(), size, label);
+  const std::size_t needed = request_for(size);
+  if (usable > largest_moved_by_hand || needed > usable || usable - needed > block_spacing) return false;
+  const os::Range block{seized.address(), seized.address() + size};
+  fill(block, seized.size());
+  seal(block, label);
   return true;
 }
 
 bool WrappedHeap::is_resized_by_backing(const Block& block, std::size_t size) {
-  return block.size() > largest_moved_by_hand || size == 0;
+  return (block.size() > largest_moved_by_hand || size == 0) && !block.is_overrun();
 }
 
 void* WrappedHeap::resize_in_backing(Block& seized, std::size_t size, const Label& label, capture::StackId freed_by) {
   void* const pointer = os::pointer_to(seized.address());
-  const std::size_t in_use = size_in_use(seized);
-  const std::size_t request = size == 0 ? 0 : backing_.request_for(size);
+  const std::size_t old_size = seized.size();
+  const std::size_t request = size == 0 ? 0 : request_for(size);
   seized.begin_loan(static_cast<std::uint16_t>(tickets_.fetch_add(1, std::memory_order_relaxed) % 0xffff + 1));
 
   // A signal handler may end the program while we are in there. The scan then finds the contents through the old
   // entry, but for the first few words, where the allocator links its free lists. Those it finds here.
   std::array<Address, 4> first_words{};
-  std::memcpy(first_words.data(), pointer, std::min(in_use, sizeof first_words));
+  Contents(seized.range()).copy_to(os::Range::of(first_words.data(), sizeof first_words));
   asm volatile("" : : "r"(first_words.data()) : "memory");
 
   backing_call.resizing.store(true, std::memory_order_relaxed);
   void* const moved = backing_.realloc(pointer, request);
   if (moved != nullptr) {
-    clear(os::address_of(moved), in_use, size);
-    record(os::address_of(moved), size, label);
+    fill(os::Range::of(moved, size), old_size);
+    seal(os::Range::of(moved, size), label);
   }
   if (moved != nullptr || size == 0) seized.end_loan(moved == pointer ? State::empty : State::freed, freed_by);
   backing_call.resizing = false;
@@ -127,8 +177,8 @@ bool WrappedHeap::release_untracked(Address address) {
 
 std::optional<void*> WrappedHeap::resize_untracked(Address address, std::size_t size, const Label& label) {
   if (!forget_untracked_block(address)) return std::nullopt;
-  void* const moved = backing_.realloc(os::pointer_to(address), size == 0 ? 0 : backing_.request_for(size));
-  if (moved != nullptr) record(os::address_of(moved), size, label);
+  void* const moved = backing_.realloc(os::pointer_to(address), size == 0 ? 0 : request_for(size));
+  if (moved != nullptr) record(os::Range::of(moved, size), label, false);
   if (moved == nullptr && size != 0) ++untracked_;
   return moved;
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "heap/block.hpp"
+#include "heap/checks.hpp"
 #include "heap/wrapped/backing.hpp"
 #include "heap/wrapped/block_map.hpp"
 #include "heap/wrapped/quarantine.hpp"
@@ -13,15 +13,18 @@ namespace bt::heap {
 class WrappedHeap {
  public:
   constexpr WrappedHeap() = default;
-  void start(const Backing& backing, std::size_t quarantine);
+  WrappedHeap(const WrappedHeap&) = delete;
+  ~WrappedHeap() { quarantine_.drain(); }
+  void start(const Backing& backing, std::size_t quarantine, const Checks& checks);
+  void change_backing(const Backing& backing);
 
   void* allocate(const Request& request, const Label& label);
   void adopt(Address address, std::size_t size, const Label& label);
-  /// For a block whose entry says freed.
-  void recycle(const Block& block) {
-    map_.note_free();
-    quarantine_.hold(block.range());
-  }
+  void release(const Block& seized, capture::StackId freed_by);
+
+  /// Of a sealed block, live or freed.
+  void check(Block& block) const;
+  void check_all() const;
 
   /// For want of memory. False if it has made no more available.
   bool make_room() { return quarantine_.drain(); }
@@ -31,9 +34,6 @@ class WrappedHeap {
   static bool is_resized_by_backing(const Block& block, std::size_t size);
   /// The block stays seized if this fails.
   void* resize_in_backing(Block& seized, std::size_t size, const Label& label, capture::StackId freed_by);
-  std::size_t usable_size(Address block, std::size_t size) const {
-    return backing_.usable_size != nullptr ? backing_.usable_size(os::pointer_to(block)) : size;
-  }
 
   std::size_t untracked_blocks() const { return untracked_; }
   bool release_untracked(Address address);
@@ -45,14 +45,15 @@ class WrappedHeap {
 
  private:
   void* obtain(const Request& request) const;
-  std::size_t size_in_use(const Block& block) const {
-    return block.is_widened() ? usable_size(block.address(), block.size()) : block.size();
-  }
-  void clear(Address block, std::size_t from, std::size_t to) const;
-  void record(Address block, std::size_t size, const Label& label);
+  bool is_mapped_apart(os::Range block) const;
+  void fill(os::Range block, std::size_t offset) const;
+  void seal(os::Range block, const Label& label);
+  void record(os::Range block, const Label& label, bool has_canary);
+  void give_back(Address address);
   bool forget_untracked_block(Address address);
 
   Backing backing_;
+  Checks checks_;
   std::atomic<std::size_t> untracked_ = 0;
   std::atomic<std::uint32_t> tickets_ = 0;
   Quarantine quarantine_;

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -49,6 +50,37 @@ inline bool skip_failed_peek(ucontext_t& context) {
   registers[REG_RAX] = 0;
   registers[REG_RIP] += greg_t{instruction.size()};
   return true;
+}
+
+/// What the instruction that met a page fault was doing.
+enum class FaultingAccess : std::uint8_t { read, write, fetch };
+
+inline FaultingAccess faulting_access(const ucontext_t& context) {
+  const greg_t error_code = context.uc_mcontext.gregs[REG_ERR];
+  if ((error_code & 0x10) != 0) return FaultingAccess::fetch;
+  return (error_code & 0x2) != 0 ? FaultingAccess::write : FaultingAccess::read;
+}
+
+/// Calls `visit` with each value that the faulting instruction may have taken for an address, if that was none at all:
+/// the processor does not tell which it was. `read(address)` gives an optional word.
+void for_each_wild_pointer(const siginfo_t& info, const ucontext_t& context, auto&& read, auto&& visit) {
+  if (info.si_code != SI_KERNEL) return;
+  constexpr std::array<std::size_t, 16> by_encoding{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                                    REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                    REG_R12, REG_R13, REG_R14, REG_R15};
+  const auto value = [&](std::size_t slot) { return static_cast<Address>(context.uc_mcontext.gregs[slot]); };
+  for (const std::size_t slot : by_encoding) visit(value(slot));
+
+  // `call *DISPLACEMENT(%BASE)`, and such a jump, have the pointer in no register.
+  const auto* code = pointer_to<const std::uint8_t>(value(REG_RIP));
+  const std::size_t high_base = (*code & 0xf0) == 0x40 ? (*code++ & 1U) * 8 : 0;
+  if (code[0] != 0xff || ((code[1] & 0x38) != 0x10 && (code[1] & 0x38) != 0x20)) return;
+  const unsigned mode = code[1] >> 6U;
+  code += (code[1] & 7) == 4 ? 2 : 1;  // The byte that names the base.
+  std::int32_t displacement = 0;
+  if (mode == 1) displacement = code[1] - (code[1] & 0x80) * 2;
+  if (mode == 2) std::memcpy(&displacement, code + 1, sizeof displacement);
+  visit(read(value(by_encoding[high_base + (*code & 7U)]) + static_cast<Address>(displacement)).value_or(0));
 }
 
 /// A system call that failed with EINTR because of the signal being handled.

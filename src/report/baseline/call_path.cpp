@@ -162,6 +162,9 @@ std::vector<CallPath> call_paths_of(Report& report) {
   for (BadFree& bad : report.bad_frees) {
     if (bad.suppressed_by.empty()) paths.push_back(maker.make(bad.kind, bad.stack, bad, {}));
   }
+  for (HeapError& error : report.heap_errors) {
+    if (error.suppressed_by.empty()) paths.push_back(maker.make(error.type, error.naming_stack(), error, {}));
+  }
   paths = join_cut_paths(merge_paths(std::move(paths), [](const CallPath& path) { return path.steps.size(); }));
   std::ranges::sort(paths, earlier_in_source);
   return paths;

@@ -13,17 +13,18 @@
 namespace bt::report {
 namespace {
 
-constexpr std::string_view baseline_version = "1";
+/// Version 2 adds heap errors. A file that has none is written as version 1, which every release reads.
+constexpr std::array<std::string_view, 2> baseline_versions{"1", "2"};
 constexpr std::array<std::string_view, 4> family_names{"malloc", "new", "new[]", "allocate"};
 
 void read_baseline_header(const Lines& lines) {
   std::string_view rest = lines.text();
   if (take_first_word(rest) != "backtrack" || take_first_word(rest) != "baseline" || rest.empty()) {
-    lines.expected(fmt::format("'backtrack baseline {}', as --write-baseline writes it", baseline_version));
+    lines.expected("'backtrack baseline 1', as --write-baseline writes it");
   }
-  if (rest != baseline_version) {
-    lines.fail_at(lines.number(), fmt::format("this baseline has version {}, but this backtrack reads version {}", rest,
-                                              baseline_version));
+  if (std::ranges::count(baseline_versions, rest) == 0) {
+    lines.fail_at(lines.number(), fmt::format("this baseline has version {}, but this backtrack reads up to version {}",
+                                              rest, baseline_versions.back()));
   }
 }
 
@@ -41,12 +42,19 @@ BaselineEntry read_leak_heading(const Lines& lines, std::string_view rest) {
           .line = lines.number()};
 }
 
-BaselineEntry read_bad_free_heading(const Lines& lines) {
-  for (int number = 0; number <= static_cast<int>(snapshot::BadFreeKind::last); ++number) {
-    const auto kind = static_cast<snapshot::BadFreeKind>(number);
-    if (lines.text() == snapshot::name(kind)) return {.kind = kind, .line = lines.number()};
+BaselineEntry read_error_heading(const Lines& lines) {
+  std::vector<FindingKind> kinds;
+  for (int number = 0; number <= static_cast<int>(snapshot::BadFreeKind::last); ++number)
+    kinds.emplace_back(static_cast<snapshot::BadFreeKind>(number));
+  for (int number = 0; number <= static_cast<int>(snapshot::HeapErrorKind::last); ++number) {
+    const auto kind = static_cast<snapshot::HeapErrorKind>(number);
+    using enum snapshot::Access;
+    kinds.insert(kinds.end(), {HeapErrorType{kind, read, true}, HeapErrorType{kind, write, true}, HeapErrorType{kind}});
   }
-  lines.expected("'leak of ...', a kind of bad free such as 'double-free', 'in FUNCTION' or '...'");
+  for (const FindingKind& kind : kinds) {
+    if (BaselineEntry entry{.kind = kind, .line = lines.number()}; lines.text() == heading(entry)) return entry;
+  }
+  lines.expected("'leak of ...', a kind of error such as 'double-free' or 'overflow write', 'in FUNCTION' or '...'");
 }
 
 }  // namespace
@@ -61,7 +69,7 @@ Baseline parse_baseline(std::string file, std::string_view text) {
     const std::string_view word = take_first_word(rest);
     const bool continues = (word == "in" && !rest.empty()) || lines.text() == "...";
     if (!continues) {
-      entries.push_back(word == "leak" ? read_leak_heading(lines, rest) : read_bad_free_heading(lines));
+      entries.push_back(word == "leak" ? read_leak_heading(lines, rest) : read_error_heading(lines));
     } else if (entries.empty() || entries.back().truncated) {
       lines.expected("the first line of an entry, such as 'leak of 32 B from malloc'");
     } else if (word == "in") {
@@ -80,12 +88,14 @@ std::string format_baseline(std::vector<BaselineEntry> entries) {
   std::ranges::sort(entries, {}, [](const BaselineEntry& entry) {
     return std::tie(entry.functions, entry.truncated, entry.kind, entry.block_size);
   });
+  const bool has_heap_errors = std::ranges::any_of(
+      entries, [](const BaselineEntry& entry) { return std::holds_alternative<HeapErrorType>(entry.kind); });
   std::string text = fmt::format(
       "backtrack baseline {}\n"
       "# Known findings, which --baseline lets pass. Each entry excuses one line of source, and matches by its kind "
       "and\n"
       "# its functions, innermost first. Delete an entry when its finding is fixed.\n",
-      baseline_version);
+      baseline_versions[has_heap_errors ? 1 : 0]);
   for (const BaselineEntry& entry : entries) {
     text += fmt::format("\n{}\n", heading(entry));
     for (const std::string& function : entry.functions) text += fmt::format("  in {}\n", function);
@@ -95,11 +105,14 @@ std::string format_baseline(std::vector<BaselineEntry> entries) {
 }
 
 std::string_view name(const FindingKind& kind) {
+  if (const auto* type = std::get_if<HeapErrorType>(&kind)) return snapshot::name(type->kind);
   const auto* bad_free = std::get_if<snapshot::BadFreeKind>(&kind);
   return bad_free != nullptr ? snapshot::name(*bad_free) : "leak";
 }
 
 std::string heading(const BaselineEntry& entry) {
+  if (const auto* type = std::get_if<HeapErrorType>(&entry.kind))
+    return fmt::format("{} {}", name(entry.kind), type->exact ? name(type->access) : "of a block allocated");
   const auto* family = std::get_if<snapshot::Family>(&entry.kind);
   if (family == nullptr) return std::string(name(entry.kind));
   return fmt::format("leak of {} B from {}", entry.block_size, family_names[static_cast<std::size_t>(*family)]);

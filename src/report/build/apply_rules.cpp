@@ -121,8 +121,15 @@ void apply_rules(const Settings& settings, std::span<const snapshot::Process* co
   }
   for (RawBadFree& bad : found.bad_frees) {
     if (bad.exemption != Exemption::none) continue;
-    bad.rule = sets.find(bad.process, {symbolizer[bad.stack], bad.bad->deallocator});
-    if (bad.rule) use_of(*bad.rule, bad.process).bad_frees += bad.bad->count;
+    bad.rule = sets.find(bad.process, {symbolizer[bad.stack.value()], bad.seen->deallocator});
+    if (bad.rule) use_of(*bad.rule, bad.process).bad_frees += bad.count;
+  }
+  for (RawHeapError& error : found.heap_errors) {
+    if (error.exemption != Exemption::none) continue;
+    RuleTarget target{.stack = symbolizer[error.allocated.value()], .callee = error.seen->allocator, .accessed = true};
+    if (error.seen->exact) target = {.stack = symbolizer[error.stack.value()], .callee = NoCallee{}, .accessed = true};
+    error.rule = sets.find(error.process, target);
+    if (error.rule) use_of(*error.rule, error.process).heap_errors += error.count;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 
 #include "report/model/sorting.hpp"
@@ -34,22 +35,55 @@ std::vector<StackId> links_to(const RawReachable& raw, std::span<const RawReacha
   return links;
 }
 
-BadFree record_with_details(const RawBadFree& raw, const Process& process) {
-  const snapshot::BadFree& seen = *raw.bad;
-  BadFree bad{record_of(raw.exemption, raw.rule)};
-  bad.kind = seen.kind;
-  bad.address = seen.address;
-  bad.deallocator = seen.deallocator;
-  bad.claimed_size = seen.claimed_size;
-  bad.claimed_alignment = seen.claimed_alignment;
-  bad.block_address = seen.block_address;
-  bad.size = seen.size;
-  bad.alignment = seen.alignment;
-  bad.allocator = seen.allocator;
-  bad.thread_id = seen.thread_id;
-  bad.thread_name = seen.thread_name;
-  bad.on_main_thread = seen.thread_id == process.pid;
-  return bad;
+BadFree with_details(Error error, const snapshot::BadFree& seen, std::optional<StackId> stack) {
+  return {std::move(error),       seen.kind,          stack.value(), seen.deallocator, seen.claimed_size,
+          seen.claimed_alignment, seen.block_address, seen.size,     seen.alignment,   seen.allocator};
+}
+
+HeapError with_details(Error error, const snapshot::HeapError& seen, std::optional<StackId> stack) {
+  return {std::move(error),
+          {seen.kind, seen.access, seen.exact},
+          stack,
+          static_cast<std::int64_t>(seen.address - seen.block_address),
+          seen.size,
+          seen.allocator,
+          seen.guarded};
+}
+
+template <class Merged, class Seen>
+std::vector<Merged> merge_errors(std::span<const RawError<Seen>> found, const StackSymbolizer& symbolizer,
+                                 std::span<const Process> processes) {
+  const auto named = [&](std::optional<PendingStack> stack) {
+    return stack ? std::optional(symbolizer[*stack]) : std::nullopt;
+  };
+  std::vector<Merged> records;
+  Numbering<7> numbers;
+  for (const RawError<Seen>& raw : found) {
+    const Seen& seen = *raw.seen;
+    std::optional<StackId> culprit = named(raw.stack);
+    std::optional<snapshot::Access> access;
+    if constexpr (std::is_same_v<Seen, snapshot::HeapError>) {
+      access = seen.access;
+      if (!seen.exact) culprit.reset();
+    }
+    const auto [number, fresh] = numbers.find_or_add(records.size(), raw.exemption, raw.rule, seen.kind, access,
+                                                     culprit, named(raw.allocated), named(raw.freed));
+    if (fresh) {
+      Error first{record_of(raw.exemption, raw.rule)};
+      first.allocated = named(raw.allocated);
+      first.freed = named(raw.freed);
+      first.address = seen.address;
+      first.thread_id = seen.thread_id;
+      first.thread_name = seen.thread_name;
+      first.on_main_thread = !raw.stack || seen.thread_id == processes[static_cast<std::size_t>(raw.process)].pid;
+      records.push_back(with_details(std::move(first), seen, named(raw.stack)));
+    }
+    Error& record = records[number];
+    add_once(record.processes, raw.process);
+    record.count += raw.count;
+    record.aborted = record.aborted || seen.aborted;
+  }
+  return records;
 }
 
 }  // namespace
@@ -103,26 +137,27 @@ std::vector<Leak> merge_leaks(std::span<const RawLeak> found, const StackSymboli
 
 std::vector<BadFree> merge_bad_frees(std::span<const RawBadFree> found, const StackSymbolizer& symbolizer,
                                      std::span<const Process> processes) {
-  const auto named = [&](std::optional<PendingStack> stack) {
-    return stack ? std::optional(symbolizer[*stack]) : std::nullopt;
+  return merge_errors<BadFree>(found, symbolizer, processes);
+}
+
+std::vector<HeapError> merge_heap_errors(std::span<const RawHeapError> found, const StackSymbolizer& symbolizer,
+                                         std::span<const Process> processes) {
+  return merge_errors<HeapError>(found, symbolizer, processes);
+}
+
+void attribute_damage(std::span<RawHeapError> found, const StackSymbolizer& symbolizer) {
+  const auto key_of = [&](const RawHeapError& raw) {
+    return std::tuple(raw.process, raw.seen->kind, symbolizer[raw.allocated.value()]);
   };
-  std::vector<BadFree> records;
-  Numbering<6> numbers;
-  for (const RawBadFree& raw : found) {
-    const auto [number, fresh] = numbers.find_or_add(records.size(), raw.exemption, raw.rule, raw.bad->kind,
-                                                     symbolizer[raw.stack], named(raw.allocated), named(raw.freed));
-    if (fresh) {
-      BadFree& first = records.emplace_back(record_with_details(raw, processes[static_cast<std::size_t>(raw.process)]));
-      first.stack = symbolizer[raw.stack];
-      first.allocated = named(raw.allocated);
-      first.freed = named(raw.freed);
-    }
-    BadFree& record = records[number];
-    add_once(record.processes, raw.process);
-    record.count += raw.bad->count;
-    record.aborted = record.aborted || raw.bad->aborted;
+  std::map<std::tuple<ProcessIndex, snapshot::HeapErrorKind, StackId>, const RawHeapError*> writes;
+  for (const RawHeapError& raw : found) {
+    if (raw.seen->exact && raw.seen->access == snapshot::Access::write) writes.try_emplace(key_of(raw), &raw);
   }
-  return records;
+  for (RawHeapError& raw : found) {
+    const auto write = writes.find(key_of(raw));
+    if (raw.seen->exact || write == writes.end()) continue;
+    raw.count = std::exchange(raw, *write->second).count;
+  }
 }
 
 std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, const StackSymbolizer& symbolizer) {

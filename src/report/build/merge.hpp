@@ -14,6 +14,11 @@ std::vector<Leak> merge_leaks(std::span<const RawLeak> found, const StackSymboli
 /// In the order in which they first occur.
 std::vector<BadFree> merge_bad_frees(std::span<const RawBadFree> found, const StackSymbolizer& symbolizer,
                                      std::span<const Process> processes);
+std::vector<HeapError> merge_heap_errors(std::span<const RawHeapError> found, const StackSymbolizer& symbolizer,
+                                         std::span<const Process> processes);
+
+/// Where a write was caught on a site's guarded blocks, damage of that kind to its other blocks counts as that write's.
+void attribute_damage(std::span<RawHeapError> found, const StackSymbolizer& symbolizer);
 
 /// Largest first.
 std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, const StackSymbolizer& symbolizer);

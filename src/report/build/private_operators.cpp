@@ -31,15 +31,15 @@ std::vector<Family> families_of_call(Family seen, std::string_view word, const S
 
 void drop_private_operators(std::vector<RawBadFree>& found, const StackSymbolizer& symbolizer, const Stacks& stacks) {
   std::erase_if(found, [&](const RawBadFree& raw) {
-    const snapshot::BadFree& bad = *raw.bad;
+    const snapshot::BadFree& bad = *raw.seen;
     // One that aborted the program is kept, since nothing else would explain the abort.
     if (bad.kind != snapshot::BadFreeKind::mismatched_family || bad.aborted || !bad.allocator || !raw.allocated) {
       return false;
     }
     const std::vector<Family> made =
         families_of_call(info(*bad.allocator).family, "operator new", stacks[symbolizer[*raw.allocated]], stacks);
-    const std::vector<Family> released =
-        families_of_call(info(bad.deallocator).family, "operator delete", stacks[symbolizer[raw.stack]], stacks);
+    const std::vector<Family> released = families_of_call(info(bad.deallocator).family, "operator delete",
+                                                          stacks[symbolizer[raw.stack.value()]], stacks);
     return std::ranges::find_first_of(made, released) != made.end();
   });
 }

@@ -52,11 +52,14 @@ class Gatherer {
         .asked = process.event == snapshot::Event::check,
         .exit_code = process.exit_code,
         .signal = process.signal,
+        .junk_pointer = process.junk_pointer,
         .unchecked = process.unchecked,
         .excuse = excuse(),
     });
     report_.totals.reachable += snapshot_.totals.reachable;
     if (!helper_) report_.totals.held_by_exit += snapshot_.totals.held_by_exit;
+    if (snapshot_.guarded)
+      report_.guarded.emplace(report_.guarded.value_or(snapshot::GuardCoverage{})) += *snapshot_.guarded;
     // Descendants die of SIGPIPE and SIGTERM in the ordinary course of a script.
     if (process.crash && (!process.descendant || (process.signal && is_fault(*process.signal)))) {
       found_.crashes.emplace_back(index_, symbolizer_.add(*process.crash));
@@ -77,16 +80,9 @@ class Gatherer {
     }
   }
 
-  void add_bad_frees() {
-    for (const snapshot::BadFree& bad : snapshot_.bad_frees) {
-      const bool excused = helper_ && all_system(bad.stack) && all_system(bad.allocated) && all_system(bad.freed);
-      const Exemption exemption = excused ? Exemption::system_helper : Exemption::none;
-      if (excused) helper_findings().bad_frees += bad.count;
-      if (!listed(exemption)) continue;
-      RawBadFree& raw = found_.bad_frees.emplace_back(RawBadFree{index_, exemption, &bad, symbolizer_.add(bad.stack)});
-      if (bad.allocated) raw.allocated = symbolizer_.add(*bad.allocated);
-      if (bad.freed) raw.freed = symbolizer_.add(*bad.freed);
-    }
+  void add_errors() {
+    add_errors(snapshot_.bad_frees, found_.bad_frees, &HelperFindings::bad_frees);
+    add_errors(snapshot_.heap_errors, found_.heap_errors, &HelperFindings::heap_errors);
   }
 
   void add_reachable() {
@@ -109,6 +105,21 @@ class Gatherer {
   }
 
  private:
+  template <class Seen>
+  void add_errors(const std::vector<Seen>& errors, std::vector<RawError<Seen>>& found,
+                  std::uint64_t HelperFindings::* helpers_count) {
+    const auto add = [&](std::optional<snapshot::StackIndex> stack) {
+      return stack ? std::optional(symbolizer_.add(*stack)) : std::nullopt;
+    };
+    for (const Seen& seen : errors) {
+      const bool excused = helper_ && all_system(seen.stack) && all_system(seen.allocated) && all_system(seen.freed);
+      const Exemption exemption = excused ? Exemption::system_helper : Exemption::none;
+      if (excused) helper_findings().*helpers_count += seen.count;
+      if (listed(exemption))
+        found.push_back({index_, exemption, &seen, seen.count, add(seen.stack), add(seen.allocated), add(seen.freed)});
+    }
+  }
+
   Excuse excuse() const {
     const std::optional<snapshot::Unchecked> reason = snapshot_.process.unchecked;
     if (!reason) return Excuse::none;
@@ -179,7 +190,7 @@ void gather(const Snapshot& snapshot, const Settings& settings, Report& report, 
   Gatherer gatherer(snapshot, settings, report, symbolizer, found);
   gatherer.add_process();
   gatherer.add_leaks();
-  gatherer.add_bad_frees();
+  gatherer.add_errors();
   if (settings.needs_reachable()) gatherer.add_reachable();
 }
 

@@ -24,15 +24,19 @@ struct RawLeak {
   std::optional<RuleIndex> rule;
 };
 
-struct RawBadFree {
+template <class Seen>
+struct RawError {
   ProcessIndex process{};
   Exemption exemption = Exemption::none;
-  const snapshot::BadFree* bad = nullptr;
-  PendingStack stack{};
+  const Seen* seen = nullptr;
+  std::uint64_t count = 0;
+  std::optional<PendingStack> stack;
   std::optional<PendingStack> allocated;
   std::optional<PendingStack> freed;
   std::optional<RuleIndex> rule;
 };
+using RawBadFree = RawError<snapshot::BadFree>;
+using RawHeapError = RawError<snapshot::HeapError>;
 
 struct RawReachable {
   ProcessIndex process{};
@@ -47,6 +51,7 @@ struct RawReachable {
 struct RawFindings {
   std::vector<RawLeak> leaks;
   std::vector<RawBadFree> bad_frees;
+  std::vector<RawHeapError> heap_errors;
   std::vector<RawReachable> reachable;
   std::vector<std::pair<ProcessIndex, PendingStack>> crashes;
 };

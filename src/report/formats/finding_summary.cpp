@@ -7,13 +7,35 @@
 #include "report/text/findings.hpp"
 
 namespace bt::report {
+namespace {
+
+FindingSummary outline_of(const Leak& leak) {
+  return {.stack = leak.blocks.stack, .kind = "leak", .events = {{"allocated", leak.blocks.stack}}};
+}
+
+FindingSummary outline_of(const BadFree& bad) {
+  return {.stack = bad.stack,
+          .kind = name(bad.kind),
+          .events = {{"freed", bad.stack}, {"first freed", bad.freed}, {"allocated", bad.allocated}}};
+}
+
+FindingSummary outline_of(const HeapError& error) {
+  return {.stack = error.naming_stack(),
+          .kind = name(error.type.kind),
+          .events = {{error.type.exact ? name(error.type.access) : "noticed", error.stack},
+                     {"freed", error.freed},
+                     {"allocated", error.allocated}}};
+}
+
+}  // namespace
 
 void for_each_summary(const Report& report, const std::function<void(const FindingSummary&)>& visit) {
   std::ostringstream out;
   Page page(out, /*colour=*/false);
   FindingsWriter writer(page, report, {});
   Calls all_calls(report.stacks);
-  const auto finish = [&](FindingSummary summary, const auto& finding) {
+  for_each_finding(report, [&](const auto& finding) {
+    FindingSummary summary = outline_of(finding);
     out.str({});
     writer.write(finding);
     summary.record = &finding;
@@ -24,10 +46,7 @@ void for_each_summary(const Report& report, const std::function<void(const Findi
       summary.function = call.frame->function.empty() ? file_name(call.module) : short_name(call.frame->function);
     }
     visit(summary);
-  };
-  for (const Leak& leak : report.leaks) finish({.leak = &leak, .stack = leak.blocks.stack, .kind = "leak"}, leak);
-  for (const BadFree& bad : report.bad_frees)
-    finish({.bad_free = &bad, .stack = bad.stack, .kind = name(bad.kind)}, bad);
+  });
 }
 
 }  // namespace bt::report

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "report/model/report.hpp"
 
@@ -11,17 +12,17 @@ namespace bt::report {
 
 struct FindingSummary {
   const Record* record = nullptr;
-  const Leak* leak = nullptr;  ///< It is this, or else the next.
-  const BadFree* bad_free = nullptr;
-  StackId stack{};
-  std::string_view kind;  ///< `leak`, or a bad free's kind.
-  std::string function;   ///< The innermost that the text shows, shortened. Not yet printable.
-  std::string text;       ///< As in the text report, with a newline after each line. Printable.
+  StackId stack{};        ///< The one that it is named by.
+  std::string_view kind;  ///< `leak`, or an error's kind.
+  /// All of its stacks, each with what happened there.
+  std::vector<std::pair<std::string_view, std::optional<StackId>>> events;
+  std::string function;  ///< The innermost that the text shows, shortened. Not yet printable.
+  std::string text;      ///< As in the text report, with a newline after each line. Printable.
 
   std::string_view headline() const { return std::string_view(text).substr(0, text.find('\n')); }
 };
 
-/// The findings that fail the run: leaks, then bad frees.
+/// The findings that fail the run: leaks, bad frees, and then heap errors.
 void for_each_summary(const Report& report, const std::function<void(const FindingSummary&)>& visit);
 
 }  // namespace bt::report

@@ -18,9 +18,6 @@ void write_junit(std::ostream& out, const Report& report);
 /// current directory is in, or else to that directory.
 void write_sarif(std::ostream& out, const Report& report);
 
-/// Whether the file is named as `ctest -T memcheck` names its checker's logs.
-bool is_memcheck_log(std::string_view path);
-
 /// `text`, after a line in valgrind's words for each finding: ctest counts defects by those, and knows no others.
 std::string memcheck_log(const Report& report, std::string_view text);
 

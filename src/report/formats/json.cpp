@@ -48,7 +48,13 @@ class JsonWriter {
     section("processes", report_.processes);
     section("leaks", report_.leaks);
     section("bad_frees", report_.bad_frees);
-    section("suppressed", report_.suppressed.leaks, report_.suppressed.bad_frees);
+    section("heap_errors", report_.heap_errors);
+    section("suppressed", report_.suppressed.leaks, report_.suppressed.bad_frees, report_.suppressed.heap_errors);
+    if (const auto& guarded = report_.guarded) {
+      put(",\n"
+          R"("guarded":{{"blocks":{},"all_blocks":{},"sites":{},"all_sites":{}}})",
+          guarded->blocks, guarded->all_blocks, guarded->sites, guarded->all_sites);
+    }
     if (report_.reachable) section("reachable", *report_.reachable);
     if (!report_.rules.empty()) section("suppressions", report_.rules);
     if (report_.baseline) add(*report_.baseline);
@@ -131,8 +137,8 @@ class JsonWriter {
   }
 
   void add(const RuleUse& use) {
-    put(R"({{"file":{},"line":{},"name":{},"leaked":{},"bad_frees":{}}})", json_text(use.file), use.line,
-        json_text(use.name), json_amount(use.leaked), use.bad_frees);
+    put(R"({{"file":{},"line":{},"name":{},"leaked":{},"bad_frees":{},"heap_errors":{}}})", json_text(use.file),
+        use.line, json_text(use.name), json_amount(use.leaked), use.bad_frees, use.heap_errors);
   }
 
   void add(const BaselineUse& use) {
@@ -154,6 +160,7 @@ class JsonWriter {
         json_number(process.signal), !process.unchecked,
         json_text_or_null(process.unchecked ? name(*process.unchecked) : ""), json_amount(process.leaked));
     stack("crash", process.crash);
+    if (process.junk_pointer) put(R"(,"junk_pointer":"{}")", name(*process.junk_pointer));
     buffer_ += '}';
   }
 
@@ -186,6 +193,17 @@ class JsonWriter {
     stack("stack", bad.stack);
     stack("allocated", bad.allocated);
     stack("freed", bad.freed);
+    buffer_ += '}';
+  }
+
+  void add(const HeapError& error) {
+    open(error);
+    put(R"("kind":"{}","access":"{}","count":{},"address":"{:#x}","size":{},"offset":{},"exact":{},"thread":{})",
+        name(error.type.kind), name(error.type.access), error.count, error.address, error.size, error.offset,
+        error.type.exact, json_text_or_null(error.thread_name));
+    stack("stack", error.stack);
+    stack("allocated", error.allocated);
+    stack("freed", error.freed);
     buffer_ += '}';
   }
 

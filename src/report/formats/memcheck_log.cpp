@@ -2,14 +2,9 @@
 
 #include "report/formats/formats.hpp"
 #include "report/model/ids.hpp"
-#include "report/model/origin.hpp"
 #include "report/words.hpp"
 
 namespace bt::report {
-
-bool is_memcheck_log(std::string_view path) {
-  return file_name(path).starts_with("MemoryChecker.") && path.ends_with(".log");
-}
 
 std::string memcheck_log(const Report& report, std::string_view text) {
   std::string log;
@@ -26,6 +21,9 @@ std::string memcheck_log(const Report& report, std::string_view text) {
     add(bad,
         releases_block(bad.kind) ? "Mismatched free() / delete / delete []" : "Invalid free() / delete / delete[]");
   }
+  // ctest counts the line only if it has a width.
+  for (const HeapError& error : report.heap_errors)
+    add(error, fmt::format("Invalid {} of size 1 or more", name(error.type.access)));
   return log.append(log.empty() ? "" : "\n").append(text);
 }
 

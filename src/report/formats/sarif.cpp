@@ -13,7 +13,7 @@
 #include "report/model/function_names.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/origin.hpp"
-#include "report/text/bad_free_words.hpp"
+#include "report/text/error_words.hpp"
 #include "report/text/processes.hpp"
 #include "report/words.hpp"
 
@@ -64,6 +64,13 @@ Json sarif_rules() {
     const auto kind = static_cast<snapshot::BadFreeKind>(i);
     rules.push_back(sarif_rule(name(kind), title(kind), meanings[i]));
   }
+  constexpr std::array<std::string_view, static_cast<std::size_t>(snapshot::HeapErrorKind::last) + 1> heap_meanings{
+      "Memory past the end of a block was read or written.", "Memory before the start of a block was read or written.",
+      "A block was read or written after it had been freed."};
+  for (std::size_t i = 0; i < heap_meanings.size(); ++i) {
+    const auto kind = static_cast<snapshot::HeapErrorKind>(i);
+    rules.push_back(sarif_rule(name(kind), title(kind), heap_meanings[i]));
+  }
   return rules;
 }
 
@@ -94,10 +101,9 @@ class SarifResults {
                 {"message", message(std::string_view(summary.text).substr(0, summary.text.size() - 1))},
                 {"locations", Json::array({main_location(summary.stack)})},
                 {"partialFingerprints", {{"primaryLocationLineHash", id + ":1"}, {"backtrackId/v1", id}}}};
-    const BadFree* bad = summary.bad_free;
-    add_flow(result, bad != nullptr ? "freed" : "allocated", summary.stack);
-    if (bad != nullptr && bad->freed) add_flow(result, "first freed", *bad->freed);
-    if (bad != nullptr && bad->allocated) add_flow(result, "allocated", *bad->allocated);
+    for (const auto& [label, stack] : summary.events) {
+      if (stack) add_flow(result, label, *stack);
+    }
     return result;
   }
 

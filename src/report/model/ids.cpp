@@ -137,6 +137,11 @@ void assign_ids(Report& report) {
   IdMaker maker(report.stacks);
   for (Leak& leak : report.leaks) maker.add("leak", {&leak, {leak.blocks.stack}, leak.blocks.alignment});
   for (BadFree& bad : report.bad_frees) maker.add(name(bad.kind), {&bad, {bad.stack, bad.allocated, bad.freed}});
+  for (HeapError& error : report.heap_errors) {
+    const auto [kind, access, exact] = error.type;
+    maker.add(fmt::format("{} {}", name(kind), exact ? name(access) : "noticed"),
+              {&error, {error.naming_stack(), error.allocated, error.freed}});
+  }
   if (report.reachable) {
     for (Reachable& record : *report.reachable) {
       maker.add("reachable", {&record, {record.blocks.stack}, record.blocks.alignment});
@@ -149,12 +154,9 @@ std::string to_string(Id id) { return fmt::format("{:016x}", static_cast<std::ui
 
 std::size_t unique_id_length(const Report& report) {
   std::vector<std::uint64_t> ids;
-  const auto collect = [&](const auto& records) {
-    for (const Record& record : records) ids.push_back(static_cast<std::uint64_t>(record.id));
-  };
-  collect(report.leaks);
-  collect(report.bad_frees);
-  collect(all_reachable(report));
+  const auto collect = [&](const Record& record) { ids.push_back(static_cast<std::uint64_t>(record.id)); };
+  for_each_finding(report, collect);
+  std::ranges::for_each(all_reachable(report), collect);
   std::ranges::sort(ids);
 
   int length = 6;

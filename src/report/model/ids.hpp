@@ -7,7 +7,7 @@
 
 namespace bt::report {
 
-/// Gives an id to each of the report's leaks, bad frees and reachable records.
+/// Gives an id to each of the report's findings and reachable records.
 void assign_ids(Report& report);
 
 /// All 16 digits.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -67,16 +68,21 @@ struct Leak : Record {
   std::vector<Amount> shares;  ///< Of the total, for each of `processes`.
 };
 
-/// Bad frees of one kind with the same stacks. The details are those of the first.
-struct BadFree : Record {
-  snapshot::BadFreeKind kind = snapshot::BadFreeKind::double_free;
+/// Errors of one kind with the same stacks. The details are those of the first.
+struct Error : Record {
   std::uint64_t count = 0;
   bool aborted = false;  ///< A process was stopped here.
-  StackId stack{};
   std::optional<StackId> allocated;
   std::optional<StackId> freed;
-
   std::uint64_t address = 0;
+  std::uint32_t thread_id = 0;
+  std::string thread_name;
+  bool on_main_thread = true;
+};
+
+struct BadFree : Error {
+  snapshot::BadFreeKind kind = snapshot::BadFreeKind::double_free;
+  StackId stack{};
   snapshot::Deallocator deallocator = snapshot::Deallocator::free;
   std::optional<std::uint64_t> claimed_size;
   std::optional<std::uint64_t> claimed_alignment;
@@ -84,9 +90,27 @@ struct BadFree : Record {
   std::optional<std::uint64_t> size;
   std::optional<std::uint64_t> alignment;
   std::optional<snapshot::Allocator> allocator;
-  std::uint32_t thread_id = 0;
-  std::string thread_name;
-  bool on_main_thread = true;
+};
+
+struct HeapErrorType {
+  snapshot::HeapErrorKind kind = snapshot::HeapErrorKind::overflow;
+  snapshot::Access access = snapshot::Access::write;
+  bool exact = false;  ///< The access itself was caught. Otherwise only the damage that it did was noticed.
+
+  friend auto operator<=>(const HeapErrorType&, const HeapErrorType&) = default;
+};
+
+/// It always has `allocated`.
+struct HeapError : Error {
+  HeapErrorType type;
+  std::optional<StackId> stack;  ///< Of the access, or else of the call that noticed. None if a scan did.
+  std::int64_t offset = 0;       ///< From the block's start.
+  std::uint64_t size = 0;
+  snapshot::Allocator allocator = snapshot::Allocator::malloc;
+  bool guarded = false;
+
+  /// What ids, rules and baselines go by. Which call comes to notice damage is a matter of chance.
+  StackId naming_stack() const { return type.exact ? stack.value() : allocated.value(); }
 };
 
 /// One way from a root to some blocks.
@@ -124,6 +148,7 @@ struct Process {
   std::optional<std::uint32_t> exit_code;
   std::optional<std::uint32_t> signal;
   std::optional<StackId> crash;
+  std::optional<snapshot::Junk> junk_pointer;  ///< It crashed on a pointer that was read from this.
   std::optional<snapshot::Unchecked> unchecked;
   Excuse excuse = Excuse::none;
   Amount leaked;  ///< Without what is suppressed.
@@ -133,6 +158,7 @@ struct Process {
 struct Suppressed {
   std::vector<Leak> leaks;
   std::vector<BadFree> bad_frees;
+  std::vector<HeapError> heap_errors;
 };
 
 /// The findings of system helpers, summed up.
@@ -140,6 +166,7 @@ struct HelperFindings {
   std::vector<ProcessIndex> processes;
   Amount leaked;
   std::uint64_t bad_frees = 0;
+  std::uint64_t heap_errors = 0;
 };
 
 /// A suppression rule, and what it hid.
@@ -149,13 +176,14 @@ struct RuleUse {
   std::string name;
   Amount leaked;  ///< With what the blocks own.
   std::uint64_t bad_frees = 0;
+  std::uint64_t heap_errors = 0;
   bool printed = false;  ///< It was used in a process that did not say `print_suppressions=0`.
 };
 
 /// A leak is identified by its allocator's family, since a compiler may turn malloc into calloc.
-using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind>;
+using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind, HeapErrorType>;
 
-/// One line of source that leaks or frees badly, reached in one way.
+/// One line of source that leaks or errs, reached in one way.
 struct BaselineEntry {
   FindingKind kind;
   std::vector<std::string> functions;  ///< Innermost first.
@@ -186,9 +214,11 @@ struct Change;
 struct Report {
   Verdict verdict = Verdict::clean;
   Totals totals;
-  std::vector<Process> processes;  ///< The command comes first.
-  std::vector<Leak> leaks;         ///< Largest first.
-  std::vector<BadFree> bad_frees;  ///< In the order in which they were first seen.
+  std::vector<Process> processes;      ///< The command comes first.
+  std::vector<Leak> leaks;             ///< Largest first.
+  std::vector<BadFree> bad_frees;      ///< In the order in which they were first seen.
+  std::vector<HeapError> heap_errors;  ///< Likewise.
+  std::optional<snapshot::GuardCoverage> guarded;
   Suppressed suppressed;
   HelperFindings helpers;
   std::vector<RuleUse> rules;
@@ -202,6 +232,15 @@ struct Report {
 
   const Process& operator[](ProcessIndex index) const { return processes[static_cast<std::size_t>(index)]; }
 };
+
+/// Calls `visit` with each finding of a Report, or of its Suppressed.
+void for_each_finding(auto& findings, auto&& visit) {
+  std::ranges::for_each(findings.leaks, visit);
+  std::ranges::for_each(findings.bad_frees, visit);
+  std::ranges::for_each(findings.heap_errors, visit);
+}
+
+inline std::size_t count_errors(const Report& report) { return report.bad_frees.size() + report.heap_errors.size(); }
 
 inline const std::vector<Reachable>& all_reachable(const Report& report) {
   return report.reachable ? *report.reachable : report.unlisted_reachable;

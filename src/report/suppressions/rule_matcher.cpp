@@ -43,6 +43,17 @@ std::vector<Symbols> valgrind_beginnings(snapshot::Deallocator deallocator) {
   }
 }
 
+std::vector<Symbols> valgrind_beginnings(NoCallee /*none*/) { return {{}}; }
+
+/// valgrind has string functions of its own. glibc's have names only with its debug information, and some share code.
+bool may_name_string_function(std::string_view glob, std::string_view symbol) {
+  const std::string_view wanted = without_glibc_decoration(glob);
+  const std::string_view name = without_glibc_decoration(symbol);
+  if (symbol == "???") return starts_with_any(wanted, {"mem", "str", "stp", "wcs", "wmem", "bcmp", "index", "rindex"});
+  return (name == "memmove" && wanted.starts_with("memcpy")) || (name == "memcpy" && wanted.starts_with("memmove")) ||
+         (name == "memcmp" && wanted == "bcmp");
+}
+
 /// Our names have neither a version (`dlopen@@GLIBC_2.2.5`) nor a clone's suffix (`call_init.part.0`).
 std::string_view without_symbol_suffix(std::string_view glob) {
   const std::string_view stem = glob.substr(0, glob.find_first_of("@.", 1));
@@ -73,6 +84,7 @@ struct RuleMatcher::ValgrindFrame {
   std::string_view path;
   std::string_view real_path;
   const Frame* frame = nullptr;  ///< None for the allocator itself.
+  bool is_access_in_libc = false;
 };
 
 std::optional<std::size_t> RuleMatcher::find(const RuleTarget& target) {
@@ -93,7 +105,7 @@ std::optional<std::size_t> RuleMatcher::find_lsan(const std::string& name) {
 
 std::optional<std::size_t> RuleMatcher::find_lsan(const RuleTarget& target) {
   const auto* allocator = std::get_if<snapshot::Allocator>(&target.callee);
-  if (allocator == nullptr) return std::nullopt;
+  if (allocator == nullptr || target.accessed) return std::nullopt;
   const std::string symbol(info(*allocator).symbol);
   if (const auto rule = find_lsan(symbols::demangle(symbol, symbols::SymbolKind::function).value_or(symbol))) {
     return rule;
@@ -144,6 +156,7 @@ bool RuleMatcher::fits(const FramePattern& pattern, const ValgrindFrame& frame) 
   const std::string_view glob = without_symbol_suffix(pattern.glob);
   if (matches_glob(glob, frame.symbol, true)) return true;
   if (frame.frame == nullptr) return false;
+  if (frame.is_access_in_libc && may_name_string_function(glob, frame.symbol)) return true;
   if (glob == "(below main)") return frame.symbol == "_start" || frame.symbol.starts_with("__libc_start_");
   if (file_name(frame.path).starts_with("libc.so") && names_in_glibc(glob, frame.symbol)) return true;
   return frame.frame->inlined && names_inlined(glob, *frame.frame);
@@ -169,15 +182,24 @@ bool RuleMatcher::starts_with(std::span<const ValgrindFrame> frames, bool trunca
 std::optional<std::size_t> RuleMatcher::find_valgrind(const RuleTarget& target) {
   constexpr std::string_view replacements = "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so";
   const bool is_free = std::holds_alternative<snapshot::Deallocator>(target.callee);
-  const std::vector<ValgrindFrame> callers = valgrind_frames(target.stack);
+  const auto applies = [&](const ValgrindPattern& pattern) {
+    if (target.accessed) return pattern.accesses;
+    return is_free ? pattern.frees : target.owned ? pattern.owned : pattern.leaders;
+  };
+  std::vector<ValgrindFrame> callers = valgrind_frames(target.stack);
+  if (std::holds_alternative<NoCallee>(target.callee)) {
+    if (callers.empty()) return std::nullopt;
+    ValgrindFrame& access = callers.front();
+    access.is_access_in_libc = file_name(access.path).starts_with("libc.so");
+    if (access.is_access_in_libc) access.real_path = replacements;
+  }
   for (const Symbols& beginning : std::visit([](auto callee) { return valgrind_beginnings(callee); }, target.callee)) {
     std::vector<ValgrindFrame> frames;
     for (const std::string_view symbol : beginning) frames.push_back({symbol, replacements, replacements});
     frames.insert(frames.end(), callers.begin(), callers.end());
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       const auto* pattern = std::get_if<ValgrindPattern>(&rules_[i]->pattern);
-      if (pattern == nullptr || !(is_free ? pattern->frees : target.owned ? pattern->owned : pattern->leaders))
-        continue;
+      if (pattern == nullptr || !applies(*pattern)) continue;
       if (starts_with(frames, (*stacks_)[target.stack].truncated, *pattern)) return i;
     }
   }

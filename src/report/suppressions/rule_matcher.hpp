@@ -14,11 +14,15 @@
 
 namespace bt::report {
 
+using NoCallee = std::monostate;
+
 /// The part of a finding that rules are matched against.
 struct RuleTarget {
   StackId stack{};
-  std::variant<snapshot::Allocator, snapshot::Deallocator> callee;  ///< The latter for a bad free.
+  /// What the stack's first frame called: nothing for a bad access.
+  std::variant<snapshot::Allocator, snapshot::Deallocator, NoCallee> callee;
   bool owned = false;
+  bool accessed = false;  ///< It is a heap error. If the access was not caught, the stack is the block's.
 
   friend auto operator<=>(const RuleTarget&, const RuleTarget&) = default;
 };

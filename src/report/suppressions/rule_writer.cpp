@@ -89,4 +89,18 @@ std::vector<std::string> rule_for(const BadFree& bad, Calls& calls) {
       calls_for_rule(calls, bad.stack));
 }
 
+std::vector<std::string> rule_for(const HeapError& error, Calls& calls) {
+  std::vector<std::string> body{"Memcheck:Addr1"};
+  std::vector<Call> kept = calls_for_rule(calls, error.naming_stack());
+  const auto is_in_libc = [](const Call& call) { return file_name(call.module).starts_with("libc.so"); };
+  if (!error.type.exact) {
+    body.push_back(fmt::format("fun:{}", info(error.allocator).symbol));
+  } else if (kept.size() > 1 && is_in_libc(kept.front())) {
+    // Which of its versions of a string function runs depends on the processor.
+    kept.erase(kept.begin());
+    body.emplace_back("obj:*");
+  }
+  return valgrind_entry(fmt::format("{} {}", name(error.type.kind), to_string(error.id)), std::move(body), kept);
+}
+
 }  // namespace bt::report

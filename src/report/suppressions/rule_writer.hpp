@@ -15,7 +15,8 @@ enum class RuleFormat : std::uint8_t { lsan, valgrind };
 /// The rule's lines. LeakSanitizer's can name only one frame, so it may hide more than this leak.
 std::vector<std::string> rule_for(const Leak& leak, Calls& calls, RuleFormat format);
 
-/// In valgrind's format, since LeakSanitizer's has no rules for bad frees.
+/// In valgrind's format, since LeakSanitizer's has no rules for errors.
 std::vector<std::string> rule_for(const BadFree& bad, Calls& calls);
+std::vector<std::string> rule_for(const HeapError& error, Calls& calls);
 
 }  // namespace bt::report

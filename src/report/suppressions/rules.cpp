@@ -47,14 +47,22 @@ class ValgrindEntryReader {
     const std::string_view kind = memcheck_kind(has_kind);
     pattern_.leaders = pattern_.owned = kind == "Leak";
     pattern_.frees = kind == "Free";
-    if (!pattern_.leaders && !pattern_.frees) {
-      while (advance()) continue;
-      return std::nullopt;
+    pattern_.accesses = kind.starts_with("Addr");
+    try {
+      if (pattern_.leaders || pattern_.frees || pattern_.accesses) return read_body();
+    } catch (const InputError&) {
+      // Files with such an entry have always loaded. Left out, it hides nothing.
+      if (!pattern_.accesses || is_unclosed_) throw;
     }
+    while (lines_.text() != "}" && advance()) continue;
+    return std::nullopt;
+  }
 
+ private:
+  std::optional<Rule> read_body() {
     while (advance()) {
       const std::optional<std::string_view> kinds = value_after("match-leak-kinds", lines_.text());
-      if (kinds && !pattern_.frees && pattern_.frames.empty()) {
+      if (kinds && !pattern_.frees && !pattern_.accesses && pattern_.frames.empty()) {
         read_leak_kinds(*kinds);
       } else {
         pattern_.frames.push_back(read_frame());
@@ -63,15 +71,15 @@ class ValgrindEntryReader {
     if (std::ranges::all_of(pattern_.frames, [](const FramePattern& frame) { return frame.glob.empty(); })) {
       lines_.fail_at(rule_.line, "this entry has no 'fun:', 'obj:' or 'src:' line");
     }
-    if (!pattern_.leaders && !pattern_.owned && !pattern_.frees) return std::nullopt;
+    if (!pattern_.leaders && !pattern_.owned && !pattern_.frees && !pattern_.accesses) return std::nullopt;
     rule_.pattern = std::move(pattern_);
     return std::move(rule_);
   }
 
- private:
   /// Returns false at the closing brace.
   bool advance() {
-    if (!lines_.next() || lines_.text() == "{") lines_.fail_at(rule_.line, "this '{' has no '}'");
+    is_unclosed_ = !lines_.next() || lines_.text() == "{";
+    if (is_unclosed_) lines_.fail_at(rule_.line, "this '{' has no '}'");
     return lines_.text() != "}";
   }
 
@@ -129,6 +137,7 @@ class ValgrindEntryReader {
   Lines& lines_;
   Rule rule_;
   ValgrindPattern pattern_;
+  bool is_unclosed_ = false;
 };
 
 }  // namespace

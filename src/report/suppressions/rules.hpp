@@ -26,6 +26,7 @@ struct ValgrindPattern {
   bool leaders = false;  ///< valgrind's "definitely lost".
   bool owned = false;    ///< valgrind's "indirectly lost".
   bool frees = false;
+  bool accesses = false;  ///< Of any width.
   std::vector<FramePattern> frames;
 };
 

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "report/model/holders.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/signals.hpp"
 #include "report/model/sorting.hpp"
-#include "report/text/bad_free_words.hpp"
+#include "report/text/error_words.hpp"
 #include "report/text/processes.hpp"
 #include "report/words.hpp"
 
@@ -35,6 +36,13 @@ void add_labelled(std::vector<Row>& table, std::string label, std::vector<Row> r
     row.insert(row.begin(), {std::exchange(label, {})});
     table.push_back(std::move(row));
   }
+}
+
+void add_thread(std::vector<Row>& table, const Error& error) {
+  if (error.on_main_thread) return;
+  const std::string thread =
+      error.thread_name.empty() ? std::to_string(error.thread_id) : '"' + error.thread_name + '"';
+  table.push_back({{}, {"in thread " + thread, Tone::faint}});
 }
 
 std::string describe_leak(const Leak& leak, const Provenance& made) {
@@ -150,11 +158,38 @@ void FindingsWriter::write_owned_in_full(const Leak& leak) {
   }
 }
 
-void FindingsWriter::write_bad_frees() {
-  const std::vector<BadFree>& records = report_->bad_frees;
+void FindingsWriter::write_errors(const auto& records, std::string_view more) {
   const std::size_t shown = limit_findings(records.size(), most_records);
-  for (const BadFree& bad : std::span(records).first(shown)) write(bad);
-  if (shown < records.size()) write_left_out(counted(records.size() - shown, "more bad free"));
+  for (const auto& error : std::span(records).first(shown)) write(error);
+  if (shown < records.size()) write_left_out(counted(records.size() - shown, more));
+}
+
+void FindingsWriter::write_errors() {
+  write_errors(report_->bad_frees, "more bad free");
+  write_errors(report_->heap_errors, "more heap error");
+}
+
+void FindingsWriter::write(const HeapError& error) {
+  write_heading(title(error.type.kind), Tone::bad, error, describe(error));
+  std::vector<Row> table;
+  if (error.type.exact) {
+    const bool is_read = error.type.access == snapshot::Access::read;
+    add_labelled(table, is_read ? "read" : "written", stacks_.of(error.stack.value(), StackUse::crash));
+    add_thread(table, error);
+  }
+  if (error.freed) add_labelled(table, "freed", stacks_.of(*error.freed, StackUse::first_free));
+  add_labelled(table, "allocated", stacks_.of(error.allocated.value(), StackUse::call));
+  if (!error.type.exact) {
+    add_labelled(table, "noticed",
+                 error.stack ? stacks_.of(*error.stack, StackUse::call)
+                             : std::vector<Row>{{{"(when the whole heap was checked)", Tone::faint}}});
+    add_thread(table, error);
+  }
+  page_->table(label_indent, table);
+  if (!error.type.exact && style_.hints != Hints::library)
+    page_->line({{"  " + std::string(advice_on(error, report_->guarded.has_value())), Tone::faint}});
+  write_processes(error.processes);
+  if (style_.rule_format) write_rule(rule_for(error, stacks_.calls()));
 }
 
 void FindingsWriter::write(const BadFree& bad) {
@@ -162,10 +197,7 @@ void FindingsWriter::write(const BadFree& bad) {
   const bool again = bad.kind == snapshot::BadFreeKind::double_free;
   std::vector<Row> table;
   add_labelled(table, again ? "freed again" : "freed", stacks_.of(bad.stack, StackUse::call));
-  if (!bad.on_main_thread) {
-    const std::string thread = bad.thread_name.empty() ? std::to_string(bad.thread_id) : '"' + bad.thread_name + '"';
-    table.push_back({{}, {"in thread " + thread, Tone::faint}});
-  }
+  add_thread(table, bad);
   if (bad.freed) {
     add_labelled(table, "first freed", stacks_.of(*bad.freed, StackUse::first_free));
   } else if (again) {
@@ -209,28 +241,33 @@ void FindingsWriter::write(const Reachable& record) {
 }
 
 void FindingsWriter::write_crashes() {
-  // A process that was stopped at a bad free has shown that stack already.
+  // A process that was stopped at an error has shown that stack already.
   std::vector<bool> stopped(report_->processes.size());
-  for (const BadFree& bad : report_->bad_frees) {
-    for (const ProcessIndex index : bad.processes) {
-      if (bad.aborted && (*report_)[index].signal == SIGABRT) stopped[static_cast<std::size_t>(index)] = true;
+  const auto note_stopped = [&](const Error& error) {
+    for (const ProcessIndex index : error.processes) {
+      if (error.aborted && (*report_)[index].signal == SIGABRT) stopped[static_cast<std::size_t>(index)] = true;
     }
-  }
-  std::map<std::pair<StackId, std::optional<std::uint32_t>>, std::vector<ProcessIndex>> crashes;
+  };
+  std::ranges::for_each(report_->bad_frees, note_stopped);
+  std::ranges::for_each(report_->heap_errors, note_stopped);
+  using Crash = std::tuple<StackId, std::optional<std::uint32_t>, std::optional<snapshot::Junk>>;
+  std::map<Crash, std::vector<ProcessIndex>> crashes;
   for (std::size_t i = 0; i < stopped.size(); ++i) {
     const Process& process = report_->processes[i];
-    if (process.crash && !stopped[i]) crashes[{*process.crash, process.signal}].push_back(static_cast<ProcessIndex>(i));
+    if (process.crash && !stopped[i])
+      crashes[{*process.crash, process.signal, process.junk_pointer}].push_back(static_cast<ProcessIndex>(i));
   }
 
   std::size_t room = style_.limit(crashes.size(), most_records);
   const std::size_t left_out = crashes.size() - room;
   for (const auto& [crash, processes] : crashes) {
     if (room-- == 0) break;
-    const auto& [stack, signal] = crash;
+    const auto& [stack, signal, junk] = crash;
     const bool fault = !signal || is_fault(*signal);
     page_->paragraph();
     page_->line({{fault ? "Crash" : "Interrupted", fault ? Tone::bad : Tone::warning},
-                 {signal ? ": " + signal_name(*signal) : "", Tone::strong}});
+                 {signal ? ": " + signal_name(*signal) : "", Tone::strong},
+                 {junk ? ", on " + describe(*junk) : "", Tone::strong}});
     page_->table(stack_indent, stacks_.of(stack, StackUse::crash));
     write_processes(processes);
   }

@@ -18,16 +18,18 @@ class FindingsWriter {
   FindingsWriter(Page& page, const Report& report, const TextStyle& style);
 
   void write_leaks();
-  void write_bad_frees();
+  void write_errors();
   void write_reachable();
   void write_crashes();
 
   void write(const Leak& leak);
   void write(const BadFree& bad);
+  void write(const HeapError& error);
 
  private:
   void write(const Reachable& record);
   void write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text);
+  void write_errors(const auto& records, std::string_view more);
   void write_owned(const Leak& leak);
   void write_owned_in_full(const Leak& leak);
   void write_processes(std::span<const ProcessIndex> processes);

@@ -16,7 +16,7 @@ namespace bt::report {
 enum class StackUse : std::uint8_t {
   call,        ///< Of an allocation or a bad free. Cut by --depth.
   first_free,  ///< Cut by --free-depth.
-  crash,       ///< The library code that crashed gets a row too.
+  crash,       ///< The library code that faulted gets a row too.
 };
 
 /// Where blocks were made, in few words.

@@ -13,6 +13,7 @@ namespace bt::report {
 namespace {
 
 std::string what_it_hid(const RuleUse& use) {
+  if (use.heap_errors > 0) return counted(use.heap_errors, "heap error");
   return use.bad_frees > 0 ? counted(use.bad_frees, "bad free") : in_words(use.leaked);
 }
 
@@ -34,7 +35,8 @@ void write_rule_uses(Page& page, const Report& report, const TextStyle& style) {
   std::vector<Row> unused;
   for (const RuleUse& use : report.rules) {
     if (use.printed) used.push_back({{what_it_hid(use)}, file_and_line(use.file, use.line), {use.name}});
-    if (use.leaked.blocks + use.bad_frees == 0) unused.push_back({file_and_line(use.file, use.line), {use.name}});
+    if (use.leaked.blocks + use.bad_frees + use.heap_errors == 0)
+      unused.push_back({file_and_line(use.file, use.line), {use.name}});
   }
   write_section(page, "Suppressions used:", used);
   if (style.unused_rules) write_section(page, "Suppressions not used:", unused);

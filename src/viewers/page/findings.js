@@ -74,15 +74,20 @@ function blocksFinding(record, measure, open) {
     titled('Owns', pagedList('div', record.owns ?? [], owned))), open);
 }
 
-function badFreeFinding(bad, open) {
-  const table = stack => stack !== null && stackTable(stack);
-  const summary = element('summary', element('span.size', bad.title), siteCells(bad.stack));
+/** A bad free or a heap error. `stacks` has a title and a stack, or null, for each thing that happened. */
+function errorFinding(error, site, stacks, open) {
+  const summary = element('summary', element('span.size', error.title), siteCells(site));
   return disclosure('finding.leaked', summary, () => element('div.body',
-    aboutRecord(bad, `${bad.title}: ${bad.text}${bad.thread && `, in thread "${bad.thread}"`}.`),
-    titled(bad.freed === null ? 'Freed' : 'Freed again', table(bad.stack)),
-    titled('First freed', table(bad.freed)),
-    titled('Allocated', table(bad.allocated))), open);
+    aboutRecord(error, `${error.title}: ${error.text}${error.thread && `, in thread "${error.thread}"`}.`),
+    error.advice ? [element('p', error.advice)] : [],
+    ...stacks.map(([title, stack]) => titled(title, stack !== null && stackTable(stack)))), open);
 }
+
+const badFreeFinding = (bad, open) => errorFinding(bad, bad.stack,
+  [[bad.freed === null ? 'Freed' : 'Freed again', bad.stack], ['First freed', bad.freed], ['Allocated', bad.allocated]], open);
+
+const heapErrorFinding = (error, open) => errorFinding(error, error.site,
+  [[error.event, error.stack], ['Freed', error.freed], ['Allocated', error.allocated]], open);
 
 /** The kinds that the report has any of, with the most pressing first. */
 const findingKinds = (() => {
@@ -91,8 +96,10 @@ const findingKinds = (() => {
   const leaks = { label: 'Leaks', records: report.leaks, render: ofBlocks('leaked') };
   const newLeaks = { label: 'New leaks', records: report.change?.leaks, render: ofBlocks('leaked') };
   const badFrees = { label: 'Bad frees', records: report.badFrees, render: badFreeFinding };
+  const heapErrors = { label: 'Heap errors', records: report.heapErrors, render: heapErrorFinding };
   const reachable = { label: 'Reachable', records: report.held, render: ofBlocks('reachable') };
-  const kinds = report.isDiff ? { growth, newLeaks, leaks, badFrees, reachable } : { leaks, badFrees, growth, reachable };
+  const kinds = report.isDiff ? { growth, newLeaks, heapErrors, leaks, badFrees, reachable }
+                              : { heapErrors, leaks, badFrees, growth, reachable };
   return Object.fromEntries(Object.entries(kinds).filter(([, kind]) => kind.records?.length > 0));
 })();
 

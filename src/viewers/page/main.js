@@ -34,6 +34,7 @@ function showSummary() {
     checked && total('Reachable', size(reachable.bytes), `in ${counted(reachable.blocks, 'block')}`, 'reachable'),
     (checked || badFrees > 0) &&
       total('Bad frees', grouped(badFrees), badFrees > 0 ? 'see the findings' : 'none seen', badFrees > 0 ? 'leaked' : 'clean'),
+    report.heapErrors.length > 0 && total('Heap errors', grouped(report.heapErrors.length), 'see the findings', 'leaked'),
     suppressed.blocks > 0 && total('Suppressed', size(suppressed.bytes), `in ${counted(suppressed.blocks, 'block')}`, ''),
   ]);
   appendPaged(byId('notes'), report.notes, note => element('li', note), 4);

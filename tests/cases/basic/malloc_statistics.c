@@ -23,7 +23,9 @@ int main(void) {
   for (int i = 0; i < count; i++) memset(blocks[i] = malloc(size), 1, size);
   const struct mallinfo2 full = mallinfo2();
   const long resident = resident_bytes();
-  CHECK(full.uordblks - before.uordblks >= count * size && full.uordblks - before.uordblks <= count * (size + 21L));
+  const long overhead = 21 + 64;  // A wrapped block has a header, and then its canary.
+  CHECK(full.uordblks - before.uordblks >= count * size &&
+        full.uordblks - before.uordblks <= count * (size + overhead));
   CHECK(full.arena == full.uordblks + full.fordblks);
 
   for (int i = 0; i < count; i++) free(blocks[i]);

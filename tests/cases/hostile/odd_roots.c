@@ -1,5 +1,5 @@
 // The only pointers to blocks are in odd places: deep in a terabyte, behind PROT_NONE, in shared memory, in the
-// program's own piece of the break, in a mapping made by a raw call, and past the size that a block was asked for.
+// program's own piece of the break, in a mapping made by a raw call, and in the last word that a block may use.
 // expect-leaked: 114 1
 #define _GNU_SOURCE
 #include <malloc.h>
@@ -28,7 +28,7 @@ __attribute__((noinline)) static void hide_pointers(void) {
   CHECK(mprotect(locked, 4096, PROT_NONE) == 0);
   void** of_break = sbrk(4096);
   of_break[3] = malloc(1004);
-  stretched = malloc(1);
+  stretched = pvalloc(1);
   stretched[malloc_usable_size(stretched) / sizeof(void*) - 1] = malloc(1005);
 }
 

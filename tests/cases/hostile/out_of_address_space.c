@@ -1,6 +1,7 @@
 // It uses up its address space in small blocks, so that the map cannot keep up, and ends with them all in use.
 // expect-unchecked: out-of-room
 // expect-stdout: went on
+// expect-not-with: --guard
 #define _GNU_SOURCE
 #include <malloc.h>
 #include <stdlib.h>

@@ -35,5 +35,6 @@ int main(void) {
     CHECK(pthread_create(&thread, NULL, make_one, NULL) == 0 && pthread_join(thread, &block) == 0);
     free(block);
   }
-  CHECK(peak_bytes() < 5 * phase_bytes);
+  const long canaries = phase_bytes / 24 * 16;  // Of wrapped blocks.
+  CHECK(peak_bytes() < 5 * phase_bytes + canaries);
 }

@@ -25,6 +25,19 @@ struct Fixture : testing::Test {
 };
 TEST_F(Fixture, LeaksAtItsEnd) {}
 
+TEST(Errs, FreesTwice) {
+  void* volatile block = std::malloc(107);
+  std::free(block);
+  std::free(block);
+  block = nullptr;
+}
+
+TEST(Errs, OverflowsABlockThatItKeeps) {
+  static volatile std::size_t size = 108;
+  static volatile char* volatile block = static_cast<char*>(std::malloc(size));
+  block[size] = 0;
+}
+
 TEST(Clean, Dies) {
   for (const char* style : {"fast", "threadsafe"}) {
     testing::GTEST_FLAG(death_test_style) = style;

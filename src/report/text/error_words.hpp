@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/model/report.hpp"
+
+namespace bt::report {
+
+/// `Double free`.
+std::string_view title(snapshot::BadFreeKind kind);
+
+/// What was wrong and what came of it: `a block of 77 B (ignored; the program went on)`.
+std::string describe(const BadFree& bad);
+
+/// `Use after free`.
+std::string_view title(snapshot::HeapErrorKind kind);
+
+/// `Read of freed memory, 0 B into a block of 8 B (the program went on)`.
+std::string describe(const HeapError& error);
+
+/// How to catch the write behind damage that was only noticed. Empty for an exact error.
+std::string_view advice_on(const HeapError& error, bool run_had_guards);
+
+/// `a pointer read from unwritten heap memory`.
+std::string describe(snapshot::Junk pointer);
+
+}  // namespace bt::report
