@@ -65,6 +65,17 @@ void keep_reachable(os::Address block) {
   known_memory->registered.add(os::Range::of(root, sizeof block));
 }
 
+void flush_streams() {
+  static constinit std::atomic<int> flushing_process = 0;
+  os::Vector<os::Address> racy_blocks;
+  for (const glibc::Stream& stream : glibc::open_streams()) {
+    if (stream.has_given_buffer) keep_reachable(stream.buffer);
+    if (__libc_single_threaded == 0) racy_blocks.append(std::array{stream.file, stream.buffer}.data(), 2);
+  }
+  if (flushing_process.exchange(process.pid) != process.pid) tracker->expect_race_on(std::move(racy_blocks));
+  glibc::flush_streams_as_exit_does();
+}
+
 void on_program_exit(int status, void* /*argument*/);
 
 void register_handler() { in_libc<decltype(on_exit)>("on_exit")(on_program_exit, nullptr); }
@@ -74,7 +85,7 @@ void on_program_exit(int status, void* /*argument*/) {
     // Several threads may be in exit at once, and one that found no handler left would end the process under the scan.
     register_handler();
     // The streams come first, since another thread may hold a lock of theirs, or be draining their pipe.
-    glibc::flush_streams_as_exit_does(keep_reachable);
+    flush_streams();
     end_for_good(status, next_exit.get());
   }
   // This is a process that is not tracked, or a child of vfork.

@@ -132,6 +132,12 @@ void LeakCheck::add_notes() {
   if (tracker->recorder().stacks().overflowed()) {
     builder_.add_note("cut-stacks", "backtrack ran out of room for stacks. Later ones have one frame, or none.");
   }
+  if (tracker->met_race()) {
+    builder_.add_note(
+        "exit-race",
+        "A thread was printing as its process exited, and the C library overflowed the stream's buffer. So "
+        "the blocks that were left were not checked for damage.");
+  }
   if (!tracker->checks_families()) {
     builder_.add_note("deepbind",
                       "A library was opened with RTLD_DEEPBIND, so mismatched families of new, delete and free were "

@@ -187,10 +187,25 @@ bool Tracker::handle_fault(const siginfo_t& info, const ucontext_t& context) {
 }
 
 void Tracker::check_heap(heap::Since since) {
-  if (const os::FaultGuard guard; guard.armed()) heap_.check_all(since);
+  const os::FaultGuard guard;
+  if (!guard.armed()) return;
+  for (const Address address : racy_blocks_) {
+    if (Block block = heap_.find_live(address); block.state() == heap::State::live && os::can_peek(block.range().end))
+      heap_.check(block);
+  }
+  heap_.check_all(since);
+}
+
+void Tracker::expect_race_on(os::Vector<Address> blocks) {
+  racy_blocks_ = std::move(blocks);
+  race_ = Race::expected;
 }
 
 void Tracker::log(Error error, const Block& block) {
+  if (race_ != Race::none && std::holds_alternative<HeapError>(error.what)) {
+    if (std::ranges::count(racy_blocks_, block.address()) != 0) race_ = Race::met;
+    if (met_race()) return;
+  }
   const bool is_from_scan = os::is_fault_guarded();
   if (!is_from_scan) {
     error.thread_id = os::thread_id();

@@ -9,6 +9,7 @@
 
 #include "capture/recorder.hpp"
 #include "heap/heap.hpp"
+#include "os/vector.hpp"
 #include "snapshot/records.hpp"
 #include "track/error_log.hpp"
 #include "track/free_check.hpp"
@@ -76,6 +77,10 @@ class Tracker {
   bool handle_fault(const siginfo_t& info, const ucontext_t& context);
   /// Logs the damage that no call has noticed yet. With other threads stopped.
   void check_heap(heap::Since since);
+  /// The process is ending, and the C library may itself overflow these blocks. If it does, there is no telling what
+  /// else it reaches, so no heap error is logged from then on.
+  void expect_race_on(os::Vector<Address> blocks);
+  bool met_race() const { return race_ == Race::met; }
   /// Nothing if there are no guard pages.
   std::optional<snapshot::GuardCoverage> guard_coverage(SiteId first_site) const;
 
@@ -137,6 +142,9 @@ class Tracker {
   Settings settings_;
   bool guarding_ = false;
   std::atomic<bool> families_unchecked_ = false;
+  enum class Race : std::uint8_t { none, expected, met };
+  std::atomic<Race> race_ = Race::none;
+  os::Vector<Address> racy_blocks_;
   GuardSampler sampler_;
   ErrorLog errors_;
   SiteTable sites_;

@@ -6,7 +6,8 @@
 
 namespace bt::os::glibc {
 
-void flush_streams_as_exit_does(void (*keep)(Address buffer)) {
+Vector<Stream> open_streams() {
+  Vector<Stream> streams;
   const auto* first = find_definition("_IO_list_all").as<FILE* const*>();
   const auto lock = find_definition("_IO_list_lock").as<void (*)()>();
   const auto unlock = find_definition("_IO_list_unlock").as<void (*)()>();
@@ -14,11 +15,14 @@ void flush_streams_as_exit_does(void (*keep)(Address buffer)) {
     constexpr int has_given_buffer = 1;  // _IO_USER_BUF
     lock();
     for (const FILE* stream = *first; stream != nullptr; stream = stream->_chain) {
-      if ((stream->_flags & has_given_buffer) != 0) keep(address_of(stream->_IO_buf_base));
+      streams.push_back(
+          {address_of(stream), address_of(stream->_IO_buf_base), (stream->_flags & has_given_buffer) != 0});
     }
     unlock();
   }
-  fcloseall();
+  return streams;
 }
+
+void flush_streams_as_exit_does() { fcloseall(); }
 
 }  // namespace bt::os::glibc
