@@ -65,6 +65,9 @@ class Block {
     return false;
   }
 
+  /// The same for a freed block, by the thread that is about to reuse its memory.
+  void replace_with_unsealed() const { cell_->store(entry_.with(Entry::sealed, false), std::memory_order_release); }
+
   // These are for the thread that has seized the block.
   void replace(Entry entry) const { cell_->store(entry, std::memory_order_release); }
   void revive() const { settle(entry_.with(Entry::state, State::live).with(Entry::ticket, 0)); }

@@ -17,6 +17,8 @@ inline constexpr std::uint8_t poison_byte = byte_of(snapshot::Junk::freed);
 inline constexpr std::uint64_t poison_word = word_of(snapshot::Junk::freed);
 /// What glibc would overwrite too.
 inline constexpr std::size_t least_poison = 16;
+/// Of a wrapped block.
+inline constexpr std::size_t longest_canary = 64;
 /// Beyond this, touching a block's pages could cost the program far more than it was going to spend on them.
 inline constexpr std::size_t most_filled = 128 << 10;
 
@@ -35,10 +37,15 @@ inline void set_bytes(os::Range range, std::uint8_t byte) {
   if (!range.empty()) std::memset(os::pointer_to(range.begin), byte, range.size());
 }
 
+inline bool holds_only(std::uint8_t byte, os::Range range) {
+  const auto* const bytes = os::pointer_to<const std::uint8_t>(range.begin);
+  return range.empty() || (*bytes == byte && std::memcmp(bytes, bytes + 1, range.size() - 1) == 0);
+}
+
 /// The first address that holds something else.
 inline std::optional<Address> find_other_than(std::uint8_t byte, os::Range range) {
+  if (holds_only(byte, range)) return std::nullopt;
   const auto* const bytes = os::pointer_to<const std::uint8_t>(range.begin);
-  if (range.empty() || (*bytes == byte && std::memcmp(bytes, bytes + 1, range.size() - 1) == 0)) return std::nullopt;
   return os::address_of(std::find_if(bytes, bytes + range.size(), [byte](std::uint8_t one) { return one != byte; }));
 }
 

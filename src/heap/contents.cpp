@@ -19,7 +19,7 @@ bool for_each_page(os::Range range, auto&& visit) {
 
 /// Reading a page does not make it resident. One that a block has only a part of is resident anyway, for the canary or
 /// for the allocator's header.
-bool is_untouched_page(os::Range part) { return part.size() == page_size && !find_other_than(0, part); }
+bool is_untouched_page(os::Range part) { return part.size() == page_size && holds_only(0, part); }
 
 /// So a test's large blocks get their junk, and a program that reserves thousands of them does not pay for it.
 bool may_touch_page_for_junk(std::size_t block_size) {
@@ -53,7 +53,7 @@ bool Contents::can_write(Address address) const {
   return !may_be_protected(os::align_down(address, page_size)) || os::is_writable(address);
 }
 
-void Contents::fill_fresh(std::size_t offset, Fill fill, bool are_zero) const {
+void Contents::fill_pages(std::size_t offset, Fill fill, bool are_zero) const {
   if (offset >= block_.size() || (are_zero && fill == Fill::zero)) return;
   // A block that was freed with a page protected may have been here before.
   const bool is_wary = program_protects_pages.load(std::memory_order_relaxed);
@@ -70,16 +70,10 @@ void Contents::fill_fresh(std::size_t offset, Fill fill, bool are_zero) const {
 void Contents::copy_to(os::Range other) const {
   for_each_page(block_.clipped_to({block_.begin, block_.begin + other.size()}), [&](os::Range part) {
     const Address to = other.begin + (part.begin - block_.begin);
-    if (can_read(part.begin) && (!is_untouched_page(part) || find_other_than(0, {to, to + part.size()})))
+    if (can_read(part.begin) && (!is_untouched_page(part) || !holds_only(0, {to, to + part.size()})))
       std::memcpy(os::pointer_to(to), os::pointer_to(part.begin), part.size());
     return true;
   });
-}
-
-bool Contents::put_canary(os::Range canary) const {
-  if (!for_each_page(canary, [&](os::Range part) { return can_write(part.begin); })) return false;
-  set_bytes(canary, poison_byte);
-  return true;
 }
 
 std::optional<Address> Contents::find_damage_to(os::Range canary) const {
@@ -91,7 +85,7 @@ std::optional<Address> Contents::find_damage_to(os::Range canary) const {
   return damage && !is_discarded(*damage) ? damage : std::nullopt;
 }
 
-bool Contents::poison(Fill fill) const {
+bool Contents::poison_pages(Fill fill) const {
   return for_each_page(poisoned_part(block_, fill), [&](os::Range part) {
     if (!can_read(part.begin)) return false;
     if (part.begin != block_.begin && is_untouched_page(part)) return true;

@@ -3,6 +3,7 @@
 #include <alloca.h>
 #include <cerrno>
 
+#include "heap/contents.hpp"
 #include "os/fault_guard.hpp"
 
 namespace bt::track {
@@ -89,12 +90,14 @@ Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) 
   return {};
 }
 
-void Tracker::release_slowly(Address address, const Claim& claim, const Caller& caller) {
-  if (const Block block = seize(address, claim, caller)) {
+bool Tracker::release_slowly(Address address, const Claim& claim, const Caller& caller) {
+  const Block block = seize(address, claim, caller);
+  if (block) {
     heap_.release_seized(block, stack_of_release(block, caller));
   } else if (!heap_.release_untracked(address)) {
     report_wild(address, claim, caller);
   }
+  return !heap::Contents(block.range()).is_inside_page();
 }
 
 [[gnu::noinline]] void* Tracker::resize_slowly(Address address, std::size_t size, Allocator allocator,

@@ -62,8 +62,7 @@ class Tracker {
       return;
     }
     // It gets copies, so that ours can stay in registers.
-    release_slowly(address, Claim(claim), Caller(caller));
-    os::cpu::wipe_dead_stack<own_frames>(0);
+    if (release_slowly(address, Claim(claim), Caller(caller))) os::cpu::wipe_dead_stack<own_frames>(0);
   }
 
   /// realloc, for a `pointer` that is not null.
@@ -129,7 +128,8 @@ class Tracker {
 
   /// Seizes the block at `address`, and reports whatever is wrong with the claim. Nothing if no live block is there.
   heap::Block seize(Address address, const Claim& claim, const Caller& caller);
-  void release_slowly(Address address, const Claim& claim, const Caller& caller);
+  /// Returns whether it went through the block's pages, whose bounds may point into other blocks.
+  bool release_slowly(Address address, const Claim& claim, const Caller& caller);
   void* resize_slowly(Address address, std::size_t size, Allocator allocator, const Caller& caller);
   void report_wild(Address address, const Claim& claim, const Caller& caller);
   void report(BadFreeKind kind, Address address, const Claim& claim, const heap::Block& block, const Caller& caller);

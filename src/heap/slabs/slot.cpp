@@ -12,7 +12,7 @@ namespace {
 [[gnu::always_inline]] inline bool has_whole_poison(const Block& block, Fill fill) {
   const auto* const bytes = os::pointer_to<const std::uint8_t>(block.address());
   return ((load_word(bytes) ^ poison_word) | (load_word(bytes + 8) ^ poison_word)) == 0 &&
-         (fill != Fill::junk || !find_other_than(poison_byte, block.range()));
+         (fill != Fill::junk || holds_only(poison_byte, block.range()));
 }
 
 /// For a neighbour's byte, which may lie on a page that the program has protected.
@@ -27,7 +27,7 @@ bool spills_into(const Block& block, const Block& next, Fill fill) {
   if (!next.is_live()) return is_damaged(next.address());
   if (!is_damaged(next.range().end)) return false;
 
-  const auto is_fresh = [&](Address word) { return !find_other_than(fresh_byte(fill), {word, word + sizeof word}); };
+  const auto is_fresh = [&](Address word) { return holds_only(fresh_byte(fill), {word, word + sizeof word}); };
   const bool stopped_short = is_fresh(next.address()) && !is_fresh(next.address() - sizeof(Address));
   const bool are_off_by_one = canary_in_slot(block.range()).size() + canary_in_slot(next.range()).size() == 2;
   return !stopped_short && !are_off_by_one;
@@ -80,12 +80,12 @@ void unseal_freed_slots(const Slab& slab, std::size_t first, std::uint64_t slots
     const auto slot = static_cast<std::size_t>(std::countr_zero(slots));
     const Entry entry = entries[slot].load(std::memory_order_relaxed);
     if (!entry[Entry::sealed]) continue;
-    if (!has_whole_poison({start + slot * slot_size, entry[Entry::size_in_slot], entry, entries[slot]}, fill))
-        [[unlikely]] {
-      Block block = slab.block_in(first + slot);
-      check_slot(slab, block, checks);
+    Block freed(start + slot * slot_size, entry[Entry::size_in_slot], entry, entries[slot]);
+    if (!has_whole_poison(freed, fill)) [[unlikely]] {
+      Block copy = slab.block_in(first + slot);
+      check_slot(slab, copy, checks);
     }
-    entries[slot].store(entry.with(Entry::sealed, false), std::memory_order_relaxed);
+    freed.replace_with_unsealed();
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }

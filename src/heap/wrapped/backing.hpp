@@ -4,13 +4,15 @@
 #include <atomic>
 #include <cstddef>
 
+#include "heap/checks.hpp"
+
 namespace bt::heap {
 
 /// Blocks start at least this far apart, at multiples of 8.
 inline constexpr std::size_t block_spacing = 32;
 
 /// After a wrapped block. glibc's own header comes next, and it would abort on finding that damaged.
-constexpr std::size_t canary_size(std::size_t size) { return std::clamp<std::size_t>(size / 4, 16, 64); }
+constexpr std::size_t canary_size(std::size_t size) { return std::clamp<std::size_t>(size / 4, 16, longest_canary); }
 /// What the backing allocator is asked for.
 constexpr std::size_t request_for(std::size_t size) {
   return std::max({size, size + canary_size(size), block_spacing});

@@ -29,19 +29,20 @@ bool BlockMap::insert_slowly(Address address, std::size_t size, Entry entry) {
   return true;
 }
 
-Block BlockMap::find_live(Address address) const {
-  const auto is_it = [&](const Block& block) { return block.is_live() && block.address() == address; };
-  if (const Block block = block_in(small_, address); is_it(block)) return block;
-  if (const Block block = block_in(medium_, address); is_it(block)) return block;
-  const Block block = block_in(large_, address);
+[[gnu::always_inline]] inline Block BlockMap::find_if(Address address, auto&& has_state) const {
+  const auto is_it = [&](const Block& block) { return has_state(block) && block.address() == address; };
+  if (Block block = block_in(small_, address); is_it(block)) return block;
+  if (Block block = block_in(medium_, address); is_it(block)) return block;
+  Block block = block_in(large_, address);
   return is_it(block) ? block : Block{};
 }
 
+Block BlockMap::find_live(Address address) const {
+  return find_if(address, [](const Block& block) { return block.is_live(); });
+}
+
 Block BlockMap::find_freed(Address address) const {
-  for (const Block& block : {block_in(small_, address), block_in(medium_, address), block_in(large_, address)}) {
-    if (block.state() == State::freed && block.address() == address) return block;
-  }
-  return {};
+  return find_if(address, [](const Block& block) { return block.state() == State::freed; });
 }
 
 /// The live block that starts last, at `address` or up to `reach` bytes before it.

@@ -117,6 +117,7 @@ class BlockMap {
     });
   }
 
+  Block find_if(Address address, auto&& has_state) const;
   static Block last_live_from(const auto& tier, Address address, std::size_t reach);
   auto* make_cell(auto& tier, Address address);
   bool insert_slowly(Address address, std::size_t size, Entry entry);

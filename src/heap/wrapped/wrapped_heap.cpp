@@ -93,13 +93,16 @@ void WrappedHeap::release(const Block& seized, capture::StackId freed_by) {
 void WrappedHeap::give_back(Address address) {
   if (Block block = map_.find_freed(address); block.is_sealed()) {
     if (quarantine_.admits(block.size())) check(block);
-    block.unseal();
+    block.replace_with_unsealed();
   }
   backing_.free(os::pointer_to(address));
 }
 
 void WrappedHeap::check(Block& block) const {
   const Contents contents(block.range());
+  if (contents.is_plainly_poison(block.is_live() ? canary_of(block.range())
+                                                 : poisoned_part(block.range(), checks_.fill))) [[likely]]
+    return;
   if (!block.is_live()) {
     const std::optional<Address> damage = contents.find_damage_to_poison(checks_.fill);
     if (damage && block.unseal()) checks_.report({HeapErrorKind::use_after_free, block, *damage});
