@@ -3,6 +3,7 @@
 
 #include "preload/interpose.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/leak_check.hpp"
 #include "runtime/live.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 /// An epoch has the error log's moment above the first site.
 backtrack_epoch mark() {
+  date_unseen_descriptors();
   return backtrack_epoch{tracker->errors().moment()} << 32 | static_cast<std::uint32_t>(tracker->begin_epoch());
 }
 

@@ -66,7 +66,10 @@ bool allows_dying_by_signal(Filter filter) {
 long install_filter(Filter filter, long number, const SystemCallArguments& arguments) {
   ensure_started();
   if (filter.empty() || process.is_borrowed()) return pass_on(number, arguments);
-  if (!allows_dying_by_signal(filter)) stop_watching_fatal_signals();
+  if (!allows_dying_by_signal(filter)) {
+    tracker->stop_guarding();
+    stop_watching_fatal_signals();
+  }
   if (!os::filter_allows(filter, SYS_rt_sigreturn, {})) ignore_requests();
   if (!os::filter_allows(filter, SYS_openat, {})) hold_journal();
   track::ProcessRecord record = process.record(snapshot::Event::may_go_unchecked);

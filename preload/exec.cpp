@@ -10,6 +10,7 @@
 
 #include "os/glibc/assumptions.hpp"
 #include "preload/interpose.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/new_program.hpp"
 #include "runtime/runtime.hpp"
 
@@ -169,7 +170,9 @@ BT_EXPORT int system(const char* command) {
 }
 
 BT_EXPORT FILE* popen(const char* command, const char* mode) {
-  return through_shell(command, [&](const char* ours) { return next_popen(ours, mode); });
+  FILE* const stream = through_shell(command, [&](const char* ours) { return next_popen(ours, mode); });
+  if (stream != nullptr && tracks_descriptors()) note_opened(stream->_fileno, BT_CALLER());
+  return stream;
 }
 
 }  // extern "C"

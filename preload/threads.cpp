@@ -19,8 +19,9 @@ constinit Next<int(thrd_t*, thrd_start_t, void*)> next_thrd_create("thrd_create"
 constinit Next<int(const stack_t*, stack_t*)> next_sigaltstack("sigaltstack");
 
 /// `create(routine, argument)` starts the thread, and returns 0 if it did.
-int create_thread(Routine routine, void* argument, const pthread_attr_t* attributes, auto&& create) {
-  ThreadStart* const start = is_tracking() ? ThreadStart::prepare(routine, argument, attributes) : nullptr;
+int create_thread(Routine routine, void* argument, const pthread_attr_t* attributes, const track::Caller& caller,
+                  auto&& create) {
+  ThreadStart* const start = is_tracking() ? ThreadStart::prepare(routine, argument, attributes, caller) : nullptr;
   const bool is_first = __libc_single_threaded != 0;
   const int error = start != nullptr ? create(ThreadStart::run, start) : create(routine, argument);
   if (error != 0 && start != nullptr) start->discard();
@@ -34,13 +35,13 @@ extern "C" {
 
 BT_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, Routine routine,
                              void* argument) noexcept {
-  return create_thread(routine, argument, attributes,
+  return create_thread(routine, argument, attributes, BT_CALLER(),
                        [&](Routine start, void* data) { return next_pthread_create(thread, attributes, start, data); });
 }
 
 /// Its routine returns an int, in the same register as the other's pointer.
 BT_EXPORT int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
-  return create_thread(std::bit_cast<Routine>(routine), argument, nullptr, [&](Routine start, void* data) {
+  return create_thread(std::bit_cast<Routine>(routine), argument, nullptr, BT_CALLER(), [&](Routine start, void* data) {
     return next_thrd_create(thread, std::bit_cast<thrd_start_t>(start), data);
   });
 }

@@ -14,6 +14,13 @@
 namespace backtrack {
 namespace detail {
 
+/// gcc's sanitizers, if linked statically, export no name by which they could be known at run time.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool is_sanitized = true;
+#else
+constexpr bool is_sanitized = false;
+#endif
+
 /// A scan takes any word of a live frame for a pointer, even a word that the frame has not written yet. So the frames
 /// of a check must not lie where those of the test left their pointers. They need far less than this.
 inline constexpr std::size_t check_stack_size = 4096;
@@ -60,8 +67,8 @@ class LeakScope {
 
  private:
   [[gnu::noinline]] void check() const {
-    if (backtrack_has_stepped_aside()) return;
     if (!backtrack_is_active()) {
+      if (detail::is_sanitized || backtrack_has_stepped_aside()) return;
       fail_("Leaks were not checked: link the target backtrack::malloc, or run this under `backtrack run`.");
       return;
     }

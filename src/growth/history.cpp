@@ -26,6 +26,11 @@ class History::Keys {
 
   Key of(const report::Leak& leak) { return of_blocks(U'l', leak.blocks); }
   Key of(const report::Reachable& record) { return of_blocks(U'r', record.blocks); }
+  Key of(const report::ProfiledSite& site) { return of_blocks(U'a', {site.stack, site.allocator}); }
+  Key of(const report::Resource& resource, const report::Stacks& stacks) {
+    return of_parts({U'd', stacks_[static_cast<std::size_t>(resource.stack)], static_cast<Key>(resource.kind),
+                     of_name(stacks[resource.stack].addresses.empty() ? resource.what : "")});
+  }
   Key of(Key site, const report::Holder& holder) {
     return of_parts({U'h', site, static_cast<Key>(holder.kind), of_name(holder.name)});
   }
@@ -58,6 +63,11 @@ void sort_by_growth(auto& items) {
   report::sort_stably(items, [](const auto& item) { return ~item.growth.bytes; });
 }
 
+void for_each_held(const report::Report& report, auto&& visit) {
+  std::ranges::for_each(report::all_reachable(report), visit);
+  std::ranges::for_each(report.mappings, visit);
+}
+
 report::Amount whole_heap(const report::Moment& moment) {
   report::Amount heap = moment.reachable;
   return heap += moment.leaked;
@@ -79,13 +89,20 @@ void History::remember(const report::Report& report, std::uint64_t time, Keys& k
     return key;
   };
   for (const report::Leak& leak : report.leaks) count(keys.of(leak), leak.total);
-  for (const report::Reachable& record : report::all_reachable(report)) {
+  for_each_held(report, [&](const report::Reachable& record) {
     const Key site = count(keys.of(record), record.blocks.amount);
     for (const report::Holder& holder : record.holders) {
       const Key held = count(keys.of(site, holder), holder.amount);
       for (const report::Chain& chain : holder.chains) count(keys.of(held, chain), chain.amount);
     }
-  }
+  });
+  for (const report::Resource& resource : report.resources) count(keys.of(resource, report.stacks), resource.amount);
+
+  const report::Process& process = report.processes.front();
+  tally.moment.memory = process.memory;
+  if (!process.profile) return;
+  tally.moment.peak = process.profile->total.at_peak;
+  for (const report::ProfiledSite& site : process.profile->sites) count(keys.of(site), site.tally.allocated);
 }
 
 Difference History::growth_of(Key key) const {
@@ -112,6 +129,14 @@ std::vector<report::HolderGrowth> History::holders_growth(const report::Reachabl
   return holders;
 }
 
+void History::add_allocations(const report::Profile& profile, Keys& keys, report::Change& change) const {
+  for (const report::ProfiledSite& site : profile.sites) {
+    const Key key = keys.of(site);
+    if (growth_of(key).blocks > 0) change.allocations.push_back(site_growth(site, {site.stack, site.allocator}, key));
+  }
+  report::sort_stably(change.allocations, [](const Growth& site) { return ~site.growth.blocks; });
+}
+
 report::Change History::add(const report::Report& report, std::uint64_t time) {
   Keys keys(*this, report.stacks);
   remember(report, time, keys);
@@ -120,19 +145,25 @@ report::Change History::add(const report::Report& report, std::uint64_t time) {
   for (const Tally& tally : tallies_) change.moments.push_back(tally.moment);
   change.net = Difference::between(whole_heap(change.moments.front()), whole_heap(change.moments.back()));
   // It is the site that must grow. A block with two pointers to it may pass from one holder to the other.
-  for (const report::Reachable& record : report::all_reachable(report)) {
+  for_each_held(report, [&](const report::Reachable& record) {
     const Key site = keys.of(record);
-    if (growth_of(site).bytes <= 0) continue;
+    if (growth_of(site).bytes <= 0) return;
     change.reachable.push_back(site_growth(record, record.blocks, site));
     change.reachable.back().holders = holders_growth(record, site, keys);
     change.grown += growth_of(site);
-  }
+  });
   for (const report::Leak& leak : report.leaks) {
     const Key site = keys.of(leak);
     if (growth_of(site).bytes <= 0) continue;
     change.leaks.push_back(site_growth(leak, leak.blocks, site));
     change.leaked += growth_of(site);
   }
+  for (const report::Resource& resource : report.resources) {
+    if (const std::int64_t more = growth_of(keys.of(resource, report.stacks)).blocks; more > 0)
+      change.resources.push_back({resource, static_cast<std::uint64_t>(more)});
+  }
+  if (const auto& profile = report.processes.front().profile) add_allocations(*profile, keys, change);
+  report::sort_stably(change.resources, [](const report::ResourceGrowth& resource) { return ~resource.more; });
   sort_by_growth(change.reachable);
   sort_by_growth(change.leaks);
   return change;

@@ -38,6 +38,7 @@ class History {
   void remember(const report::Report& report, std::uint64_t time, Keys& keys);
   report::Difference growth_of(Key key) const;
   report::Growth site_growth(const report::Record& record, const report::Blocks& blocks, Key site) const;
+  void add_allocations(const report::Profile& profile, Keys& keys, report::Change& change) const;
   std::vector<report::HolderGrowth> holders_growth(const report::Reachable& record, Key site, Keys& keys) const;
 
   std::size_t most_moments_;

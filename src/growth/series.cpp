@@ -22,7 +22,7 @@ std::string build_of_program(const Snapshot& snapshot) {
 /// The report of `latest`, with the change over `series`, which ends at the same moment.
 report::Report build_with_change(std::span<const Snapshot> series, std::span<const Snapshot> latest,
                                  symbols::Resolver& resolver, report::Settings settings, bool is_subject) {
-  settings.name_reachable = true;
+  settings.name_reachable = settings.whole_profile = true;
   History history;
   for (const Snapshot& earlier : series.first(series.size() - 1)) {
     history.remember(report::build({&earlier, 1}, resolver, settings), earlier.process.time);

@@ -11,11 +11,15 @@
 #include "report/model/holders.hpp"
 #include "report/model/sorting.hpp"
 #include "report/printable.hpp"
+#include "report/text/memory.hpp"
 #include "report/text/page.hpp"
 #include "report/words.hpp"
 
 namespace bt::growth {
 namespace {
+
+using report::rounded_bytes;
+using report::rounded_time;
 
 struct Grower {
   const report::Growth* site;
@@ -23,6 +27,11 @@ struct Grower {
   std::string name;
   std::string holder;
 };
+
+std::string name_of_site(report::Calls& calls, report::StackId stack) {
+  const report::Landmark made = landmark_of(calls, stack);
+  return report::printable(made.function + (made.place.empty() ? "" : " ") + made.place);
+}
 
 std::vector<Grower> fastest(const report::Report& report, const report::Change& change, std::size_t most) {
   std::vector<Grower> growers;
@@ -34,17 +43,11 @@ std::vector<Grower> fastest(const report::Report& report, const report::Change& 
 
   report::Calls calls(report.stacks);
   for (Grower& grower : growers) {
-    const report::Landmark made = landmark_of(calls, grower.site->blocks.stack);
-    grower.name = report::printable(made.function + (made.place.empty() ? "" : " ") + made.place);
+    grower.name = name_of_site(calls, grower.site->blocks.stack);
     grower.holder = grower.site->holders.empty() ? "nothing: it is leaked"
                                                  : report::printable(describe_holder(grower.site->holders[0].holder));
   }
   return growers;
-}
-
-double per_second(std::int64_t bytes, const report::Change& change) {
-  const double seconds = seconds_spanned(change);
-  return seconds > 0 ? static_cast<double>(bytes) / seconds : 0;
 }
 
 std::string rounded_rate(std::int64_t bytes, const report::Change& change) {
@@ -53,12 +56,39 @@ std::string rounded_rate(std::int64_t bytes, const report::Change& change) {
 
 std::string rounded_size(const report::Amount& amount) { return rounded_bytes(static_cast<double>(amount.bytes)); }
 
+std::span<const report::Growth> busiest(const report::Change& change, std::size_t most) {
+  return std::span(change.allocations).first(std::min(change.allocations.size(), most));
+}
+
+/// What stands between the totals and the table.
+std::vector<std::string> lines_on_process(const report::Report& report, const report::Change& change) {
+  constexpr std::size_t most_of_each = 3;
+  const std::optional<snapshot::Memory>& memory = change.moments.back().memory;
+  std::vector<std::string> lines = memory ? report::describe_memory(*memory, {}) : std::vector<std::string>();
+  report::Calls calls(report.stacks);
+  for (const report::Growth& site : busiest(change, most_of_each)) {
+    lines.push_back(fmt::format("Allocates {:.0f} blocks/s, {}/s: {}", per_second(site.growth.blocks, change),
+                                rounded_bytes(per_second(site.growth.bytes, change)),
+                                name_of_site(calls, site.blocks.stack)));
+  }
+  for (const auto& [now, more] : std::span(change.resources).first(std::min(change.resources.size(), most_of_each))) {
+    lines.push_back(fmt::format("+{}, now {}: {}", more, report::counted(now.amount.blocks, name(now.kind)),
+                                name_of_site(calls, now.stack)));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string watch_table(const report::Report& report, const report::Change& change, const std::string& title,
                         const Screen& screen) {
   using report::Tone;
-  constexpr std::size_t other_lines = 5;
+  constexpr std::size_t fixed_lines = 5;
+  constexpr std::size_t least_rows = 3;
+  std::vector<std::string> on_process = lines_on_process(report, change);
+  on_process.resize(
+      std::min(on_process.size(), std::max(screen.rows, fixed_lines + least_rows) - fixed_lines - least_rows));
+  const std::size_t other_lines = fixed_lines + on_process.size();
   constexpr std::size_t number_columns = 38;
   constexpr std::size_t narrowest = 50;
   const std::size_t width = std::max(screen.columns, narrowest) - 1;
@@ -73,6 +103,7 @@ std::string watch_table(const report::Report& report, const report::Change& chan
   const std::string trend =
       fmt::format(", {} in the last {}", rounded_rate(change.net.bytes, change), rounded_time(seconds_spanned(change)));
   page.line({{report::clipped(totals + (has_rate ? trend : ""), width)}});
+  for (const std::string& line : on_process) page.line({{report::clipped(report::printable(line), width)}});
   page.paragraph();
   if (growers.empty()) {
     page.line({{has_rate ? "Nothing is growing." : "Waiting for a second snapshot.", Tone::faint}});
@@ -113,6 +144,21 @@ std::string watch_lines(const report::Report& report, const report::Change& chan
   for (const Grower& grower : fastest(report, change, most_sites)) {
     add(grower.leaked ? "leak" : "growth", grower.site->growth.bytes, grower.site->blocks.amount, grower);
   }
+  const std::optional<snapshot::Memory>& first = change.moments.front().memory;
+  if (const std::optional<snapshot::Memory>& last = change.moments.back().memory; first && last) {
+    const auto add_part = [&](std::string_view name, std::uint64_t before, std::uint64_t now) {
+      add("resident", static_cast<std::int64_t>(now - before), {now, 0}, {.name = std::string(name), .holder = "-"});
+    };
+    add_part("all", first->resident(), last->resident());
+    add_part("peak", first->peak_resident, last->peak_resident);
+    for (const auto& [name, bytes] : report::memory_parts) add_part(name, (*first).*bytes, (*last).*bytes);
+  }
+  report::Calls calls(report.stacks);
+  for (const report::Growth& site : busiest(change, most_sites))
+    add("allocated", site.growth.bytes, site.blocks.amount,
+        {.name = name_of_site(calls, site.blocks.stack), .holder = "-"});
+  for (const auto& [now, more] : std::span(change.resources).first(std::min(change.resources.size(), most_sites)))
+    add(name(now.kind), 0, now.amount, {.name = name_of_site(calls, now.stack), .holder = report::printable(now.what)});
   return lines;
 }
 

@@ -33,8 +33,10 @@ bool may_touch_page_for_junk(std::size_t block_size) {
 /// A large block has its pages to itself, so it may well be discarded by a call that we did not see.
 bool Contents::is_discarded(Address address) const {
   const Address page = os::align_down(address, page_size);
-  return page >= block_.begin && (program_discards_pages || block_.size() >= most_filled) &&
-         is_untouched_page({page, page + page_size});
+  if (page < block_.begin) return false;
+  // The program may have written its own bytes again since.
+  return program_discards_pages ? holds_only(0, {address, page + page_size})
+                                : block_.size() >= most_filled && is_untouched_page({page, page + page_size});
 }
 
 /// A page that begins before the block is not the program's to protect. A block that begins a page may well be
@@ -105,6 +107,7 @@ std::optional<Address> Contents::find_damage_to_poison(Fill fill) const {
         *os::pointer_to<const std::uint8_t>(part.end - 1) != poison_byte) {
       damage = find_other_than(0, part);
     }
+    if (damage == part.begin && is_discarded(part.begin)) damage.reset();
     return !damage;
   });
   return damage;

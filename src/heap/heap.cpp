@@ -15,8 +15,8 @@ void Heap::start(const Settings& settings) {
 
 void* Heap::with_all_memory(auto&& attempt) {
   if (void* const block = attempt()) return block;
-  const bool wrapped_made_room = wrapped_.make_room();
-  return slabs_.make_room() || wrapped_made_room ? attempt() : nullptr;
+  const std::array made_room{wrapped_.make_room(), slabs_.make_room(), guarded_.make_room()};
+  return std::ranges::count(made_room, true) > 0 ? attempt() : nullptr;
 }
 
 [[gnu::noinline]] void* Heap::allocate_slowly(std::size_t size, std::size_t alignment, bool zeroed, Label label) {
@@ -34,9 +34,14 @@ void* Heap::with_all_memory(auto&& attempt) {
 void Heap::adopt(Address address, std::size_t size, const Label& label) {
   if (is_wrapped(address)) return wrapped_.adopt(address, size, label);
   Block block = find_live(address);
-  if (size > block.size() || label.site == SiteId::none || !block.try_seize()) return;
-  if (guarded_.contains(address)) return guarded_.relabel(block, size, label);
-  if (!slabs_.resize(block, size, label)) block.revive();
+  if (block.try_seize() && !shrink_in_place(block, size, label)) block.revive();
+}
+
+bool Heap::shrink_in_place(const Block& seized, std::size_t size, const Label& label) {
+  if (slabs_.contains(seized.address())) return slabs_.resize(seized, size, label);
+  if (!guarded_.contains(seized.address()) || size > seized.size() || label.site == SiteId::none) return false;
+  guarded_.relabel(seized, size, label);
+  return true;
 }
 
 void Heap::check(Block& seized) const {
@@ -75,7 +80,7 @@ void* Heap::move(Block seized, std::size_t size, const Label& label, capture::St
     moved = with_all_memory(attempt);
   } else if (moved = allocate({size}, label); moved != nullptr) {
     move_to(os::Range::of(moved, size), seized, freed_by);
-  } else if (slabs_.contains(seized.address()) && slabs_.resize(seized, size, label)) {
+  } else if (shrink_in_place(seized, size, label)) {
     moved = os::pointer_to(seized.address());  // Shrinking does not fail for want of memory.
   }
   if (moved == nullptr) seized.revive();

@@ -115,6 +115,17 @@ class Heap {
     wrapped_.quarantine().for_each(visit);
     guarded_.for_each_own_range(visit);
   }
+  /// Calls `visit` with ranges that cover the pages of all blocks, but for small wrapped ones. They may overlap.
+  void for_each_range_of_blocks(auto&& visit) const {
+    const auto visit_pages = [&](os::Range block) {
+      visit(os::Range{os::align_down(block.begin, os::cpu::page_size), os::align_up(block.end, os::cpu::page_size)});
+    };
+    visit(slabs_.pool().memory()[0]);
+    guarded_.for_each_range_of_spans(visit);
+    wrapped_.map().for_each_large([&](const Block& block) { visit_pages(block.range()); });
+    wrapped_.quarantine().for_each(visit_pages);
+  }
+  bool has_slabs() const { return slabs_.pool().is_started(); }
   /// Scans leave their marks on the blocks. This tells the next one that it must clear them first.
   bool exchange_marked(bool marked) { return std::exchange(marked_, marked); }
 
@@ -132,6 +143,8 @@ class Heap {
   void* allocate_slowly(std::size_t size, std::size_t alignment, bool zeroed, Label label);
   /// Returns `attempt()`, for which it ends the quarantine if need be.
   void* with_all_memory(auto&& attempt);
+  /// For a block that is not wrapped.
+  bool shrink_in_place(const Block& seized, std::size_t size, const Label& label);
   bool is_wrapped(Address address) const { return !slabs_.contains(address) && !guarded_.contains(address); }
   /// The block, in any state, whose slot or span has `address` in it.
   Block own_block_around(Address address) const {

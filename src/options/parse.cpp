@@ -22,9 +22,9 @@ std::optional<std::uint64_t> read_number(std::string_view text, Kind kind) {
   return value;
 }
 
-std::optional<std::uint64_t> find_choice(std::string_view word, std::string_view choices) {
+std::optional<std::uint64_t> find_choice(std::string_view word, std::string_view choices, std::string_view separator) {
   for (std::uint64_t position = 0; !choices.empty(); ++position) {
-    if (os::take_until(choices, "|") == word) return position;
+    if (os::take_until(choices, separator) == word) return position;
   }
   return std::nullopt;
 }
@@ -56,9 +56,18 @@ std::optional<Error> interpret(Setting& setting) {
     }
     setting.number = *number;
   } else if (given.kind == Kind::choice) {
-    const std::optional<std::uint64_t> position = find_choice(setting.text, given.value_name);
+    const std::optional<std::uint64_t> position = find_choice(setting.text, given.value_name, "|");
     if (!position) return Error{given.name, " takes ", given.value_name, ", not '", shown, "'"};
     setting.number = *position;
+  } else if (given.kind == Kind::choices) {
+    std::string_view words = setting.text;
+    do {
+      const std::string_view word = os::without_leading(os::take_until(words, ","), " ");
+      const std::optional<std::uint64_t> position = find_choice(word, given.value_name, ",");
+      if (!position)
+        return Error{given.name, " takes some of ", given.value_name, ", not '", os::prefix(word, 60), "'"};
+      setting.number |= std::uint64_t{1} << *position;
+    } while (!words.empty());
   } else if (setting.text.empty()) {
     return Error{given.name, " needs a ", given.value_name};
   }

@@ -18,6 +18,7 @@ enum class Id : std::uint8_t {
   guard,
   guard_alignment,
   guard_memory,
+  track,
   abort_on_error,
   abort_on_bad_free,
   only,
@@ -33,6 +34,8 @@ enum class Id : std::uint8_t {
   pprof,
   folded,
   reachable,
+  fail_on_reachable,
+  profile,
   full,
   suppressions,
   unused_suppressions,
@@ -50,9 +53,10 @@ enum class Scope : std::uint8_t { runtime, report };
 
 enum class Kind : std::uint8_t {
   flag,
-  number,  ///< From `least` to `most`.
-  bytes,   ///< A number with an optional K, M or G, from `least` to `most`.
-  choice,  ///< One of the words of `value_name`, which has `|` between them.
+  number,   ///< From `least` to `most`.
+  bytes,    ///< A number with an optional K, M or G, from `least` to `most`.
+  choice,   ///< One of the words of `value_name`, which has `|` between them.
+  choices,  ///< Some of those words, with commas between them. Its number has a bit for each.
   text,
   input,   ///< A path to read.
   output,  ///< A path to write, in which `%p` stands for the pid.
@@ -89,7 +93,7 @@ inline constexpr std::array table{
            .help = "Who serves the memory: our slabs, the next malloc in link order, or mimalloc; auto is slabs over glibc"},
     Option{.id = Id::quarantine, .scope = Scope::runtime, .name = "--quarantine", .kind = Kind::bytes,
            .value_name = "BYTES", .fallback = "256K", .most = std::uint64_t{1} << 36,
-           .help = "Freed memory held back from reuse, so that a late second free or write is still recognised"},
+           .help = "Freed memory held back from reuse, so that a late free or write is still recognised"},
     Option{.id = Id::fill, .scope = Scope::runtime, .name = "--fill", .kind = Kind::choice, .value_name = "zero|junk",
            .fallback = "zero",
            .help = "What fresh and freed blocks hold; junk is the default with --guard and where tests are judged"},
@@ -97,10 +101,13 @@ inline constexpr std::array table{
            .help = "Put blocks of every site against guard pages, which catch the guilty read or write"},
     Option{.id = Id::guard_alignment, .scope = Scope::runtime, .name = "--guard-alignment", .kind = Kind::choice,
            .value_name = "1|2|4|8|16", .fallback = "16",
-           .help = "With --guard, which it implies: the least alignment of a guarded block; 1 catches the first byte past it"},
+           .help = "The least alignment of a guarded block; 1 catches the first byte past it. Implies --guard"},
     Option{.id = Id::guard_memory, .scope = Scope::runtime, .name = "--guard-memory", .kind = Kind::bytes,
            .value_name = "BYTES", .fallback = "256M", .least = 8 << 10, .most = std::uint64_t{1} << 36,
-           .help = "With --guard, which it implies: the most memory that guarded blocks may waste, at a page each"},
+           .help = "The most memory that guarded blocks may waste, at a page each. Implies --guard"},
+    Option{.id = Id::track, .scope = Scope::runtime, .name = "--track", .kind = Kind::choices,
+           .value_name = "descriptors,threads,mappings", .repeatable = true,
+           .help = "Descriptors left open, threads never joined and mappings that nothing points to are findings too"},
     Option{.id = Id::abort_on_error, .scope = Scope::runtime, .name = "--abort-on-error",
            .help = "Report the first bad free or heap error, then abort there"},
     Option{.id = Id::abort_on_bad_free, .scope = Scope::runtime, .name = "--abort-on-bad-free",
@@ -137,6 +144,10 @@ inline constexpr std::array table{
            .help = "Also write folded stacks, for flame graph tools"},
     Option{.id = Id::reachable, .scope = Scope::report, .name = "--reachable",
            .help = "List the blocks that are still reachable too"},
+    Option{.id = Id::fail_on_reachable, .scope = Scope::report, .name = "--fail-on-reachable",
+           .help = "Blocks that are still reachable are findings too, but for those of the C and C++ runtimes"},
+    Option{.id = Id::profile, .scope = Scope::report, .name = "--profile",
+           .help = "Count every allocation, and say what the heap's peak and resident memory were made of"},
     Option{.id = Id::full, .scope = Scope::report, .name = "--full",
            .help = "Fold no frames and shorten no names"},
     Option{.id = Id::suppressions, .scope = Scope::report, .name = "--suppressions", .kind = Kind::input,

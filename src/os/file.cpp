@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <climits>
 
 #include "os/signals.hpp"
@@ -72,26 +73,40 @@ Text absolute(std::string_view path) {
   return path.starts_with('/') ? Text{path} : Text{working_directory(), "/", path};
 }
 
+namespace {
+constinit std::atomic<const KeptFile*> kept_files = nullptr;
+}  // namespace
+
+std::optional<FileIdentity> identity_of(int descriptor) {
+  struct stat status{};
+  if (descriptor < 0 || call(SYS_newfstatat, descriptor, "", &status, AT_EMPTY_PATH) != 0) return std::nullopt;
+  return FileIdentity{status.st_dev, status.st_ino};
+}
+
+bool KeptFile::any_holds(int descriptor) {
+  for (const KeptFile* file = kept_files; file != nullptr; file = file->next_) {
+    if (file->descriptor_ == descriptor && file->descriptor() == descriptor) return true;
+  }
+  return false;
+}
+
 void KeptFile::keep(int descriptor) {
   if (this->descriptor() >= 0) return;
   // Below 1024, where select works and the kernel's table stays small.
   rlimit limit{};
   call(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
   const rlim_t lowest = std::clamp<rlim_t>(limit.rlim_cur, 11, 1024) - 8;
-  const long copy = call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, lowest);
-  struct stat status{};
-  if (copy < 0 || call(SYS_newfstatat, copy, "", &status, AT_EMPTY_PATH) != 0) return;
-  device_ = status.st_dev;
-  inode_ = status.st_ino;
-  descriptor_ = static_cast<int>(copy);
+  const auto copy = static_cast<int>(call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, lowest));
+  const std::optional<FileIdentity> file = identity_of(copy);
+  if (!file) return;
+  file_ = *file;
+  descriptor_ = copy;
+  if (std::atomic_ref(is_listed_).exchange(true)) return;
+  while (!kept_files.compare_exchange_weak(next_, this)) {
+  }
 }
 
-int KeptFile::descriptor() const {
-  struct stat status{};
-  const bool intact = descriptor_ != 0 && call(SYS_newfstatat, descriptor_, "", &status, AT_EMPTY_PATH) == 0 &&
-                      status.st_dev == device_ && status.st_ino == inode_;
-  return intact ? descriptor_ : -1;
-}
+int KeptFile::descriptor() const { return descriptor_ != 0 && identity_of(descriptor_) == file_ ? descriptor_ : -1; }
 
 void KeptFile::close() {
   const File closing(descriptor());

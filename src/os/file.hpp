@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/types.h>
 
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -40,6 +41,15 @@ Text working_directory();
 /// `path`, from the working directory if it is relative.
 Text absolute(std::string_view path);
 
+struct FileIdentity {
+  dev_t device = 0;
+  ino_t inode = 0;
+  friend bool operator==(const FileIdentity&, const FileIdentity&) = default;
+};
+
+/// Nothing if the descriptor is not open.
+std::optional<FileIdentity> identity_of(int descriptor);
+
 /// A descriptor held for later, on a high number where it is out of the program's way. The program may still close it
 /// and reuse the number, so it is recognised before each use.
 class KeptFile {
@@ -49,11 +59,14 @@ class KeptFile {
   /// Negative if there is none any more.
   int descriptor() const;
   void close();
+  /// Whether any of them holds `descriptor`.
+  static bool any_holds(int descriptor);
 
  private:
   int descriptor_ = 0;  // Never 0 once kept.
-  dev_t device_ = 0;
-  ino_t inode_ = 0;
+  FileIdentity file_;
+  const KeptFile* next_ = nullptr;  // All are static, and join a list when they are first used.
+  bool is_listed_ = false;
 };
 
 }  // namespace bt::os

@@ -51,19 +51,41 @@ ThreadName own_thread_name() {
   return name;
 }
 
-Vector<Task> list_tasks() {
-  Vector<Task> tasks;
+Vector<int> list_numbers(std::string_view folder) {
+  Vector<int> numbers;
   Vector<char> buffer;
-  const File folder = open_in_proc("self/task", O_RDONLY | O_DIRECTORY);
-  if (!folder || !buffer.resize(cpu::page_size)) return tasks;
-  for (long size = 0; (size = call(SYS_getdents64, folder.descriptor(), buffer.data(), buffer.size())) > 0;) {
+  const File file = open_in_proc(folder, O_RDONLY | O_DIRECTORY);
+  if (!file || !buffer.resize(cpu::page_size)) return numbers;
+  for (long size = 0; (size = call(SYS_getdents64, file.descriptor(), buffer.data(), buffer.size())) > 0;) {
     for (const char* at = buffer.data(); at < buffer.data() + size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(at);
-      if (const auto number = to_number(entry->d_name)) tasks.push_back(static_cast<Task>(*number));
+      if (const auto number = to_number(entry->d_name)) numbers.push_back(static_cast<int>(*number));
       at += entry->d_reclen;
     }
   }
+  return numbers;
+}
+
+Vector<Task> list_tasks() {
+  Vector<Task> tasks;
+  for (const int number : list_numbers("self/task")) tasks.push_back(static_cast<Task>(number));
   return tasks;
+}
+
+ResidentSizes read_resident_sizes() {
+  ResidentSizes sizes;
+  const Text text = open_in_proc("thread-self/status").read_all();
+  for (std::string_view rest = text; !rest.empty();) {
+    std::string_view value = take_until(rest, "\n");  // VmRSS:\t    1820 kB
+    const std::string_view key = take_until(value, ":");
+    value = without_leading(value, " \t");
+    const std::size_t bytes = to_number(take_until(value, " ")).value_or(0) << 10;
+    if (key == "VmRSS") sizes.now = bytes;
+    if (key == "VmHWM") sizes.peak = bytes;
+    if (key == "RssFile") sizes.of_files = bytes;
+    if (key == "RssShmem") sizes.shared = bytes;
+  }
+  return sizes;
 }
 
 std::optional<TaskStatus> read_task_status(Task task) {

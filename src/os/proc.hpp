@@ -35,6 +35,18 @@ enum class Task : int {};
 /// Empty if they cannot be listed.
 Vector<Task> list_tasks();
 
+/// The names that are numbers, in a folder of /proc. It is closed again by the time that this returns.
+Vector<int> list_numbers(std::string_view folder);
+
+/// In bytes. gVisor tells only the first.
+struct ResidentSizes {
+  std::size_t now = 0;
+  std::size_t peak = 0;
+  std::size_t of_files = 0;
+  std::size_t shared = 0;  ///< Shared memory that no file on a disk is behind.
+};
+ResidentSizes read_resident_sizes();
+
 struct TaskStatus {
   ThreadName name{};
   char state = 0;  ///< R running, S or D asleep, Z ended, and so on.

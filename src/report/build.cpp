@@ -33,12 +33,20 @@ void make_findings(const SnapshotRefs& snapshots, symbols::Resolver& resolver, c
   report.stacks = symbolizer.resolve(resolver, report.notes);
   drop_private_operators(found.bad_frees, symbolizer, report.stacks);
   attribute_damage(found.heap_errors, symbolizer);
+  excuse_runtimes(found.reachable, symbolizer);
   apply_rules(settings, processes, symbolizer, found, report);
 
   report.leaks = merge_leaks(found.leaks, symbolizer);
   report.bad_frees = merge_bad_frees(found.bad_frees, symbolizer, report.processes);
   report.heap_errors = merge_heap_errors(found.heap_errors, symbolizer, report.processes);
-  if (settings.needs_reachable()) report.reachable = merge_reachable(found.reachable, symbolizer);
+  report.resources = merge_resources(found.resources, symbolizer, report.stacks);
+  report.fails_on_reachable = settings.fail_on_reachable;
+  report.kept = merge_reachable(found.reachable, ReachablePart::kept, symbolizer);
+  report.mappings = merge_reachable(found.reachable, ReachablePart::mappings, symbolizer);
+  if (settings.needs_reachable())
+    report.reachable = merge_reachable(found.reachable, ReachablePart::blocks, symbolizer);
+  for (auto& [process, profile] : found.profiles)
+    report.processes[static_cast<std::size_t>(process)].profile = merge_profile(std::move(profile), symbolizer);
   for (const auto& [process, stack] : found.crashes) {
     report.processes[static_cast<std::size_t>(process)].crash = symbolizer[stack];
   }
@@ -66,7 +74,8 @@ void consult_baseline(const Settings& settings, Report& report) {
 
 void set_aside_suppressed(Report& report) {
   report.suppressed = {take_suppressed(report.leaks), take_suppressed(report.bad_frees),
-                       take_suppressed(report.heap_errors)};
+                       take_suppressed(report.heap_errors), take_suppressed(report.resources),
+                       take_suppressed(report.kept)};
 }
 
 /// `gather` has already counted the exempt leaks, since those may not be listed.
@@ -86,12 +95,12 @@ void sum_up(Report& report) {
 void drop_needless_advice(Report& report) {
   const bool shows_stacks =
       report.verdict == Verdict::findings || report.reachable || report.new_baseline ||
-      std::ranges::any_of(report.processes, [](const Process& one) { return one.crash.has_value(); });
+      std::ranges::any_of(report.processes, [](const Process& one) { return one.crash || one.profile; });
   if (!shows_stacks) std::erase_if(report.notes, [](const Note& note) { return note.kind == "no-debug-info"; });
 }
 
 Verdict verdict_of(const Report& report) {
-  if (!report.leaks.empty() || count_errors(report) > 0) return Verdict::findings;
+  if (count_findings(report) > 0) return Verdict::findings;
   return is_incomplete(report) ? Verdict::incomplete : Verdict::clean;
 }
 

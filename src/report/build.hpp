@@ -20,7 +20,9 @@ namespace bt::report {
 struct Settings {
   bool reachable = false;       ///< List the blocks that are still reachable.
   bool name_reachable = false;  ///< Symbolize them even if they are not listed, for a viewer or a diff.
-  bool strict = false;          ///< System helpers count too.
+  bool fail_on_reachable = false;
+  bool whole_profile = false;  ///< Otherwise only the sites that are among the first by some measure are named.
+  bool strict = false;         ///< System helpers count too.
   /// Processes left unchecked for these reasons do not fail the run.
   std::vector<snapshot::Unchecked> allowed_unchecked;
   /// List the findings of system helpers, and those that the program marked as ignored, in `Report::suppressed`. The
@@ -32,7 +34,7 @@ struct Settings {
   /// Fill `Report::new_baseline`. With no `baseline`, its findings count as known, unless the run went wrong.
   bool make_baseline = false;
 
-  bool needs_reachable() const { return reachable || name_reachable; }
+  bool needs_reachable() const { return reachable || name_reachable || fail_on_reachable; }
 };
 
 /// Why a run may lack findings that a good one would have, as in `the command exited 1`. Empty if nothing went wrong.

@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "report/model/signals.hpp"
 #include "report/text/findings.hpp"
+#include "report/text/memory.hpp"
 #include "report/text/page.hpp"
 #include "report/text/processes.hpp"
 #include "report/text/suppressed.hpp"
@@ -53,6 +55,8 @@ std::string summarise_suppressed(const Report& report) {
     };
     add(report.suppressed.bad_frees, "bad free");
     add(report.suppressed.heap_errors, "heap error");
+    add(report.suppressed.resources, "resource record");
+    add(report.suppressed.kept, "reachable record");
     return parts.empty() ? "" : fmt::format(" {}: {}.", title, fmt::join(parts, " and "));
   };
   return sentence("Known", known, is_known) +
@@ -76,6 +80,12 @@ std::string summarise_findings(const Report& report) {
   parts.push_back(report.bad_frees.empty() ? "no " + fresh + "bad frees"
                                            : counted(report.bad_frees.size(), fresh + "bad free"));
   if (!report.heap_errors.empty()) parts.push_back(counted(report.heap_errors.size(), fresh + "heap error"));
+  std::map<snapshot::ResourceKind, std::uint64_t> left;
+  for (const Resource& resource : report.resources) left[resource.kind] += resource.amount.blocks;
+  for (const auto& [kind, count] : left) parts.push_back(counted(count, fresh + std::string(name(kind))) + " left");
+  Amount kept;
+  for (const Reachable& record : report.kept) kept += record.blocks.amount;
+  if (kept.blocks > 0) parts.push_back(in_words(kept) + " still reachable");
   std::string text = fmt::format("{}", fmt::join(parts, ", "));
   if (checked > 0 && report.processes.size() > 1) text += fmt::format("; {} checked", counted(checked, "process"));
   if (failing > 0) text += fmt::format("; {} not checked", counted(failing, "process"));
@@ -104,7 +114,7 @@ void write_summary(Page& page, const Report& report) {
 
   if (report.reachable) {
     page.line({{"Still reachable: " + in_words(totals.reachable) + "."}});
-  } else if (report.verdict == Verdict::findings && totals.reachable.blocks > 0) {
+  } else if (report.verdict == Verdict::findings && !report.fails_on_reachable && totals.reachable.blocks > 0) {
     page.line({{in_bytes(totals.reachable.bytes) + " are still reachable (--reachable lists them).", Tone::faint}});
   }
   if (totals.held_by_exit.blocks > 0) {
@@ -112,7 +122,7 @@ void write_summary(Page& page, const Report& report) {
                     in_words(totals.held_by_exit) + ".",
                 Tone::faint}});
   }
-  if (const auto& guarded = report.guarded) {
+  if (const auto& guarded = report.guarded; guarded && guarded->all_blocks > 0) {
     page.line({{fmt::format("Guarded: {} of {}, at {} of {}.", grouped(guarded->blocks),
                             counted(guarded->all_blocks, "block"), grouped(guarded->sites),
                             counted(guarded->all_sites, "site")),
@@ -127,11 +137,12 @@ void write_text(std::ostream& out, const Report& report, const TextStyle& style)
   Page page(out, style.colour);
   FindingsWriter findings(page, report, style);
   // These come first, so that what fails the run is what stays on the screen.
+  write_profiles(page, report, style);
   findings.write_reachable();
   write_rule_uses(page, report, style);
   write_stale_entries(page, report, style.full);
   findings.write_leaks();
-  findings.write_errors();
+  findings.write_others();
   findings.write_crashes();
   write_unchecked(page, report, style.full);
   write_notes(page, report, style);

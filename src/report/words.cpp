@@ -1,6 +1,8 @@
 #include "report/words.hpp"
 
 #include <fmt/core.h>
+#include <array>
+#include <cmath>
 
 namespace bt::report {
 
@@ -19,6 +21,20 @@ std::string in_bytes(std::uint64_t bytes) { return grouped(bytes) + " B"; }
 
 std::string in_words(const snapshot::Amount& amount) {
   return fmt::format("{} in {}", in_bytes(amount.bytes), counted(amount.blocks, "block"));
+}
+
+std::string rounded_bytes(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (; std::abs(bytes) >= 1000 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.{}f} {}", bytes, unit > 0 && std::abs(bytes) < 100 ? 1 : 0, units[unit]);
+}
+
+std::string rounded_time(double seconds) {
+  const auto whole = static_cast<std::uint64_t>(std::abs(seconds));
+  if (whole < 60) return fmt::format("{:.1f} s", std::abs(seconds));
+  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
+  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
 Explanation explain(snapshot::Unchecked reason) {

@@ -21,6 +21,13 @@ std::string in_bytes(std::uint64_t bytes);
 /// `327 B in 12 blocks`.
 std::string in_words(const snapshot::Amount& amount);
 
+/// `512 B`, `1.5 KiB`, `230 MiB`: for what is read at a glance.
+std::string rounded_bytes(double bytes);
+inline std::string rounded_size(std::uint64_t bytes) { return rounded_bytes(static_cast<double>(bytes)); }
+
+/// `0.4 s`, `12 min 5 s`, `3 h 20 min`.
+std::string rounded_time(double seconds);
+
 struct Explanation {
   std::string_view cause;
   std::string_view remedy;

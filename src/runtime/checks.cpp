@@ -25,7 +25,7 @@ bool has_made_report(std::optional<ReporterStatus> status) { return status && st
 bool print_report_of(const Bytes& snapshot, const LeakCheck& check) {
   const std::optional<ReporterStatus> status = snapshot ? ask_reporter(*snapshot) : std::nullopt;
   if (has_made_report(status)) return status == ReporterStatus::findings;
-  print_report(raw_report(check.census(), check.failure(), 0));
+  print_report(raw_report(check, 0));
   return check.has_findings();
 }
 
@@ -54,8 +54,15 @@ bool deliver_end(LeakCheck& check, const Ending& ending) {
     return false;
   }
   // Starting the reporter costs more than many a descendant does.
-  const bool has_news = !record.descendant || check.failure() || check.has_findings() || settings.list_reachable;
+  const bool has_news =
+      !record.descendant || check.failure() || check.has_findings() || settings.list_reachable || settings.profile;
   return has_news && check.failure() != Unchecked::skipped && print_report_of(snapshot, check);
+}
+
+void scan_for_end(LeakCheck& check, bool caller_is_exiting) {
+  check.list_resources();
+  check.measure_memory(settings.profile || settings.list_reachable);
+  check.scan(settings.list_reachable, caller_is_exiting);
 }
 
 std::uint64_t count_leaked_blocks(const scan::Forest& forest) {
@@ -66,9 +73,9 @@ std::uint64_t count_leaked_blocks(const scan::Forest& forest) {
   return count;
 }
 
-/// The reporter knows the suppressions. It answers with the number of blocks and errors that count, on a line before
-/// its report.
-Checked ask_for_count(LeakCheck& check, std::uint32_t errors_since, std::uint64_t error_count) {
+/// The reporter knows the suppressions. It answers with the number of blocks and other findings that count, on a line
+/// before its report.
+Checked ask_for_count(LeakCheck& check, std::uint32_t errors_since, std::uint64_t other_findings) {
   os::Text answer;
   const Bytes snapshot = check.finish(process.record(Event::check));
   Checked checked;
@@ -76,8 +83,7 @@ Checked ask_for_count(LeakCheck& check, std::uint32_t errors_since, std::uint64_
     std::string_view rest = answer;
     checked = {os::to_number(os::take_until(rest, "\n")), {rest}};
   } else {
-    checked = {count_leaked_blocks(check.census().forest) + error_count,
-               raw_report(check.census(), check.failure(), errors_since)};
+    checked = {count_leaked_blocks(check.census().forest) + other_findings, raw_report(check, errors_since)};
   }
   if (check.failure()) checked.count.reset();
   if (checked.count == 0U) checked.report = {};
@@ -95,7 +101,7 @@ bool check_at_end(const scan::Thread& caller, const Ending& ending) {
     const bool has_scanned = std::exchange(early_checker, 0) == process.pid;
     check.stop_threads(caller);
     check.check_heap();
-    if (!has_scanned) check.scan(settings.list_reachable, ending.exit_code.has_value());
+    if (!has_scanned) scan_for_end(check, ending.exit_code.has_value());
     has_findings = deliver_end(has_scanned ? **early_check : check, ending);
     if (ending.is_final) check.leave_threads_stopped();
   });
@@ -108,7 +114,7 @@ void scan_ahead_of_end(const scan::Thread& caller) {
   lock.run([&] {
     LeakCheck& check = early_check->emplace();
     check.stop_threads(caller);
-    check.scan(settings.list_reachable);
+    scan_for_end(check, false);
     check.resume_threads();
   });
 }
@@ -122,13 +128,16 @@ Checked check_now(const scan::Thread& caller, track::SiteId first_site, std::opt
       LeakCheck check(first_site);
       check.stop_threads(caller);
       const std::uint32_t before = tracker->errors().moment();
-      if (errors_since) check.check_heap();
+      if (errors_since) {
+        check.list_resources();
+        check.check_heap();
+      }
       tracker->errors().for_each(before, [&](const track::Error& error) { noticed.push_back(error); });
       check.scan(false);
       check.resume_threads();
       const std::uint32_t since = errors_since.value_or(~std::uint32_t{0});
-      const std::uint64_t error_count = check.add_errors(since);
-      if (check.failure() || check.has_leaks() || error_count > 0) checked = ask_for_count(check, since, error_count);
+      const std::uint64_t others = check.add_errors(since) + check.resource_count();
+      if (check.failure() || check.has_leaks() || others > 0) checked = ask_for_count(check, since, others);
     });
   }
   for (const track::Error& error : noticed) on_error(error, error);

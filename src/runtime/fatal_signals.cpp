@@ -144,7 +144,7 @@ void watch_fatal_signals() {
 }
 
 void stop_watching_fatal_signals() {
-  if (!watching.exchange(false)) return;
+  watching = false;
   for (const int number : fatal_signals) {
     Action action{};
     if (!guards_need(number) && next_sigaction(number, nullptr, &action) == 0 && is_ours(action))

@@ -6,9 +6,11 @@
 #include "capture/cursor.hpp"
 #include "os/glibc/assumptions.hpp"
 #include "os/glibc/frames.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/lsan_hooks.hpp"
 #include "runtime/process.hpp"
+#include "runtime/unjoined_threads.hpp"
 
 namespace bt::runtime {
 namespace {
@@ -27,6 +29,15 @@ bool may_have_blocks_from(track::SiteId first_site) {
   tracker->heap().for_each_live([&](const heap::Block& block) { found |= block.label().site >= first_site; },
                                 heap::Since::fork);
   return found;
+}
+
+std::string_view allocator_name() {
+  if (tracker->heap().has_slabs()) return "slabs";
+  if (tracker->heap().backing().is_glibc) return "glibc";
+  if (settings.allocator == Settings::Allocator::mimalloc) return "mimalloc";
+  std::string_view name = os::file_name(glibc::next_definition("malloc").image->l_name);  // libjemalloc.so.2
+  if (name.starts_with("lib")) name.remove_prefix(3);
+  return os::take_until(name, ".");
 }
 
 void let_threads_into_heap() {
@@ -65,6 +76,60 @@ void LeakCheck::stop_threads(const scan::Thread& caller) {
     scan_.failure = os::is_sandboxed() ? Unchecked::sandboxed : Unchecked::hidden_roots;
 }
 
+void LeakCheck::add_resource(snapshot::ResourceKind kind, std::uint64_t bytes, std::string_view what,
+                             track::SiteId site) {
+  builder_.add_resource(kind, bytes, what, site);
+  ++resource_count_;
+}
+
+void LeakCheck::list_resources() {
+  using enum snapshot::ResourceKind;
+  if (settings.tracked_resources == 0 || !stopped_) return;
+  if (!stopped_->complete()) {
+    scan_.failure = scan_.failure.value_or(Unchecked::hidden_roots);
+    return;
+  }
+  if (settings.tracks(descriptor)) {
+    const auto add = [](void* self, track::SiteId site, std::string_view what) {
+      static_cast<LeakCheck*>(self)->add_resource(descriptor, 0, what, site);
+    };
+    for_each_open_descriptor(first_site_, stopped_->all()[0].id == os::thread_id(), add, this);
+  }
+  if (settings.tracks(thread)) {
+    for (const ThreadOrigin& origin : list_unjoined_threads(first_site_, stopped_->all()))
+      add_resource(thread, origin.stack_size, origin.name.data(), origin.site);
+  }
+  lists_lost_mappings_ = settings.tracks(mapping);
+  needs_scan_ |= lists_lost_mappings_ && !turned_off_;
+}
+
+void LeakCheck::add_lost_mappings() {
+  for (const scan::ProgramMappings::Piece& piece : scan_.census.lost_mappings) {
+    // It may have been unmapped by a call that we did not see.
+    const os::Mapping* const mapping = scan_.space.mappings.containing(piece.range.begin);
+    if (mapping == nullptr) continue;
+    add_resource(snapshot::ResourceKind::mapping, piece.range.size(), mapping->has_file ? mapping->name : "anonymous",
+                 piece.site);
+  }
+}
+
+/// Most forked children and small tools need no scan, or only a quick one, and nobody asks where their memory is.
+void LeakCheck::measure_memory(bool is_asked_for) {
+  if (!stopped_ || !stopped_->complete()) return;
+  measures_memory_ = true;
+  const bool has_mapped = !process.forked && known_memory->program_mappings.was_ever_used();
+  needs_scan_ |= (is_asked_for || has_mapped) && !turned_off_;
+  if (needs_scan_ && (is_asked_for || !process.forked)) resident_ = os::read_resident_sizes();
+}
+
+void LeakCheck::add_memory() {
+  if (scan_.memory) {
+    scan_.memory->allocator = allocator_name();
+    builder_.add_memory(*scan_.memory);
+  }
+  if (const auto profile = measures_memory_ ? tracker->sum_up_profile() : std::nullopt) builder_.add_profile(*profile);
+}
+
 /// A forked child passes over the slabs that it has not allocated from, unless they are few.
 void LeakCheck::check_heap() {
   if (!stopped_ || !stopped_->complete()) return;
@@ -82,7 +147,15 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
     mode.change(Mode::tracking, Mode::paused);
     scan_ = scan::scan_process(
         stopped_->all(), *tracker, *known_memory,
-        {first_site_, list_reachable, loader_code, known_memory->allocator.image, caller_is_exiting, process.forked});
+        {.first_site = first_site_,
+         .list_reachable = list_reachable,
+         .loader_code = loader_code,
+         .allocator_code = known_memory->allocator.image,
+         .caller_is_exiting = caller_is_exiting,
+         .is_forked = process.forked,
+         .mappings = list_reachable || lists_lost_mappings_ ? &known_memory->program_mappings : nullptr,
+         .first_roots = settings.fail_on_reachable ? known_memory->allocator.libc_data : os::Range{}},
+        resident_);
     check_standstill();
     let_threads_into_heap();
 
@@ -102,7 +175,10 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
                         "in a register alone would count as leaked.");
     }
   }
-  if (!scan_.failure) scan_.census.write_to(builder_, list_reachable);
+  add_memory();
+  if (scan_.failure) return;
+  scan_.census.write_to(builder_, list_reachable);
+  if (lists_lost_mappings_) add_lost_mappings();
 }
 
 std::uint64_t LeakCheck::add_errors(std::uint32_t since, std::optional<std::uint32_t> fatal_serial) {

@@ -46,7 +46,11 @@ class LeakCheck {
   explicit LeakCheck(track::SiteId first_site = track::SiteId::none);
 
   void stop_threads(const scan::Thread& caller);
-  // These two come after `stop_threads`: in this process, or in a copy that was forked since.
+  /// These count as findings from now on. After `stop_threads`, in this process.
+  void list_resources();
+  /// The snapshot is to say where the process's memory is, and has its profile. Likewise.
+  void measure_memory(bool is_asked_for);
+  // These two come after all those: in this process, or in a copy that was forked since.
   void check_heap();
   void scan(bool list_reachable, bool caller_is_exiting = false);
   void resume_threads() { stopped_.reset(); }
@@ -64,10 +68,14 @@ class LeakCheck {
 
   std::optional<snapshot::Unchecked> failure() const { return scan_.failure; }
   bool has_leaks() const { return !scan_.failure && scan_.census.has_leaks; }
-  bool has_findings() const { return has_leaks() || !tracker->errors().empty(); }
+  bool has_findings() const { return has_leaks() || resource_count_ > 0 || !tracker->errors().empty(); }
+  std::uint64_t resource_count() const { return resource_count_; }
   const scan::Census& census() const { return scan_.census; }
 
  private:
+  void add_resource(snapshot::ResourceKind kind, std::uint64_t bytes, std::string_view what, track::SiteId site);
+  void add_lost_mappings();
+  void add_memory();
   void add_notes();
 
   track::SiteId first_site_;
@@ -75,6 +83,10 @@ class LeakCheck {
   std::optional<bool> stood_still_;
   bool turned_off_ = false;
   bool needs_scan_ = false;
+  bool lists_lost_mappings_ = false;
+  bool measures_memory_ = false;
+  os::ResidentSizes resident_;
+  std::uint64_t resource_count_ = 0;
   scan::Scan scan_;
   track::SnapshotBuilder builder_ = new_snapshot();
 };

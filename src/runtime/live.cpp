@@ -71,6 +71,8 @@ long snapshot_in_copy(const scan::Thread& caller, const Reaper& reaper, bool cut
   };
 
   check.stop_threads(caller);
+  check.list_resources();
+  check.measure_memory(true);
   const bool in_copy = !has_unforkable_memory && children_share_our_pid_namespace();
   if (in_copy) check.check_standstill();
   const long copy = in_copy ? start_scanning_copy(reaper) : -1;

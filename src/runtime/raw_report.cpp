@@ -44,10 +44,12 @@ void append_error(os::Text& text, const track::Error& error) {
 
 }  // namespace
 
-os::Text raw_report(const scan::Census& census, std::optional<snapshot::Unchecked> unchecked,
-                    std::uint32_t errors_since) {
+os::Text raw_report(const LeakCheck& check, std::uint32_t errors_since) {
   os::Text text;
-  if (!unchecked) append_leaks(text, census.forest);
+  const std::optional<snapshot::Unchecked> unchecked = check.failure();
+  if (!unchecked) append_leaks(text, check.census().forest);
+  if (check.resource_count() > 0)
+    text.append({"Descriptors, threads and mappings that were left: ", os::Digits(check.resource_count()), "\n"});
   tracker->errors().for_each(errors_since, [&](const track::Error& error) { append_error(text, error); });
   const os::Digits pid(static_cast<std::uint64_t>(process.pid));
   if (!text.empty()) {

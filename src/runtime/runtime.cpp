@@ -9,6 +9,7 @@
 #include "os/growing_region.hpp"
 #include "runtime/bypasses.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/exit.hpp"
@@ -23,6 +24,7 @@
 #include "runtime/process.hpp"
 #include "runtime/reporter.hpp"
 #include "runtime/threads.hpp"
+#include "runtime/unjoined_threads.hpp"
 
 namespace bt::runtime {
 
@@ -100,18 +102,21 @@ void start() {
   read_options();
 
   if (!process.unchecked) {
-    tracker->start({settings.depth, settings.free_depth, on_error, settings.guard_alignment, own_code},
-                   {.backing = backing,
-                    .quarantine = settings.quarantine,
-                    .room_for_slabs = room_for_slabs(backing),
-                    .room_for_guards = settings.guard ? os::unused_addresses(1) : os::Range{},
-                    .guard_memory = settings.guard_memory,
-                    .checks = {choose_fill()}});
+    tracker->start(
+        {settings.depth, settings.free_depth, on_error, settings.guard_alignment, own_code, settings.profile},
+        {.backing = backing,
+         .quarantine = settings.quarantine,
+         .room_for_slabs = room_for_slabs(backing),
+         .room_for_guards = settings.guard ? os::unused_addresses(1) : os::Range{},
+         .guard_memory = settings.guard_memory,
+         .checks = {choose_fill()}});
     survey_address_space();
     serves_new = has_standard_operators();
     if (!backing.is_glibc && settings.allocator != Settings::Allocator::mimalloc) watch_private_entry_points();
     note_main_thread();
     watch_fatal_signals();
+    note_inherited_descriptors();
+    if (settings.tracks(snapshot::ResourceKind::thread)) prepare_to_track_threads();
   }
   listen_for_requests();
   os::call(SYS_madvise, &mode, sizeof mode, MADV_WIPEONFORK);
@@ -125,9 +130,9 @@ void adopt_child() {
   describe_child();
   drop_kept_stderr();
   if (!process.unchecked) {
-    process.first_site = tracker->begin_epoch();
-    tracker->heap().note_fork();
-    tracker->errors().forget_all();
+    process.first_site = tracker->begin_epoch_in_child();
+    known_memory->program_mappings.note_fork();
+    note_inherited_descriptors();
     if (process.pid == 1) stop_watching_fatal_signals();
   }
   append_to_journal(process.record(snapshot::Event::forked));

@@ -91,6 +91,15 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
         read.guard = true;
         read.guard_memory = setting->number;
         break;
+      case Id::track:
+        read.tracked_resources |= setting->number;
+        break;
+      case Id::profile:
+        read.profile = true;
+        break;
+      case Id::fail_on_reachable:
+        read.fail_on_reachable = read.list_reachable = true;
+        break;
       case Id::abort_on_error:
         read.abort_on_bad_free = read.abort_on_heap_error = true;
         break;

@@ -27,9 +27,14 @@ struct Settings {
   bool abort_on_bad_free = false;
   bool abort_on_heap_error = false;
   bool list_reachable = false;
-  bool names_files = false;  ///< Which the reporter will have to read or write.
-  bool selected = false;     ///< By --only and --skip.
+  bool fail_on_reachable = false;
+  bool profile = false;
+  std::uint64_t tracked_resources = 0;  ///< A bit for each kind.
+  bool names_files = false;             ///< Which the reporter will have to read or write.
+  bool selected = false;                ///< By --only and --skip.
   std::optional<int> exit_code;
+
+  bool tracks(snapshot::ResourceKind kind) const { return (tracked_resources >> static_cast<unsigned>(kind) & 1) != 0; }
 };
 
 /// `text` wins over `lsan_text`, which has LeakSanitizer's form. `program` has each name that the program goes by.

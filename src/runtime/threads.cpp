@@ -5,6 +5,7 @@
 #include "os/glibc/loader.hpp"
 #include "runtime/guard_faults.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/unjoined_threads.hpp"
 
 namespace bt::runtime {
 namespace {
@@ -25,9 +26,12 @@ void note_main_thread() {
   note_thread({.frames = {0, glibc::main_stack_top()}, .storage = glibc::main_thread_storage(), .from_glibc = true});
 }
 
-ThreadStart* ThreadStart::prepare(Routine routine, void* argument, const pthread_attr_t* attributes) {
+ThreadStart* ThreadStart::prepare(Routine routine, void* argument, const pthread_attr_t* attributes,
+                                  const os::cpu::Caller& caller) {
   auto* const start = static_cast<ThreadStart*>(os::allocate(sizeof(ThreadStart)));
   if (start == nullptr) return nullptr;
+  start->site_ =
+      settings.tracks(snapshot::ResourceKind::thread) ? tracker->site_of_resource(caller) : track::SiteId::none;
   start->routine_ = routine;
   start->argument_ = argument;
   start->seems_to_block_faults_ = seems_to_block_faults();
@@ -56,6 +60,8 @@ void ThreadStart::discard() {
                .storage = {frames_end, glibc::control_block_end()},
                .from_glibc = stack_.is_mapped_by_glibc(),
                .argument = os::address_of(argument_)});
+  note_own_origin(site_, os::align_up(glibc::control_block_end(), os::cpu::page_size) -
+                             os::align_down(stack_.bottom(), os::cpu::page_size));
 }
 
 void use_own_signal_stack() {

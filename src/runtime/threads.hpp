@@ -4,7 +4,9 @@
 
 #include <csignal>
 
+#include "os/cpu.hpp"
 #include "os/glibc/threads.hpp"
+#include "track/site_table.hpp"
 
 namespace bt::runtime {
 
@@ -16,7 +18,8 @@ class ThreadStart {
   using Routine = void* (*)(void*);
 
   /// Null if there is no room.
-  static ThreadStart* prepare(Routine routine, void* argument, const pthread_attr_t* attributes);
+  static ThreadStart* prepare(Routine routine, void* argument, const pthread_attr_t* attributes,
+                              const os::cpu::Caller& caller);
   /// The routine to start the thread with. It discards its argument, which is a ThreadStart.
   static void* run(void* erased);
   void discard();
@@ -27,6 +30,7 @@ class ThreadStart {
 
   Routine routine_;
   void* argument_;
+  track::SiteId site_;
   bool seems_to_block_faults_;
   os::glibc::StackRequest stack_;
 };

@@ -22,16 +22,22 @@ void set_mark(const Block& block, Mark mark) { block.set_mark(static_cast<unsign
 class Counter {
  public:
   Counter(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched, const ScanOptions& options)
-      : tracker_(tracker), finder_(finder), options_(options), tracer_(finder, touched) {}
+      : tracker_(tracker),
+        finder_(finder),
+        touched_(touched),
+        options_(options),
+        mappings_(options.mappings, options.first_site),
+        tracer_(finder, touched, mappings_) {}
 
   Census run(std::span<const Root> roots) {
     clear_marks();
     mark_from_roots(roots, false);
-    if (mark_from_blocks_that_are_roots()) {
-      mark_from_exiting_stack(roots);
-      mark_from_ignored_blocks();
-      group_by_owner(find_candidate_leaders());
-    }
+    const bool has_unseen = mark_from_blocks_that_are_roots();
+    if (has_unseen || !mappings_.pieces().empty()) mark_from_exiting_stack(roots);
+    if (options_.list_reachable) count_mappings();
+    mark_from_ignored_blocks();
+    list_lost_mappings();
+    if (has_unseen) group_by_owner(find_candidate_leaders());
     return std::move(census_);
   }
 
@@ -111,7 +117,34 @@ class Counter {
     return options_.list_reachable ? census_.forest.add_holder({Reachability::reachable, kind, address, name}) : Node{};
   }
 
+  Node holder_of(const Root& root, os::Address where) {
+    return holder(root.kind, root.kind == RootKind::global ? where : 0, root.name);
+  }
+
+  /// Only resident bytes count, since runtimes reserve far more.
+  void count_mappings() {
+    for (const MappingHolders::Piece& piece : mappings_.pieces()) {
+      std::size_t resident = 0;
+      touched_.for_each_inside(piece.range, [&](os::Range part) { resident += part.size(); });
+      if (resident == 0) continue;
+      const MappingHolders::Pointer* const pointer = mappings_.first_pointer_to(piece);
+      const Node parent = pointer == nullptr         ? census_.forest.add_holder({.is_nothing = true})
+                          : pointer->root != nullptr ? holder_of(*pointer->root, pointer->where)
+                                                     : pointer->node;
+      census_.forest.add_block(parent, piece.site, resident);
+    }
+  }
+
+  void list_lost_mappings() {
+    mappings_.stop();
+    for (const MappingHolders::Piece& piece : mappings_.pieces()) {
+      if (piece.family != ProgramMappings::Family::of_break && mappings_.first_pointer_to(piece) == nullptr)
+        census_.lost_mappings.push_back(piece);
+    }
+  }
+
   void follow_reachable() {
+    mappings_.set_root(nullptr);
     tracer_.follow([&](const Block& block, Node parent, os::Address /*where*/) {
       return is_unseen(block) ? std::optional(count_reachable(block, parent)) : std::nullopt;
     });
@@ -129,13 +162,15 @@ class Counter {
       const Root& root = roots[i];
       const auto reach = [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
         if (!is_unseen(block)) return std::nullopt;
-        return count_reachable(block, holder(root.kind, root.kind == RootKind::global ? where : 0, root.name));
+        return count_reachable(block, holder_of(root, where));
       };
+      mappings_.set_root(&root);
       if ((root.of_caller && options_.caller_is_exiting) == of_exiting_stack) {
         os::for_each_readable(root.range, [&](os::Range part) { tracer_.read(part, Node{}, reach); });
       }
       // What a global leads to is the global's, however near a passing local variable has come to it.
-      if (i + 1 == roots.size() || roots[i + 1].kind != root.kind) follow_reachable();
+      if (i + 1 == roots.size() || roots[i + 1].kind != root.kind || options_.first_roots.contains(root.range.begin))
+        follow_reachable();
     }
   }
 
@@ -208,7 +243,9 @@ class Counter {
 
   track::Tracker& tracker_;
   const BlockFinder& finder_;
+  const os::RangeSet& touched_;
   const ScanOptions& options_;
+  MappingHolders mappings_;
   Tracer tracer_;
   Census census_;
   bool met_ignored_ = false;
@@ -229,7 +266,7 @@ void Census::write_to(track::SnapshotBuilder& builder, bool reachable_listed) co
     snapshot::Group record{.reachability = forest.holders()[group.holder].reachability, .amount = group.amount};
     if (group.owner) {
       record.owner = snapshot::GroupIndex{*group.owner};
-    } else if (record.reachability == Reachability::reachable) {
+    } else if (record.reachability == Reachability::reachable && !forest.holders()[group.holder].is_nothing) {
       record.root = snapshot::RootIndex{group.holder};
     }
     builder.add_group(record, group.site);

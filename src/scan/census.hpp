@@ -7,6 +7,7 @@
 #include "heap/block_finder.hpp"
 #include "os/range_set.hpp"
 #include "scan/forest.hpp"
+#include "scan/program_mappings.hpp"
 #include "track/snapshot_builder.hpp"
 #include "track/tracker.hpp"
 
@@ -34,6 +35,10 @@ struct ScanOptions {
   bool caller_is_exiting = false;
   /// Then `first_site` is no earlier than the fork.
   bool is_forked = false;
+  /// If given, it also finds out what holds these.
+  const ProgramMappings* mappings = nullptr;
+  /// Roots in here are read before the others, so that they get what both hold.
+  os::Range first_roots;
 };
 
 struct Census {
@@ -41,6 +46,7 @@ struct Census {
   snapshot::Amount held_by_exit;
   bool has_leaks = false;
   Forest forest;
+  os::Vector<ProgramMappings::Piece> lost_mappings;
 
   void write_to(track::SnapshotBuilder& builder, bool reachable_listed) const;
 };

@@ -17,7 +17,7 @@ Forest::Node Forest::add_holder(const Holder& holder) {
   const auto continues_last = [&] {
     const Holder& last = holders_.back();
     return last.reachability == holder.reachability && last.kind == holder.kind &&
-           last.name.data() == holder.name.data() &&
+           last.is_nothing == holder.is_nothing && last.name.data() == holder.name.data() &&
            (holder.address == last.address || (holders_.size() > many_holders && holder.address - last.address < 4096));
   };
   if (holders_.empty() || !continues_last()) holders_.push_back(holder);

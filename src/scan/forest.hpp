@@ -19,6 +19,7 @@ struct Holder {
   snapshot::RootKind kind = snapshot::RootKind::global;
   os::Address address = 0;
   std::string_view name;
+  bool is_nothing = false;  ///< For mappings that no pointer leads to.
 };
 
 /// Sums blocks up by where they were made and by what holds them, in trees that stay small whatever the heap's shape.

@@ -1,6 +1,7 @@
 #include "scan/roots.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "capture/cursor.hpp"
 #include "os/glibc/frames.hpp"
@@ -66,10 +67,11 @@ class RootFinder {
     }
   }
 
-  os::Vector<Root> finish() {
-    const auto rank = [](const Root& root) {
+  os::Vector<Root> finish(Range first) {
+    const auto rank = [first](const Root& root) {
       constexpr std::array order{RootKind::global, RootKind::tls, RootKind::stack, RootKind::mapping};
-      return std::pair(std::ranges::find(order, root.kind) - order.begin(), root.range.begin);
+      return std::tuple(!first.contains(root.range.begin), std::ranges::find(order, root.kind) - order.begin(),
+                        root.range.begin);
     };
     std::ranges::sort(roots_, {}, rank);
     return std::move(roots_);
@@ -168,12 +170,12 @@ AddressSpace AddressSpace::read() {
 }
 
 os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space, const KnownMemory& known_memory,
-                            const heap::Heap& heap, const BlockFinder& finder) {
+                            const heap::Heap& heap, const BlockFinder& finder, Range first) {
   RootFinder roots(space, known_memory);
   roots.add_threads(threads);
   roots.exclude_what_is_not_the_programs(heap, finder);
   roots.add_other_memory(finder);
-  return roots.finish();
+  return roots.finish(first);
 }
 
 }  // namespace bt::scan

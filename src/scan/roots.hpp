@@ -17,6 +17,7 @@ namespace bt::scan {
 struct KnownMemory {
   ThreadStacks thread_stacks;
   AllocatorMemory allocator;
+  ProgramMappings program_mappings;
   Range own_image;
   /// Roots whatever else they are: the arguments of threads that have yet to run, and what the program registered.
   SharedRanges registered;
@@ -34,9 +35,10 @@ struct AddressSpace {
   static AddressSpace read();
 };
 
-/// In order of how much they tell a reader: globals, thread-local storage, stacks, other mappings.
-/// With other threads stopped, and under a FaultGuard. The roots point into `threads` and `space`.
+/// In order of how much they tell a reader: globals, thread-local storage, stacks, other mappings. Those in
+/// `first` come before them all. With other threads stopped, and under a FaultGuard. The roots point into `threads` and
+/// `space`.
 os::Vector<Root> find_roots(std::span<const Thread> threads, const AddressSpace& space, const KnownMemory& known_memory,
-                            const heap::Heap& heap, const BlockFinder& finder);
+                            const heap::Heap& heap, const BlockFinder& finder, Range first = {});
 
 }  // namespace bt::scan

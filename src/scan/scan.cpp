@@ -59,7 +59,7 @@ Census count_from(os::Vector<Root> roots, Scan& scan, track::Tracker& tracker, c
                   const ScanOptions& options) {
   const os::RangeSet& touched = scan.space.touched;
   // A small heap is scanned sooner than the kernel can say what was written.
-  if (options.is_forked && !options.list_reachable && !tracker.heap().is_small()) {
+  if (options.is_forked && !options.list_reachable && options.mappings == nullptr && !tracker.heap().is_small()) {
     std::optional<Census> quick =
         take_quick_census(tracker, finder, touched, os::unshared_pages(touched), roots, options);
     if (quick) return std::move(*quick);
@@ -70,15 +70,17 @@ Census count_from(os::Vector<Root> roots, Scan& scan, track::Tracker& tracker, c
 }
 
 std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> threads, track::Tracker& tracker,
-                                      const KnownMemory& known_memory, const ScanOptions& options) {
+                                      const KnownMemory& known_memory, const ScanOptions& options,
+                                      const os::ResidentSizes& resident) {
   if (scan.space.mappings.all().empty()) return Unchecked::hidden_roots;
   const Unprotected unprotected(scan.space);
   const os::FaultGuard guard;
   if (!unprotected.complete() || !guard.armed()) return Unchecked::hidden_roots;
 
+  if (resident.now != 0) scan.memory = account_for(resident, scan.space, known_memory, tracker.heap());
   const BlockFinder finder(tracker.heap());
-  scan.census =
-      count_from(find_roots(threads, scan.space, known_memory, tracker.heap(), finder), scan, tracker, finder, options);
+  scan.census = count_from(find_roots(threads, scan.space, known_memory, tracker.heap(), finder, options.first_roots),
+                           scan, tracker, finder, options);
   os::glibc::verify(os::glibc::Assumption::unloading, tracker.recorder().modules().is_up_to_date());
 
   const auto hides_leaks = [](const os::glibc::AssumptionInfo& info) {
@@ -93,11 +95,11 @@ std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> thread
 }  // namespace
 
 Scan scan_process(std::span<const Thread> threads, track::Tracker& tracker, const KnownMemory& known_memory,
-                  const ScanOptions& options) {
+                  const ScanOptions& options, const os::ResidentSizes& resident) {
   if (tracker.heap().untracked_blocks() != 0) return {.failure = Unchecked::out_of_room};
   const std::size_t refusals_before = os::refusals();
   Scan scan{.space = AddressSpace::read()};
-  scan.failure = count_blocks(scan, threads, tracker, known_memory, options);
+  scan.failure = count_blocks(scan, threads, tracker, known_memory, options, resident);
   if (os::refusals() != refusals_before) scan.failure = Unchecked::out_of_room;
   return scan;
 }

@@ -11,6 +11,7 @@
 #include "os/range_set.hpp"
 #include "scan/covered_memory.hpp"
 #include "scan/forest.hpp"
+#include "scan/mapping_holders.hpp"
 
 namespace bt::scan {
 
@@ -22,7 +23,8 @@ namespace bt::scan {
 /// may not be asked about that block again.
 class Tracer {
  public:
-  Tracer(const heap::BlockFinder& finder, const os::RangeSet& touched) : finder_(finder), touched_(touched) {}
+  Tracer(const heap::BlockFinder& finder, const os::RangeSet& touched, MappingHolders& mappings)
+      : finder_(finder), touched_(touched), mappings_(mappings) {}
 
   [[gnu::always_inline]] void read(os::Range memory, Forest::Node node, auto&& reach) {
     read_words({os::align_up(memory.begin, word), memory.end}, node, reach);
@@ -72,6 +74,7 @@ class Tracer {
   [[gnu::always_inline]] void read_words(os::Range memory, Forest::Node node, auto&& reach) {
     for (os::Address where = memory.begin; where + word <= memory.end; where += word) {
       const os::Address value = os::cpu::peek(where);
+      mappings_.note(value, node, where);
       if (!finder_.is_within_heap(value) || reached_.contains(value)) continue;
       const heap::Block block = finder_.target_of(value);
       if (!block) continue;
@@ -95,6 +98,7 @@ class Tracer {
 
   const heap::BlockFinder& finder_;
   const os::RangeSet& touched_;
+  MappingHolders& mappings_;
   CoveredMemory reached_;
   os::Vector<Piece> present_;
   os::Vector<Piece> next_;

@@ -92,6 +92,8 @@ void check_references(const Snapshot& snapshot) {
     if (group.owner && snapshot[*group.owner].reachability != group.reachability)
       damaged("a group and its owner disagree");
   }
+  for (const Resource& resource : snapshot.resources) check_stack(resource.stack);
+  for (const ProfiledSite& site : snapshot.profile) check_stack(site.stack);
   const auto check_error = [&](const auto& error) {
     check_stack(error.stack);
     check_stack(error.allocated);

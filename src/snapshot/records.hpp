@@ -55,6 +55,9 @@ struct BasicRoot {
 /// Blocks that were made alike and are held alike. Groups form a forest, in which an owner stands before what it owns.
 /// Every block is in one group. A chain that comes back to a stack that is already on it, as in a list or a tree, is
 /// folded into that earlier group.
+///
+/// Mappings have reachable groups too, of their resident bytes, which count in no total. One that nothing points to has
+/// neither an owner nor a root.
 struct Group {
   Reachability reachability = Reachability::leaked;
   std::optional<GroupIndex> owner;  ///< The group whose blocks point to these. A leaked group without one is a leak.
@@ -150,6 +153,66 @@ struct BasicProcess {
   std::optional<Junk> junk_pointer;  ///< It crashed on a pointer that was read from this.
 
   friend bool operator==(const BasicProcess&, const BasicProcess&) = default;
+};
+
+/// A descriptor that is open, a thread that was never joined, or a mapping that nothing points to.
+template <class Storage>
+struct BasicResource {
+  ResourceKind kind = ResourceKind::descriptor;
+  std::uint64_t bytes = 0;      ///< Of a thread's stack, or of a mapping.
+  typename Storage::Text what;  ///< A path, `socket`, a thread's name.
+  StackIndex stack{};           ///< Empty if its making was not seen.
+
+  friend bool operator==(const BasicResource&, const BasicResource&) = default;
+};
+
+/// Resident bytes.
+template <class Storage>
+struct BasicMemory {
+  typename Storage::Text allocator;
+  std::uint64_t peak_resident = 0;
+  std::uint64_t live = 0;
+  std::uint64_t idle = 0;  ///< What the allocator holds beyond the live blocks.
+  std::uint64_t mapped = 0;
+  std::uint64_t stacks = 0;
+  std::uint64_t files = 0;
+  std::uint64_t backtrack = 0;
+  std::uint64_t other = 0;
+
+  std::uint64_t resident() const { return live + idle + mapped + stacks + files + backtrack + other; }
+  friend bool operator==(const BasicMemory&, const BasicMemory&) = default;
+};
+
+/// What one stack has allocated. A realloc counts as a free and an allocation.
+struct Tally {
+  Amount allocated;
+  std::uint64_t temporary = 0;  ///< Blocks that were freed before their thread allocated again.
+  Amount at_peak;
+
+  constexpr Tally& operator+=(const Tally& other) {
+    allocated += other.allocated;
+    temporary += other.temporary;
+    at_peak += other.at_peak;
+    return *this;
+  }
+  friend bool operator==(const Tally&, const Tally&) = default;
+};
+
+struct ProfiledSite {
+  StackIndex stack{};
+  Allocator allocator = Allocator::malloc;
+  Tally tally;
+
+  friend bool operator==(const ProfiledSite&, const ProfiledSite&) = default;
+};
+
+/// The heap's greatest size in each of a row of equal intervals, from the start of the process.
+template <class Storage>
+struct BasicTimeline {
+  std::uint64_t interval = 0;  ///< In nanoseconds.
+  typename Storage::template List<std::uint64_t> sizes;
+
+  friend bool operator==(const BasicTimeline&, const BasicTimeline&) = default;
 };
 
 /// How much of a process had guard pages.

@@ -18,7 +18,7 @@ inline constexpr std::string_view magic{
     "\x89"
     "BTSNAP\n",
     8};
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 
 /// Little-endian, as are the processors that backtrack runs on.
 struct Header {
@@ -47,7 +47,11 @@ enum class Section : std::uint32_t {
   bad_free,
   note,
   heap_error,
-  guarded
+  guarded,
+  resource,
+  memory,
+  timeline,
+  profiled_site
 };
 
 template <class Record, class Wanted>
@@ -151,6 +155,38 @@ void describe(Is<GuardCoverage> auto& coverage, auto&& field) {
   field(4U, coverage.all_sites);
 }
 
+void describe(FormOf<BasicResource> auto& resource, auto&& field) {
+  field(1U, resource.kind);
+  field(2U, resource.bytes);
+  field(3U, resource.what);
+  field(4U, resource.stack);
+}
+
+void describe(FormOf<BasicMemory> auto& memory, auto&& field) {
+  field(1U, memory.allocator);
+  field(2U, memory.peak_resident);
+  field(3U, memory.live);
+  field(4U, memory.idle);
+  field(5U, memory.mapped);
+  field(6U, memory.stacks);
+  field(7U, memory.files);
+  field(8U, memory.backtrack);
+  field(9U, memory.other);
+}
+
+void describe(Is<ProfiledSite> auto& site, auto&& field) {
+  field(1U, site.stack);
+  field(2U, site.allocator);
+  field(3U, site.tally.allocated);
+  field(4U, site.tally.temporary);
+  field(5U, site.tally.at_peak);
+}
+
+void describe(FormOf<BasicTimeline> auto& timeline, auto&& field) {
+  field(1U, timeline.interval);
+  field(2U, timeline.sizes);
+}
+
 void describe(FormOf<BasicNote> auto& note, auto&& field) {
   field(1U, note.kind);
   field(2U, note.text);
@@ -189,6 +225,10 @@ void describe_sections(auto& snapshot, auto&& field) {
   section(Section::note, snapshot.notes);
   section(Section::heap_error, snapshot.heap_errors);
   section(Section::guarded, snapshot.guarded);
+  section(Section::resource, snapshot.resources);
+  section(Section::memory, snapshot.memory);
+  section(Section::timeline, snapshot.timeline);
+  section(Section::profiled_site, snapshot.profile);
 }
 
 }  // namespace bt::snapshot

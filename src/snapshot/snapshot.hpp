@@ -19,6 +19,9 @@ using Stack = BasicStack<Owned>;
 using Root = BasicRoot<Owned>;
 using BadFree = BasicBadFree<Owned>;
 using HeapError = BasicHeapError<Owned>;
+using Resource = BasicResource<Owned>;
+using Memory = BasicMemory<Owned>;
+using Timeline = BasicTimeline<Owned>;
 using Note = BasicNote<Owned>;
 using Process = BasicProcess<Owned>;
 
@@ -35,6 +38,10 @@ struct Snapshot {
   std::vector<Note> notes;
   std::vector<HeapError> heap_errors;
   std::optional<GuardCoverage> guarded;
+  std::vector<Resource> resources;
+  std::optional<Memory> memory;
+  std::optional<Timeline> timeline;  ///< If there is a profile.
+  std::vector<ProfiledSite> profile;
 
   const Module& operator[](ModuleIndex index) const { return modules[static_cast<std::size_t>(index)]; }
   const Stack& operator[](StackIndex index) const { return stacks[static_cast<std::size_t>(index)]; }

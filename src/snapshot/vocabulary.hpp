@@ -46,8 +46,20 @@ enum class Allocator : std::uint8_t {
   new_array_aligned,
   new_array_aligned_nothrow,
   resource,  ///< A std::pmr::memory_resource.
-  last = resource,
+  mmap,      ///< Not a block, but a mapping of the program's own, or a piece of the break.
+  last = mmap,
 };
+
+/// Whether the matching free has to be told the block's alignment.
+constexpr bool needs_alignment_back(Allocator allocator) {
+  return allocator == Allocator::new_object_aligned || allocator == Allocator::new_object_aligned_nothrow ||
+         allocator == Allocator::new_array_aligned || allocator == Allocator::new_array_aligned_nothrow ||
+         allocator == Allocator::resource;
+}
+
+constexpr bool asks_for_alignment(Allocator allocator) {
+  return (allocator >= Allocator::posix_memalign && allocator <= Allocator::pvalloc) || needs_alignment_back(allocator);
+}
 
 /// The function that was asked to release a block.
 enum class Deallocator : std::uint8_t { free, realloc, delete_object, delete_array, resource, last = resource };
@@ -77,6 +89,7 @@ inline constexpr std::array<FunctionInfo, static_cast<std::size_t>(Allocator::la
     {"new[]", "_ZnamSt11align_val_t", Family::new_array},
     {"new[]", "_ZnamSt11align_val_tRKSt9nothrow_t", Family::new_array},
     {"allocate", "allocate", Family::resource},
+    {"mmap", "mmap", Family::malloc},
 }};
 
 inline constexpr std::array<FunctionInfo, static_cast<std::size_t>(Deallocator::last) + 1> deallocators{{
@@ -135,6 +148,14 @@ constexpr std::optional<Junk> junk_in(std::uint64_t pointer) {
     if (pointer >> 24 == word_of(junk) >> 24) return junk;
   }
   return std::nullopt;
+}
+
+/// In the order of the words of --track.
+enum class ResourceKind : std::uint8_t { descriptor, thread, mapping, last = mapping };
+
+constexpr std::string_view name(ResourceKind kind) {
+  constexpr std::array<std::string_view, 3> names{"descriptor", "thread", "mapping"};
+  return names[static_cast<std::size_t>(kind)];
 }
 
 enum class Reachability : std::uint8_t {

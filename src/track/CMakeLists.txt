@@ -1,1 +1,1 @@
-backtrack_part(track IN_MALLOC SOURCES error_log.cpp site_table.cpp snapshot_builder.cpp tracker.cpp USES bt_heap)
+backtrack_part(track IN_MALLOC SOURCES error_log.cpp profile.cpp site_table.cpp snapshot_builder.cpp tracker.cpp USES bt_heap)

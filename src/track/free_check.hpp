@@ -20,17 +20,6 @@ struct Claim {
   std::optional<std::size_t> alignment;
 };
 
-/// Whether the matching free has to be told the block's alignment.
-constexpr bool needs_alignment_back(Allocator allocator) {
-  return allocator == Allocator::new_object_aligned || allocator == Allocator::new_object_aligned_nothrow ||
-         allocator == Allocator::new_array_aligned || allocator == Allocator::new_array_aligned_nothrow ||
-         allocator == Allocator::resource;
-}
-
-constexpr bool asks_for_alignment(Allocator allocator) {
-  return (allocator >= Allocator::posix_memalign && allocator <= Allocator::pvalloc) || needs_alignment_back(allocator);
-}
-
 constexpr std::optional<BadFreeKind> find_mismatch(const Claim& claim, Allocator allocator, std::size_t size,
                                                    std::size_t alignment) {
   if (info(claim.deallocator).family != info(allocator).family) return BadFreeKind::mismatched_family;

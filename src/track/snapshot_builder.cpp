@@ -96,6 +96,24 @@ void SnapshotBuilder::add_heap_error(const HeapError& slip, const Error& error, 
                                                  .freed = add_stack(error.freed_by)});
 }
 
+void SnapshotBuilder::add_resource(snapshot::ResourceKind kind, std::uint64_t bytes, std::string_view what,
+                                   SiteId site) {
+  const snapshot::StackIndex stack =
+      add_stack_or_blank(site != SiteId::none ? sites_[site].stack : capture::StackId::none);
+  writer_.add(Section::resource, snapshot::BasicResource<Borrowed>{kind, bytes, what, stack});
+}
+
+void SnapshotBuilder::add_profile(const Profile::Summary& profile) {
+  writer_.add(Section::timeline,
+              snapshot::BasicTimeline<Borrowed>{profile.timeline.interval(), profile.timeline.sizes()});
+  for (std::uint32_t id = 1; id < profile.tallies.size(); ++id) {
+    if (profile.tallies[id].allocated.blocks == 0) continue;
+    const Site& site = sites_[SiteId{id}];
+    writer_.add(Section::profiled_site,
+                snapshot::ProfiledSite{add_stack_or_blank(site.stack), site.method.allocator(), profile.tallies[id]});
+  }
+}
+
 void SnapshotBuilder::add_note(std::string_view kind, std::string_view text) {
   writer_.add(Section::note, snapshot::BasicNote<Borrowed>{kind, text});
 }

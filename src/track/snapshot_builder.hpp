@@ -9,6 +9,7 @@
 #include "snapshot/records.hpp"
 #include "snapshot/writer.hpp"
 #include "track/error_log.hpp"
+#include "track/profile.hpp"
 
 namespace bt::track {
 
@@ -28,6 +29,11 @@ class SnapshotBuilder {
   void add_group(snapshot::Group group, SiteId site);
   void add_error(const Error& error, bool aborted);
   void add_coverage(const snapshot::GuardCoverage& coverage) { writer_.add(snapshot::Section::guarded, coverage); }
+  void add_resource(snapshot::ResourceKind kind, std::uint64_t bytes, std::string_view what, SiteId site);
+  void add_memory(const snapshot::BasicMemory<snapshot::Borrowed>& memory) {
+    writer_.add(snapshot::Section::memory, memory);
+  }
+  void add_profile(const Profile::Summary& profile);
   void add_note(std::string_view kind, std::string_view text);
 
   /// The snapshot's bytes, which live as long as the builder. Nothing if there was no room for them.

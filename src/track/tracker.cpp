@@ -18,6 +18,8 @@ capture::StackId id_of(const capture::Stack* stack) { return stack != nullptr ? 
 void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
   settings_ = settings;
   guarding_ = !heap.room_for_guards.empty();
+  has_extras_ = guarding_ || settings.profile;
+  if (settings.profile) profile_.start(SiteId::none);
   sampler_.begin_epoch();
   recorder_.start();
   heap.checks.on_damage = [](void* self, const heap::Damage& damage) {
@@ -30,6 +32,26 @@ void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
 SiteId Tracker::begin_epoch() {
   sampler_.begin_epoch();
   return sites_.begin_epoch();
+}
+
+SiteId Tracker::begin_epoch_in_child() {
+  const SiteId first_site = begin_epoch();
+  heap_.note_fork();
+  errors_.forget_all();
+  if (settings_.profile) profile_.start(first_site);
+  return first_site;
+}
+
+[[gnu::noinline]] void* Tracker::allocate_with_extras(std::size_t size, Method method, heap::Label label) {
+  void* block = is_guarding() ? allocate_if_chosen(size, method, label) : nullptr;
+  block = block != nullptr ? os::cpu::wipe_dead_stack(block)
+                           : heap_.allocate({size, method.alignment(), method.allocator() == Allocator::calloc}, label);
+  if (settings_.profile && block != nullptr) profile_.count_allocation(os::Range::of(block, size), label.site);
+  return block;
+}
+
+[[gnu::noinline]] void Tracker::count_free(Address address, std::size_t size, SiteId site) {
+  profile_.count_free({address, address + size}, site);
 }
 
 [[gnu::noinline]] void* Tracker::allocate_if_chosen(std::size_t size, Method method, heap::Label label) {
@@ -93,11 +115,23 @@ Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) 
 bool Tracker::release_slowly(Address address, const Claim& claim, const Caller& caller) {
   const Block block = seize(address, claim, caller);
   if (block) {
+    if (settings_.profile) count_free(address, block.size(), block.label().site);
     heap_.release_seized(block, stack_of_release(block, caller));
   } else if (!heap_.release_untracked(address)) {
     report_wild(address, claim, caller);
   }
   return !heap::Contents(block.range()).is_inside_page();
+}
+
+void* Tracker::resize_seized(const Block& block, std::size_t size, Method method, heap::Label label,
+                             const Caller& caller) {
+  label.ignored |= block.label().ignored;
+  if (heap_.resize_in_place(block, size, label)) return os::pointer_to(block.address());
+  const capture::StackId freed_by = stack_of_release(block, caller);
+  void* const guarded = is_guarding() && size != 0 ? allocate_if_chosen(size, method, label) : nullptr;
+  if (guarded == nullptr) return heap_.move(block, size, label, freed_by);
+  heap_.move_to(os::Range::of(guarded, size), block, freed_by);
+  return os::cpu::wipe_dead_stack(guarded);
 }
 
 [[gnu::noinline]] void* Tracker::resize_slowly(Address address, std::size_t size, Allocator allocator,
@@ -111,13 +145,10 @@ bool Tracker::release_slowly(Address address, const Claim& claim, const Caller& 
   heap::Label label = label_for(caller, allocator);
   const Block block = seize(address, claim, caller);
   if (block) {
-    label.ignored |= block.label().ignored;
-    if (heap_.resize_in_place(block, size, label)) return os::pointer_to(address);
-    const capture::StackId freed_by = stack_of_release(block, caller);
-    void* const guarded = guarding_ && size != 0 ? allocate_if_chosen(size, allocator, label) : nullptr;
-    if (guarded == nullptr) return heap_.move(block, size, label, freed_by);
-    heap_.move_to(os::Range::of(guarded, size), block, freed_by);
-    return os::cpu::wipe_dead_stack(guarded);
+    void* const moved = resize_seized(block, size, allocator, label, caller);
+    if (settings_.profile && (moved != nullptr || size == 0)) count_free(address, block.size(), block.label().site);
+    if (settings_.profile && moved != nullptr) profile_.count_allocation(os::Range::of(moved, size), label.site);
+    return moved;
   }
   if (const std::optional<void*> moved = heap_.resize_untracked(address, size, label)) return *moved;
   report_wild(address, claim, caller);
@@ -126,7 +157,13 @@ bool Tracker::release_slowly(Address address, const Claim& claim, const Caller& 
 }
 
 void Tracker::relabel(void* pointer, std::size_t size, Method method, const Caller& caller) {
-  heap_.adopt(os::address_of(pointer), size, label_for(caller, method));
+  const Address address = os::address_of(pointer);
+  const Block before = heap_.find_live(address);
+  heap_.adopt(address, size, label_for(caller, method));
+  if (!settings_.profile) return;
+  const Block after = heap_.find_live(address);
+  count_free(address, before.size(), before.label().site);
+  profile_.count_allocation(after.range(), after.label().site);
 }
 
 bool Tracker::ignore(Address address) {

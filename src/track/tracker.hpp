@@ -14,6 +14,7 @@
 #include "track/error_log.hpp"
 #include "track/free_check.hpp"
 #include "track/guard_sampler.hpp"
+#include "track/profile.hpp"
 #include "track/site_table.hpp"
 
 namespace bt::track {
@@ -34,21 +35,22 @@ class Tracker {
     void (*on_error)(const Error& error, const Error& counted) = nullptr;
     std::size_t guard_alignment = alignof(std::max_align_t);
     os::Range own_code;  ///< The stack of a call that notices damage begins outside it.
+    bool profile = false;
   };
 
   constexpr Tracker() = default;
   void start(const Settings& settings, heap::Heap::Settings heap);
   /// Returns the lowest site that blocks made from now on can have.
   SiteId begin_epoch();
+  /// The same for a new child, which answers only for what it does itself.
+  SiteId begin_epoch_in_child();
 
   /// Null, with errno set, if there is no memory.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const Caller& caller) {
     const heap::Request request{size, method.alignment(), method.allocator() == Allocator::calloc};
     heap::Label label = label_for(caller, method);
-    if (guarding_) [[unlikely]] {
-      if (void* const block = allocate_if_chosen(size, method, label))
-        return os::cpu::wipe_scratch_registers(os::cpu::wipe_dead_stack(block));
-    }
+    if (has_extras_) [[unlikely]]
+      return os::cpu::wipe_scratch_registers(os::cpu::wipe_dead_stack<192>(allocate_with_extras(size, method, label)));
     return os::cpu::wipe_scratch_registers(heap_.allocate(request, label));
   }
 
@@ -57,6 +59,8 @@ class Tracker {
     const Address address = os::address_of(pointer);
     heap::Block block = heap_.find_quickly(address);
     if (is_plainly_right(block, claim) && heap_.release_quickly(block, stack_of_free(caller))) [[likely]] {
+      if (settings_.profile) [[unlikely]]
+        count_free(address, block.size(), block.label().site);
       // Until here a scan must be able to see the pointer, and not just what the compiler has made of it.
       asm volatile("" : : "g"(pointer));
       return;
@@ -71,7 +75,16 @@ class Tracker {
         os::cpu::wipe_dead_stack<own_frames>(resize_slowly(os::address_of(pointer), size, allocator, caller)));
   }
 
-  bool is_guarding() const { return guarding_; }
+  /// For a mapping, a descriptor or a thread that `caller` has made.
+  SiteId site_of_resource(const Caller& caller) { return label_for(caller, Allocator::mmap).site; }
+  /// Nothing unless it is kept. With other threads stopped.
+  std::optional<Profile::Summary> sum_up_profile() {
+    return settings_.profile ? std::optional(profile_.sum_up(sites_.next_id())) : std::nullopt;
+  }
+
+  bool is_guarding() const { return guarding_.load(std::memory_order_relaxed); }
+  /// Blocks that have guard pages keep them.
+  void stop_guarding() { guarding_ = false; }
   /// For a handler of SIGSEGV. If the fault is a guard page's, reports it, and the access can be made again.
   bool handle_fault(const siginfo_t& info, const ucontext_t& context);
   /// Logs the damage that no call has noticed yet. With other threads stopped.
@@ -116,6 +129,11 @@ class Tracker {
   capture::StackId stack_of_free_by_walking(Address pc, Address sp, Address fp);
 
   capture::StackId stack_of_release(const heap::Block& block, const Caller& caller);
+  /// With guard pages or a profile.
+  void* allocate_with_extras(std::size_t size, Method method, heap::Label label);
+  void count_free(Address address, std::size_t size, SiteId site);
+  void* resize_seized(const heap::Block& block, std::size_t size, Method method, heap::Label label,
+                      const Caller& caller);
   /// Null unless the block is one to guard, and there is room for it.
   void* allocate_if_chosen(std::size_t size, Method method, heap::Label label);
 
@@ -140,7 +158,8 @@ class Tracker {
   void log(Error error, const heap::Block& block);
 
   Settings settings_;
-  bool guarding_ = false;
+  std::atomic<bool> guarding_ = false;
+  bool has_extras_ = false;
   std::atomic<bool> families_unchecked_ = false;
   enum class Race : std::uint8_t { none, expected, met };
   std::atomic<Race> race_ = Race::none;
@@ -149,6 +168,7 @@ class Tracker {
   ErrorLog errors_;
   SiteTable sites_;
   capture::Recorder recorder_;
+  Profile profile_;
   heap::Heap heap_;
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <ostream>
 #include <unordered_map>
@@ -29,8 +30,10 @@ void write_folded(std::ostream& out, const report::Report& report) {
   report::Calls calls(report.stacks);
   std::unordered_map<const report::Frame*, std::string> names;
   std::map<std::string, std::int64_t> lines;
-  for (const Sample& sample : samples_of(report)) {
-    if (!is_folded(sample.measure, report)) continue;
+  std::vector<Sample> samples = samples_of(report);
+  std::erase_if(samples, [&](const Sample& sample) { return !is_folded(sample.measure, report); });
+  std::ranges::move(profile_samples_of(report), std::back_inserter(samples));
+  for (const Sample& sample : samples) {
     std::string line(name(sample.measure));
     std::vector<report::Call> stack = sample.stack ? calls.of(*sample.stack) : std::vector<report::Call>();
     if (!sample.stack) line.append(";").append(unlisted_name);

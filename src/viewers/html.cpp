@@ -65,6 +65,8 @@ class PageData {
     data["leaks"] = each(report_.leaks);
     data["badFrees"] = each(report_.bad_frees);
     data["heapErrors"] = each(report_.heap_errors);
+    data["resources"] = each(report_.resources);
+    data["kept"] = each(report_.kept);
     data["held"] = each(report::all_reachable(report_));
     data["samples"] = each(samples_of(report_));
     for (std::size_t i = 0; i < report_.processes.size(); ++i) {
@@ -183,6 +185,12 @@ class PageData {
             {"stack", of(error.stack)},
             {"freed", of(error.freed)},
             {"allocated", of(error.allocated)}};
+  }
+
+  json of(const report::Resource& resource) {
+    return {{"id", to_string(resource.id)},          {"title", report::title(resource.kind)},
+            {"text", printable(describe(resource))}, {"thread", ""},
+            {"processes", resource.processes},       {"stack", of(resource.stack)}};
   }
 
   static json of(const report::Moment& moment) {

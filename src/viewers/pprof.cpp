@@ -31,18 +31,27 @@ namespace function_field { enum : std::uint8_t { id = 1, name, system_name, file
 // clang-format on
 
 /// Each is two sample types: its blocks, and its bytes.
-constexpr std::array<std::string_view, 4> columns{"leaked", "reachable", "inuse", "growth"};
+std::vector<std::string_view> columns_of(const report::Report& report) {
+  std::vector<std::string_view> columns{"leaked", "reachable", "inuse"};
+  if (report.change) columns.emplace_back("growth");
+  if (std::ranges::any_of(report.processes, [](const report::Process& process) { return process.profile.has_value(); }))
+    columns.insert(columns.end(), {"alloc", "peak"});
+  return columns;
+}
+
+bool counts_in(std::string_view column, Measure measure) {
+  if (column == "inuse") return measure == Measure::leaked || measure == Measure::reachable;
+  return column == (measure == Measure::allocated ? "alloc" : name(measure));
+}
 
 class ProfileWriter {
  public:
-  explicit ProfileWriter(const report::Report& report)
-      : report_(report), column_count_(report.change ? columns.size() : columns.size() - 1) {
-    text("");
-  }
+  explicit ProfileWriter(const report::Report& report) : report_(report), columns_(columns_of(report)) { text(""); }
 
   std::string write() {
     add_sample_types();
     for (const Sample& sample : samples_of(report_)) add_sample(sample);
+    for (const Sample& sample : profile_samples_of(report_)) add_sample(sample);
     add_mappings();
     for (std::size_t i = 0; i < report_.stacks.addresses.size(); ++i) add_location(i + 1, report_.stacks.addresses[i]);
     add_location(unlisted_location(), {.frames = {{.function = std::string(unlisted_name)}}});
@@ -64,7 +73,7 @@ class ProfileWriter {
   }
 
   void add_sample_types() {
-    for (const std::string_view column : std::span(columns).first(column_count_)) {
+    for (const std::string_view column : columns_) {
       for (const auto& [suffix, unit] : {std::pair("_objects", "count"), std::pair("_space", "bytes")}) {
         pbf_writer type(profile_, profile_field::sample_type);
         type.add_uint64(type_field::type, text(std::string(column) + suffix));
@@ -72,9 +81,10 @@ class ProfileWriter {
       }
     }
     const bool leaks_first = !report_.leaks.empty() && !report_.reachable;
-    profile_.add_uint64(profile_field::default_sample_type, text(is_diff(report_) ? "growth_space"
-                                                                 : leaks_first    ? "leaked_space"
-                                                                                  : "inuse_space"));
+    profile_.add_uint64(profile_field::default_sample_type, text(is_diff(report_)            ? "growth_space"
+                                                                 : columns_.back() == "peak" ? "peak_space"
+                                                                 : leaks_first               ? "leaked_space"
+                                                                                             : "inuse_space"));
   }
 
   void add_sample(const Sample& sample) {
@@ -87,8 +97,8 @@ class ProfileWriter {
       locations.push_back(unlisted_location());
     }
     std::vector<std::int64_t> values;
-    for (const std::string_view column : std::span(columns).first(column_count_)) {
-      const bool counts = column == name(sample.measure) || (column == "inuse" && sample.measure != Measure::growth);
+    for (const std::string_view column : columns_) {
+      const bool counts = counts_in(column, sample.measure);
       values.push_back(counts ? sample.weight.blocks : 0);
       values.push_back(counts ? sample.weight.bytes : 0);
     }
@@ -157,7 +167,7 @@ class ProfileWriter {
   }
 
   const report::Report& report_;
-  std::size_t column_count_;
+  std::vector<std::string_view> columns_;
   std::string bytes_;
   pbf_writer profile_{bytes_};
   std::unordered_map<std::string, std::uint64_t> string_numbers_;

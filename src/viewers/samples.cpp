@@ -59,7 +59,7 @@ void add_growth(std::vector<Sample>& samples, const report::Growth& site) {
 }  // namespace
 
 std::string_view name(Measure measure) {
-  constexpr std::array<std::string_view, 3> names{"leaked", "reachable", "growth"};
+  constexpr std::array<std::string_view, 5> names{"leaked", "reachable", "growth", "allocated", "peak"};
   return names[static_cast<std::size_t>(measure)];
 }
 
@@ -71,6 +71,21 @@ std::vector<Sample> samples_of(const report::Report& report) {
     for (const report::Growth& site : report.change->reachable) add_growth(samples, site);
     for (const report::Growth& leak : report.change->leaks) add_growth(samples, leak);
   }
+  return samples;
+}
+
+std::vector<Sample> profile_samples_of(const report::Report& report) {
+  std::vector<Sample> samples;
+  for (const report::Process& process : report.processes) {
+    if (!process.profile) continue;
+    for (const report::ProfiledSite& site : process.profile->sites) {
+      if (!is_diff(report)) samples.push_back({Measure::allocated, site.stack, weight_of(site.tally.allocated)});
+      if (site.tally.at_peak.blocks > 0) samples.push_back({Measure::peak, site.stack, weight_of(site.tally.at_peak)});
+    }
+  }
+  if (!is_diff(report)) return samples;
+  for (const report::Growth& site : report.change->allocations)
+    samples.push_back({Measure::allocated, site.blocks.stack, site.growth});
   return samples;
 }
 

@@ -11,7 +11,7 @@
 
 namespace bt::viewers {
 
-enum class Measure : std::uint8_t { leaked, reachable, growth };
+enum class Measure : std::uint8_t { leaked, reachable, growth, allocated, peak };
 
 std::string_view name(Measure measure);
 
@@ -28,5 +28,7 @@ inline constexpr std::string_view unlisted_name = "(not listed)";
 
 /// The samples of each measure add up to the report's total for it. Growth includes new leaks.
 std::vector<Sample> samples_of(const report::Report& report);
+/// Of the processes' profiles, which must be whole. For a diff, only what was allocated meanwhile counts.
+std::vector<Sample> profile_samples_of(const report::Report& report);
 
 }  // namespace bt::viewers

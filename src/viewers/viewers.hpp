@@ -14,7 +14,7 @@ void write_html(std::ostream& out, const report::Report& report);
 /// A gzipped profile.proto.
 void write_pprof(std::ostream& out, const report::Report& report);
 
-/// A diff's growth; or else the leaked blocks, and the reachable ones if the report lists them.
+/// A diff's growth; or else the leaked blocks, and the reachable ones if the report lists them. And a profile's.
 void write_folded(std::ostream& out, const report::Report& report);
 
 }  // namespace bt::viewers

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <regex>
 
 #include "cli/words.hpp"
 #include "options/table.hpp"
@@ -15,6 +16,9 @@ void check_refused(const Words& arguments, int status, const std::string& cause,
 
 }  // namespace
 
+/// Newer versions of CLI11 break long lines.
+std::string unwrapped(const std::string& help) { return std::regex_replace(help, std::regex(R"(\s+)"), " "); }
+
 TEST_CASE("help lists the commands, and each command's options") {
   CHECK(contains(run({backtrack({"--help"})}).out, "\n  report "));
   CHECK(run({backtrack({"--version"})}).out.starts_with("backtrack 0."));
@@ -23,8 +27,8 @@ TEST_CASE("help lists the commands, and each command's options") {
   CHECK(for_run.status == 0);
   CHECK_FALSE(contains(for_report.out, "--for-process"));
   for (const options::Option& option : options::table) {
-    CHECK(contains(for_run.out, option.help));
-    CHECK(contains(for_report.out, option.help) == (option.scope == options::Scope::report));
+    CHECK(contains(unwrapped(for_run.out), option.help));
+    CHECK(contains(unwrapped(for_report.out), option.help) == (option.scope == options::Scope::report));
   }
 }
 

@@ -44,6 +44,9 @@ TEST_CASE("one slip is one record, however many neighbours it damages") {
   CHECK(errors_of({slips, "smash_neighbours", "24", "150"}) == overflow);
   CHECK(errors_of({"--allocator=system", slips, "smash_neighbours", "24", "16"}) == overflow);
   CHECK(errors_of({slips, "smash_neighbours", "5000", "64"}).ends_with("5000 from make, noticed in drop"));
+  CHECK(errors_of({slips, "smash_neighbours", "24", "150"}, {"LD_PRELOAD=libjemalloc.so.2"}) == overflow);
+  CHECK(errors_of({"--guard", slips, "smash_neighbours", "24", "30000"}).find('\n') == std::string::npos);
+  CHECK(errors_of({slips, "write_and_keep", "24", "-1"}).empty());
   CHECK(errors_of({slips, "write_before_neighbour", "24"}).starts_with("write underflow at -1 of 24 from make,"));
 }
 
@@ -86,8 +89,8 @@ TEST_CASE("a crash on junk says so, and so does a free of it") {
 }
 
 TEST_CASE("a program may protect, discard and merely reserve its blocks") {
-  for (const char* habit :
-       {"protect_blocks", "handle_own_fault", "discard_pages", "reserve_blocks", "use_what_is_usable"}) {
+  for (const char* habit : {"protect_blocks", "handle_own_fault", "discard_pages", "wipe_on_fork",
+                            "limit_own_address_space", "reserve_blocks", "use_what_is_usable"}) {
     for (const char* option : {"--fill=zero", "--fill=junk", "--guard"}) {
       INFO(habit, option);
       CHECK(errors_of({option, habits, habit}).empty());

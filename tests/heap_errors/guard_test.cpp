@@ -32,6 +32,8 @@ void check_accesses(Kernel kernel) {
   CHECK(errors({slips, "overflow_then_use_the_next"}) ==
         "write overflow at 32 of 32 from make, in store\n"
         "read use-after-free at 0 of 32 from make_other, freed in overflow_then_use_the_next, in load");
+  CHECK(errors({slips, "read_and_write_freed"})
+            .ends_with("in load\nwrite use-after-free at 0 of 32 from make, freed in drop, in store"));
   CHECK(errors({slips, "read_late"}).starts_with("read use-after-free"));
 }
 

@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(InDirectory, "the text says what happened, with the source of 
 
   const std::string noticed = check(noticed_write).err;
   CHECK(contains(noticed, "Write out of bounds, 0 B past the end of a block of 7 B (noticed later)"));
-  CHECK(contains(noticed, "--guard catches it"));
+  CHECK(contains(noticed, "--guard --guard-alignment 1 catches it"));
 }
 
 TEST_CASE_FIXTURE(InDirectory, "heap errors are in JUnit, SARIF, the page and ctest's log") {

@@ -63,6 +63,11 @@ TEST_CASE("clean tests exit 0, and a leak that is no test's still turns that int
   CHECK(run({.arguments = {library_program("built/doctest-g++-O2"), "-tc=is clean*"}}).status == 0);
 }
 
+TEST_CASE("the report at exit reaches a pipe after a death test has captured standard error") {
+  const std::string script = "\"$0\" --gtest_filter=Clean.Dies 2>&1 | tail -n 1";
+  CHECK(contains(run({{"sh", "-c", script, library_program("built/gtest-g++-O2")}}).out, "backtrack: no leaks"));
+}
+
 TEST_CASE("under AddressSanitizer and valgrind the listener steps aside, with one sentence") {
   using Words = std::vector<std::string>;
   for (Words command : {Words{library_program("built/gtest-asan")},

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <regex>
 
 #include "live/served.hpp"
 #include "support/terminal.hpp"
@@ -29,7 +30,7 @@ TEST_CASE("watch redraws a table in a terminal") {
                .environment = {"TERM=xterm"},
                .terminal = terminal.path()});
   for (const char* text :
-       {"Waiting for a second snapshot", "\x1b[4F\x1b[J", "HELD BY", "make_page", "the global cache"}) {
+       {"Resident: ", "Waiting for a second snapshot", "\x1b[6F\x1b[J", "HELD BY", "make_page", "the global cache"}) {
     terminal.expect(text);
   }
   terminal.type("\x03");
@@ -40,7 +41,9 @@ TEST_CASE("watch stops at --count, and checks its options") {
   const Served served({keeper, "grow", "wait"});
   const Outcome outcome = run({backtrack({"watch", "--interval", "0.01", "--count", "3", served.pid_word()})});
   CHECK(outcome.status == 0);
-  CHECK(std::ranges::count(outcome.out, '\n') == 3);
+  const std::regex heap_line("\theap\t");
+  CHECK(std::distance(std::sregex_iterator(outcome.out.begin(), outcome.out.end(), heap_line), {}) == 3);
+  CHECK(contains(outcome.out, "\tresident\t"));
   for (const char* word : {"0", "nan", "2s"}) {
     CHECK(is_error(run({backtrack({"watch", "--interval", word, served.pid_word()})}), "--interval takes seconds"));
   }

@@ -90,7 +90,7 @@ TEST_CASE("a snapshot in gVisor cuts no sleep short" * doctest::skip(!can_run_gv
   const char* script =
       R"("$0" run perl -e 'exit(sleep(3) < 3)' & "$0" snapshot $! -o /dev/stdout | "$0" report - && wait $!)";
   const Outcome outcome = run({in_gvisor + Words{"sh", "-c", script, backtrack_path()}});
-  INFO(outcome.err);
+  INFO(outcome.out, outcome.err);
   CHECK(contains(outcome.out, "no leaks"));
   CHECK(outcome.status != 1);
 }

@@ -27,8 +27,8 @@ TEST_CASE("a clean run's JSON has every list, empty") {
     "totals": {"leaked": {"bytes": 0, "blocks": 0}, "reachable": {"bytes": 0, "blocks": 0},
                "suppressed": {"bytes": 0, "blocks": 0}, "held_by_exit": {"bytes": 0, "blocks": 0}},
     "processes": [{"pid": 100, "command": ["/home/ada/app"], "exit_code": 0, "signal": null, "checked": true,
-                   "reason": null, "leaked": {"bytes": 0, "blocks": 0}, "crash": null}],
-    "leaks": [], "bad_frees": [], "heap_errors": [], "suppressed": [], "notes": []})"));
+                   "reason": null, "leaked": {"bytes": 0, "blocks": 0}, "crash": null, "memory": null}],
+    "leaks": [], "bad_frees": [], "heap_errors": [], "resources": [], "suppressed": [], "notes": []})"));
 }
 
 TEST_CASE("a leak's JSON folds no frame, and has null for what is unknown") {

@@ -52,4 +52,23 @@ inline Snapshot version_1_example() {
   };
 }
 
+/// Likewise, with what version 2 has added.
+inline Snapshot version_2_example() {
+  Snapshot snapshot = version_1_example();
+  snapshot.process.unchecked = Unchecked::unknown_glibc;
+  snapshot.process.runs_command = true;
+  snapshot.process.junk_pointer = Junk::freed;
+  snapshot.totals.held_by_exit = {8, 1};
+  snapshot.groups.push_back({Reachability::reachable, {}, RootIndex{0}, StackIndex{0}, Allocator::mmap, 16, {8192, 1}});
+  snapshot.heap_errors = {{8, HeapErrorKind::use_after_free, Access::read, 3, 0x5555'0000'0014, true, true, true, 4712,
+                           "worker", StackIndex{1}, 0x5555'0000'0010, 40, Allocator::calloc, StackIndex{0},
+                           StackIndex{2}}};
+  snapshot.guarded = {10, 20, 3, 4};
+  snapshot.resources = {{ResourceKind::mapping, 4096, "anonymous", StackIndex{1}}};
+  snapshot.memory = {"slabs", 100, 1, 2, 3, 4, 5, 6, 7};
+  snapshot.timeline = {250'000, {0, 96, 18}};
+  snapshot.profile = {{StackIndex{1}, Allocator::realloc, {{960, 30}, 27, {96, 3}}}};
+  return snapshot;
+}
+
 }  // namespace bt::snapshot::test

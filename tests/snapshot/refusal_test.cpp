@@ -54,8 +54,8 @@ TEST_CASE("a foreign file is refused, by its path") {
 TEST_CASE("a newer format is refused, and new fields of this one are passed over") {
   std::string bytes = encode(version_1_example());
   CHECK(decode(sealed(bytes.substr(sizeof(Header)) + "\x78\x05")) == std::vector{version_1_example()});
-  bytes[offsetof(Header, version)] = 2;
-  CHECK(refusal(bytes) == "the snapshot has format version 2, and this backtrack reads up to 1: use a newer one");
+  bytes[offsetof(Header, version)] = 3;
+  CHECK(refusal(bytes) == "the snapshot has format version 3, and this backtrack reads up to 2: use a newer one");
 }
 
 TEST_CASE("a changed byte is noticed wherever it is") {

@@ -74,6 +74,8 @@ Snapshot draw_snapshot() {
     bring_in_range(bad.allocated, stacks);
     bring_in_range(bad.freed, stacks);
   }
+  for (Resource& resource : snapshot.resources) bring_in_range(resource.stack, stacks);
+  for (ProfiledSite& site : snapshot.profile) bring_in_range(site.stack, stacks);
   for (HeapError& error : snapshot.heap_errors) {
     bring_in_range(error.stack, stacks);
     bring_in_range(error.allocated, stacks);
@@ -99,6 +101,10 @@ TEST_CASE("every field survives being written") {
 
 TEST_CASE("a stored file of format version 1 reads as it always did") {
   CHECK(read_file(bt::test::source_path("tests/snapshot/version-1.snapshot")) == std::vector{version_1_example()});
+}
+
+TEST_CASE("a stored file of format version 2 reads as it always did") {
+  CHECK(read_file(bt::test::source_path("tests/snapshot/version-2.snapshot")) == std::vector{version_2_example()});
 }
 
 }  // namespace bt::snapshot::test

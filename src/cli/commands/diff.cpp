@@ -58,6 +58,7 @@ int execute_diff(const Invocation& invocation) {
   const Output text = Output::standard(files.use_standard_output() ? STDERR_FILENO : STDOUT_FILENO);
 
   const std::vector<Snapshot> series = read_series(invocation.operands);
+  reporter.require_what_was_asked(series);
   symbols::Resolver resolver = make_resolver(invocation.settings, Caching::in_background);
   const report::Report report = growth::build_diff(series, resolver, reporter.rules());
   const bool written = files.write(report, report.processes.front().pid);

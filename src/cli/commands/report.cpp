@@ -23,6 +23,7 @@ int execute_report(const Invocation& invocation) {
     return status::incomplete;
   }
 
+  reporter.require_what_was_asked(snapshots);
   const report::Report report = reporter.build(snapshots);
   const bool written = files.write(report, report.processes.front().pid);
   text.write(reporter.text(report, text.wants_colour()));

@@ -68,7 +68,7 @@ int execute_watch(const Invocation& invocation) {
   const std::chrono::milliseconds interval = interval_of(invocation);
   const std::optional<std::uint64_t> count = flag_number(invocation, round_count);
   report::Settings rules = Reporter(invocation.settings).rules();
-  rules.reachable = true;
+  rules.reachable = rules.whole_profile = true;
   symbols::Resolver resolver = make_resolver(invocation.settings, Caching::in_background);
   const run::LiveProcess process = run::LiveProcess::find(pid);
 

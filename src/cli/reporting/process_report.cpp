@@ -51,7 +51,8 @@ int report_for_process() {
 
   if (process.event == snapshot::Event::check) {
     Output::standard(STDOUT_FILENO)
-        .write(fmt::format("{}\n{}", report.totals.leaked.blocks + count_errors(report), reporter.text(report, false)));
+        .write(fmt::format("{}\n{}", report.totals.leaked.blocks + count_findings(report) - report.leaks.size(),
+                           reporter.text(report, false)));
     return status_of(report.verdict);
   }
 

@@ -66,6 +66,8 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
   if (settings.has(Id::store)) chosen_store(settings);
   report_settings_.reachable = settings.has(Id::reachable);
   report_settings_.name_reachable = settings.has(Id::html) || settings.has(Id::pprof);
+  report_settings_.fail_on_reachable = settings.has(Id::fail_on_reachable);
+  report_settings_.whole_profile = settings.has(Id::full) || settings.has(Id::pprof) || settings.has(Id::folded);
   report_settings_.strict = settings.has(Id::strict);
   report_settings_.allowed_unchecked = allowed_unchecked(settings);
   report_settings_.list_suppressed =
@@ -78,6 +80,18 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
     report_settings_.baseline = report::parse_baseline(*path, report::read_input(*path));
   }
   report_settings_.make_baseline = settings.has(Id::write_baseline);
+}
+
+void Reporter::require_what_was_asked(std::span<const snapshot::Snapshot> snapshots) const {
+  const auto require = [&](Id id, std::string_view what, auto&& has) {
+    const auto lacks = [&](const snapshot::Snapshot& one) { return !one.process.unchecked && !has(one); };
+    if (!settings_.has(id) || std::ranges::none_of(snapshots, lacks)) return;
+    throw std::runtime_error(
+        fmt::format("a snapshot has {}: run the program again with {}", what, options::option(id).name));
+  };
+  require(Id::profile, "no profile", [](const snapshot::Snapshot& one) { return one.timeline.has_value(); });
+  require(Id::fail_on_reachable, "only the sum of what is reachable",
+          [](const snapshot::Snapshot& one) { return one.totals.reachable_listed; });
 }
 
 report::Report Reporter::build(std::span<const snapshot::Snapshot> snapshots) const {

@@ -28,6 +28,8 @@ class Reporter {
   /// `lsan` applies to every process, whose own LSAN_OPTIONS override it.
   explicit Reporter(const Settings& settings, Caching caching = Caching::in_background, report::LsanKeys lsan = {});
 
+  /// For snapshots that were kept. Throws if an option asks for what they were taken without.
+  void require_what_was_asked(std::span<const snapshot::Snapshot> snapshots) const;
   const report::Settings& rules() const { return report_settings_; }
   report::Report build(std::span<const snapshot::Snapshot> snapshots) const;
   std::string text(const report::Report& report, bool colour) const;

@@ -29,6 +29,8 @@ bool unprotect_pages(os::Range pages) {
   return os::call(SYS_mprotect, pages.begin, pages.size(), PROT_READ | PROT_WRITE) == 0;
 }
 
+void make_read_only(os::Range pages) { os::call(SYS_mprotect, pages.begin, pages.size(), PROT_READ); }
+
 bool has_guard_markers() {
   void* const page = os::map_pages(os::cpu::page_size);
   if (page == nullptr) return false;

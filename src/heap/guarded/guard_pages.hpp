@@ -22,6 +22,7 @@ std::optional<Guard> close_pages(os::Range pages, Guard preferred);
 bool open_pages(os::Range pages, Guard guard);
 /// Takes back whatever the program did with mprotect.
 bool unprotect_pages(os::Range pages);
+void make_read_only(os::Range pages);
 
 bool has_guard_markers();
 /// The most that a process may have.

@@ -37,8 +37,7 @@ void GuardedHeap::start(os::Range room, std::size_t memory, const Checks& checks
   guard_ = has_guard_markers() ? Guard::marker : Guard::protection;
   most_by_memory_ = memory / page_size;
   most_by_mappings_ = most_mappings() / 3 / 2;
-  addresses_left_ = os::address_space_limit().value_or(~std::size_t{0}) / 8;
-  waiting_bytes_ = std::min<std::size_t>(256 << 20, addresses_left_ / 8);
+  waiting_bytes_ = std::min<std::size_t>(256 << 20, os::address_space_limit().value_or(~std::size_t{0}) / 64);
   freed_contents_.start();
 }
 
@@ -49,7 +48,7 @@ Span* GuardedHeap::take_span(Spans& spans, Priority priority) {
   const os::Lock lock(mutex_);
   const Guard guard = spans.span_size() < least_unmarked_span ? guard_.load() : Guard::protection;
   Span* span = spans.take_freed(std::max<std::size_t>(waiting_bytes_ / spans.span_size(), 4));
-  if (span == nullptr) span = spans.take_new(guard, addresses_left_);
+  if (span == nullptr) span = spans.take_new(guard, mapped_);
   if (span == nullptr) span = spans.take_freed(0);
   if (span == nullptr) return nullptr;
   if (span->guard != guard && guard == Guard::marker) guard_ = Guard::protection;  // As after mlockall.
@@ -63,11 +62,24 @@ void GuardedHeap::give_back(Span& span) {
   --open_count_;
 }
 
+bool GuardedHeap::make_room() {
+  if (!is_started() || !os::address_space_limit()) return false;
+  const os::Lock lock(mutex_);
+  const std::size_t before = mapped_;
+  for (Spans& spans : by_size_) {
+    while (Span* const span = spans.take_freed(0)) {
+      if (os::GrowingRegion::unmap(span->pages)) mapped_ -= span->pages.size();
+    }
+  }
+  return mapped_ != before;
+}
+
 /// A span that cannot be closed is never used again.
 bool GuardedHeap::close(Span& span, os::Range open) {
   if (span.breached.exchange(false)) {
     --open_count_;
     open = span.pages;
+    unprotect_pages(open);
   }
   std::optional<Guard> guard = close_pages(open, span.guard);
   if (guard != span.guard) guard = close_pages(span.pages, Guard::protection);
@@ -96,7 +108,7 @@ void* GuardedHeap::allocate(const Request& request, const Label& label, Priority
   span->entry = Entry{};
   span->address.store(address, std::memory_order_relaxed);
   span->size.store(request.size, std::memory_order_relaxed);
-  span->reported.store(false, std::memory_order_relaxed);
+  span->forget_reports();
   // From the moment that the block is live, a scan must find its address in a register.
   void* pointer = os::pointer_to(address);
   asm volatile("" : "+r"(pointer) : : "memory");
@@ -120,21 +132,24 @@ void GuardedHeap::release(const Block& seized, capture::StackId freed_by) {
   Span& span = *span_at(seized.address());
   live_bytes_ -= seized.size();
   span.saved_at = freed_contents_.save(seized.range());
-  span.reported = false;
+  span.forget_reports();
   seized.free_seized(freed_by, false);
   if (close(span, pages_of(seized.range()))) give_back(span);
 }
 
+/// Whether an overflow of the block before has written all the way to this one.
+bool GuardedHeap::was_run_through(const Block& block) const {
+  const os::Range before = canary_before(block.range());
+  return block.is_live() && continues_earlier_slip(pages_of(block.range()).begin) && !before.empty() &&
+         Contents(block.range()).find_damage_to(before) == before.begin;
+}
+
 void GuardedHeap::check_canaries(Block& block) const {
   const Contents contents(block.range());
-  const os::Range before = canary_before(block.range());
-  if (const std::optional<Address> damage = contents.find_damage_to(canary_after(block.range()))) {
-    if (block.unseal() && !continues_earlier_slip(pages_of(block.range()).begin))
-      checks_.report({HeapErrorKind::overflow, block, *damage});
-  } else if (const std::optional<Address> first = contents.find_damage_to(before)) {
-    if (block.unseal() && (first != before.begin || !continues_earlier_slip(pages_of(block.range()).begin)))
-      checks_.report({HeapErrorKind::underflow, block, *first});
-  }
+  const std::optional<Address> after = contents.find_damage_to(canary_after(block.range()));
+  const std::optional<Address> damage = after ? after : contents.find_damage_to(canary_before(block.range()));
+  if (damage && block.unseal() && !was_run_through(block))
+    checks_.report({after ? HeapErrorKind::overflow : HeapErrorKind::underflow, block, *damage});
 }
 
 void GuardedHeap::check(Block& seized) const {
@@ -166,6 +181,19 @@ bool GuardedHeap::continues_earlier_slip(Address address) const {
   return !(block.is_live() && pages_of(block.range()).contains(before)) && os::is_readable(before);
 }
 
+/// After a read the pages stay closed to writes, so that a known read cannot hide a new write.
+bool GuardedHeap::breach(Span& span, os::Range pages, snapshot::Access access) {
+  constexpr std::size_t most_read_only = 1000;  // Each takes two mappings.
+  if (!span.breached.exchange(true)) ++open_count_;
+  // Another thread may have opened it meanwhile, and written to it.
+  const bool was_closed = !os::is_readable(pages.begin);
+  if (!open_pages(pages, span.guard) || !unprotect_pages(pages)) return false;
+  const Block own = span.block();
+  if (was_closed && pages == pages_of(own.range())) freed_contents_.restore(own.range(), span.saved_at);
+  if (was_closed && access == snapshot::Access::read && read_only_count_++ < most_read_only) make_read_only(pages);
+  return true;
+}
+
 std::optional<GuardedHeap::Trap> GuardedHeap::trap(Address address, snapshot::Access access) {
   Span* const span = span_at(address);
   if (span == nullptr) return std::nullopt;
@@ -175,16 +203,12 @@ std::optional<GuardedHeap::Trap> GuardedHeap::trap(Address address, snapshot::Ac
 
   Span& blamed = nearest_span(*span, address);
   Block block = blamed.block();
-  const bool goes_on = !block.range().contains(address) && continues_earlier_slip(address);
+  const bool goes_on = !block.range().contains(address) && (continues_earlier_slip(address) || was_run_through(block));
   if (block.state() == State::empty && !goes_on) return std::nullopt;
 
-  const os::Range pages = pages_of(is_on_own_page ? own.range() : os::Range{address, address + 1});
-  if (!span->breached.exchange(true)) ++open_count_;
-  // Another thread may have opened it meanwhile, and written to it.
-  const bool was_closed = !os::is_readable(address);
-  if (!open_pages(pages, span->guard) || !unprotect_pages(pages)) return std::nullopt;
-  if (is_on_own_page && was_closed) freed_contents_.restore(own.range(), span->saved_at);
-  if (goes_on || blamed.reported.exchange(true)) return Trap{};
+  if (!breach(*span, pages_of(is_on_own_page ? own.range() : os::Range{address, address + 1}), access))
+    return std::nullopt;
+  if (goes_on || blamed.reported[static_cast<std::size_t>(access)].exchange(true)) return Trap{};
 
   if (!block.is_live()) {
     const bool is_rounded_down = address < block.address() && block.address() - address < vector_reach;

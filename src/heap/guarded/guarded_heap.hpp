@@ -36,6 +36,9 @@ class GuardedHeap {
   void relabel(const Block& seized, std::size_t size, const Label& label);
   void release(const Block& seized, capture::StackId freed_by);
 
+  /// Under a limit on the address space, gives up the spans of freed blocks for good. False if there were none.
+  bool make_room();
+
   /// Makes its pages accessible too.
   void check(Block& seized) const;
   void check_all() const;
@@ -61,6 +64,9 @@ class GuardedHeap {
     if (!is_started()) return;
     for (const Spans& spans : by_size_) std::ranges::for_each(spans.memory(), visit);
   }
+  void for_each_range_of_spans(auto&& visit) const {
+    for (const Spans& spans : by_size_) visit(spans.memory()[0]);
+  }
   std::size_t live_bytes() const { return live_bytes_; }
 
  private:
@@ -76,6 +82,8 @@ class GuardedHeap {
   void check_canaries(Block& block) const;
   Span& nearest_span(Span& span, Address address) const;
   bool continues_earlier_slip(Address address) const;
+  bool was_run_through(const Block& block) const;
+  bool breach(Span& span, os::Range pages, snapshot::Access access);
 
   os::Range room_;
   unsigned stride_bits_ = 0;
@@ -86,10 +94,11 @@ class GuardedHeap {
   std::atomic<Guard> guard_ = Guard::marker;
   std::atomic<std::size_t> open_count_ = 0;  ///< Live blocks, and breached spans.
   std::atomic<std::size_t> live_bytes_ = 0;
+  std::atomic<std::size_t> read_only_count_ = 0;
   FreedContents freed_contents_;
 
   os::Mutex mutex_;
-  std::size_t addresses_left_ = 0;
+  std::size_t mapped_ = 0;
   std::array<Spans, 24> by_size_{};
 };
 

@@ -15,13 +15,13 @@ void Spans::start(os::Range room, std::size_t span_size) {
   pages_.place_at(base_);
 }
 
-bool Spans::grow(Guard guard, std::size_t& addresses_left) {
+bool Spans::grow(Guard guard, std::size_t& mapped) {
   constexpr std::size_t least_piece = 512 << 10;
   const std::size_t count = count_;
   const Address begin = base_ + count * span_size();
   const os::Range piece{begin, begin + std::max(least_piece, span_size())};
   const std::size_t new_count = count + piece.size() / span_size();
-  if (piece.end > end_ || piece.size() > addresses_left ||
+  if (piece.end > end_ || mapped + piece.size() > os::address_space_limit().value_or(~std::size_t{0}) / 8 ||
       !record_pages_.grow_to(new_count * sizeof(Span), 2 * new_count * sizeof(Span)) ||
       !pages_.grow_to(piece.end - base_, 0)) {
     return false;
@@ -29,7 +29,7 @@ bool Spans::grow(Guard guard, std::size_t& addresses_left) {
   const std::optional<Guard> closed_by = close_pages(piece, guard);
   if (!closed_by) return false;
 
-  addresses_left -= piece.size();
+  mapped += piece.size();
   for (std::size_t i = count; i < new_count; ++i) {
     records_[i].pages = {base_ + i * span_size(), base_ + (i + 1) * span_size()};
     records_[i].guard = *closed_by;
@@ -38,10 +38,10 @@ bool Spans::grow(Guard guard, std::size_t& addresses_left) {
   return true;
 }
 
-Span* Spans::take_new(Guard guard, std::size_t& addresses_left) {
+Span* Spans::take_new(Guard guard, std::size_t& mapped) {
   // The first is left empty, so that a guard page lies before every block's pages too.
   while (used_ + 1 >= count_) {
-    if (!grow(guard, addresses_left)) return nullptr;
+    if (!grow(guard, mapped)) return nullptr;
   }
   return &records_[++used_];
 }

@@ -17,11 +17,12 @@ struct Span {
   std::atomic<Entry> entry;
   std::atomic<Address> address;
   std::atomic<std::size_t> size;
-  std::atomic<bool> breached;  ///< A page was opened to let a bad access go on.
-  std::atomic<bool> reported;
-  std::uint64_t saved_at;  ///< Where FreedContents has what the block held.
+  std::atomic<bool> breached;                 ///< A page was opened to let a bad access go on.
+  std::array<std::atomic<bool>, 2> reported;  ///< By the kind of access.
+  std::uint64_t saved_at;                     ///< Where FreedContents has what the block held.
   Span* next_freed;
 
+  void forget_reports() { reported[0] = reported[1] = false; }
   Block block() {
     const Entry seen = entry.load(std::memory_order_acquire);
     return {address.load(std::memory_order_relaxed), size.load(std::memory_order_relaxed), seen, entry};
@@ -42,14 +43,14 @@ class Spans {
   std::array<os::Range, 2> memory() const { return {pages_.mapped(), record_pages_.mapped()}; }
   std::size_t span_size() const { return std::size_t{1} << size_bits_; }
 
-  /// One that was never used. It takes what it maps from `addresses_left`.
-  Span* take_new(Guard guard, std::size_t& addresses_left);
+  /// One that was never used. `mapped` counts the bytes of all sizes, which stay within an eighth of `ulimit -v`.
+  Span* take_new(Guard guard, std::size_t& mapped);
   /// The one that was freed first, if more than `kept` are waiting. One always stays.
   Span* take_freed(std::size_t kept);
   void add_freed(Span& span);
 
  private:
-  bool grow(Guard guard, std::size_t& addresses_left);
+  bool grow(Guard guard, std::size_t& mapped);
 
   Address base_ = 0;
   unsigned size_bits_ = 0;

@@ -36,12 +36,14 @@ void clear_entries(const Slab& slab) {
 }  // namespace
 
 void SlabPool::start(os::Range room) {
-  const std::size_t for_descriptors = os::align_up(room.size() / Slab::size * sizeof(Slab), os::cpu::huge_page_size);
+  const std::size_t for_descriptors =
+      os::align_up(room.size() / Slab::size * sizeof(Slab) + os::cpu::page_size, os::cpu::huge_page_size);
   base_ = room.begin + for_descriptors;
   slabs_ = os::pointer_to<Slab>(room.begin);
   most_slabs_ = (room.end - base_) / Slab::size;
   descriptors_.place_at(room.begin);
   slots_.place_at(base_);
+  apron_.place_at(base_ - os::cpu::page_size);
 }
 
 std::size_t SlabPool::bin_for(std::size_t slot_size) {
@@ -103,6 +105,7 @@ Slab* SlabPool::add_slab(SizeClass size_class) {
       !slots_.grow_to(count * Slab::size, wanted * Slab::size)) {
     return nullptr;
   }
+  apron_.grow_to(os::cpu::page_size, 0);
   // Each owner has slabs that it has hardly touched. Huge pages pay once those are a small part.
   if (slots_.mapped().end != old_end && count > 2 * in_huge_page * owners_) {
     os::prefer_huge_pages(os::pointer_to(old_end), slots_.mapped().end - old_end);

@@ -19,6 +19,7 @@ class SlabPool {
   constexpr SlabPool() = default;
   /// `room` is aligned to a huge page. Until this is called, the pool has no slabs and can make none.
   void start(os::Range room);
+  bool is_started() const { return base_ != 0; }
 
   [[gnu::always_inline]] bool contains(Address address) const {
     return address - base_ < extent_.load(std::memory_order_acquire);
@@ -68,6 +69,8 @@ class SlabPool {
   std::size_t most_slabs_ = 0;
   os::GrowingRegion slots_;
   os::GrowingRegion descriptors_;
+  os::GrowingRegion
+      apron_;  ///< Before the first slab, so that a small underflow does not crash where glibc's would not.
   /// Stacks, linked by `next`.
   std::atomic<Slab*> resident_ = nullptr;
   std::atomic<Slab*> purged_ = nullptr;

@@ -6,12 +6,16 @@
 
 #include "heap/contents.hpp"
 #include "os/glibc/arenas.hpp"
+#include "os/probe.hpp"
 
 namespace bt::heap {
 namespace {
 
 /// Up to this, moving a block by hand costs little.
 constexpr std::size_t largest_moved_by_hand = 1000;
+
+/// Between two blocks that are neighbours.
+constexpr std::size_t widest_gap = 2 * longest_canary;
 
 os::Range canary_of(os::Range block) { return {block.end, block.end + canary_size(block.size())}; }
 
@@ -98,6 +102,41 @@ void WrappedHeap::give_back(Address address) {
   backing_.free(os::pointer_to(address));
 }
 
+bool WrappedHeap::has_damaged_end(const Block& block) {
+  const Address last = canary_of(block.range()).end - 1;
+  return os::is_readable(last) && Contents(block.range()).find_damage_to({last, last + 1});
+}
+
+/// Then the damage is that slip's, which has its own record.
+bool WrappedHeap::is_overrun_from_below(const Block& block) const {
+  Block below = map_.find_around(block.address() - widest_gap);
+  for (Address address = block.address() - sizeof(Address);
+       address > block.address() - 2 * os::cpu::page_size && address > below.address(); address -= sizeof(Address)) {
+    if (const Block live = map_.find_live(address)) below = live;
+    if (const Block freed = map_.find_freed(address); freed.is_sealed()) below = freed;
+  }
+  return below && block.address() - below.range().end <= widest_gap && has_damaged_end(below);
+}
+
+/// Once `culprit` is freed, the blocks that it ran into could no longer tell whose damage theirs is.
+void WrappedHeap::excuse_blocks_above(const Block& culprit) const {
+  Address end = culprit.range().end;
+  for (Address address = os::align_up(end + 1, sizeof(Address)); address <= end + widest_gap;
+       address += sizeof(Address)) {
+    Block block = map_.find_live(address);
+    if (!block) block = map_.find_freed(address);
+    if (!block) continue;
+    const bool goes_on = has_damaged_end(block);
+    const Address first = block.is_live() ? block.range().end : address;
+    if (block.is_sealed() && block.state() != State::seized &&
+        Contents(block.range()).find_damage_to({first, first + 1}))
+      block.unseal(goes_on && block.is_live());
+    if (!goes_on) return;
+    end = block.range().end;
+    address = os::align_down(end, sizeof(Address));
+  }
+}
+
 void WrappedHeap::check(Block& block) const {
   const Contents contents(block.range());
   if (contents.is_plainly_poison(block.is_live() ? canary_of(block.range())
@@ -105,13 +144,16 @@ void WrappedHeap::check(Block& block) const {
     return;
   if (!block.is_live()) {
     const std::optional<Address> damage = contents.find_damage_to_poison(checks_.fill);
-    if (damage && block.unseal()) checks_.report({HeapErrorKind::use_after_free, block, *damage});
+    if (damage && block.unseal() && (damage != block.address() || !is_overrun_from_below(block)))
+      checks_.report({HeapErrorKind::use_after_free, block, *damage});
     return;
   }
   const os::Range canary = canary_of(block.range());
   const std::optional<Address> damage = contents.find_damage_to(canary);
-  if (damage && block.unseal(contents.find_damage_to({canary.end - 1, canary.end}).has_value()))
-    checks_.report({HeapErrorKind::overflow, block, *damage});
+  const bool is_overrun = damage && has_damaged_end(block);
+  if (!damage || !block.unseal(is_overrun) || (damage == canary.begin && is_overrun_from_below(block))) return;
+  if (is_overrun) excuse_blocks_above(block);
+  checks_.report({HeapErrorKind::overflow, block, *damage});
 }
 
 void WrappedHeap::check_all() const {

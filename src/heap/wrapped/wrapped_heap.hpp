@@ -50,6 +50,9 @@ class WrappedHeap {
   void seal(os::Range block, const Label& label);
   void record(os::Range block, const Label& label, bool has_canary);
   void give_back(Address address);
+  static bool has_damaged_end(const Block& block);
+  bool is_overrun_from_below(const Block& block) const;
+  void excuse_blocks_above(const Block& culprit) const;
   bool forget_untracked_block(Address address);
 
   Backing backing_;

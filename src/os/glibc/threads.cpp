@@ -10,11 +10,23 @@ namespace bt::os::glibc {
 namespace {
 
 constinit std::size_t control_block_size = 0;
-/// The head of the list of stacks in use, and where in a control block the link to the next lies.
+/// The heads of the lists of stacks in use, and where in a control block the link to the next lies.
 constinit Address used_stacks = 0;
+constinit Address given_stacks = 0;
 constinit std::size_t link_offset = 0;
 
 const std::uint32_t* description(const char* name) { return find_definition(name).as<const std::uint32_t*>(); }
+
+std::optional<RangeSet> control_blocks_in(Address list) {
+  constexpr std::size_t most_threads = 1 << 22;
+  Vector<Range> control_blocks;
+  Address link = list != 0 ? cpu::peek(list) : 0;
+  for (; link != 0 && link != list && control_blocks.size() < most_threads; link = cpu::peek(link)) {
+    if (!control_blocks.push_back({link - link_offset, link - link_offset + 1})) return std::nullopt;
+  }
+  if (!verify(Assumption::thread_list, link != 0 && link == list)) return std::nullopt;
+  return RangeSet(std::move(control_blocks));
+}
 
 }  // namespace
 
@@ -30,6 +42,8 @@ void learn_thread_layout() {
   if (control_block_size == 0 || loader_state == nullptr || head == nullptr || link == nullptr) return;
   used_stacks = *loader_state + head[2];
   link_offset = link[2];
+  if (const std::uint32_t* given = description("_thread_db_rtld_global__dl_stack_user"))
+    given_stacks = *loader_state + given[2];
 }
 
 Range main_thread_storage() {
@@ -62,15 +76,7 @@ Address StackRequest::bottom() const {
 
 bool is_control_block(Address address) { return cpu::peek(address) == address; }
 
-std::optional<RangeSet> unjoined_threads() {
-  constexpr std::size_t most_threads = 1 << 22;
-  Vector<Range> control_blocks;
-  Address link = used_stacks != 0 ? cpu::peek(used_stacks) : 0;
-  for (; link != 0 && link != used_stacks && control_blocks.size() < most_threads; link = cpu::peek(link)) {
-    if (!control_blocks.push_back({link - link_offset, link - link_offset + 1})) return std::nullopt;
-  }
-  if (!verify(Assumption::thread_list, link != 0 && link == used_stacks)) return std::nullopt;
-  return RangeSet(std::move(control_blocks));
-}
+std::optional<RangeSet> unjoined_threads() { return control_blocks_in(used_stacks); }
+std::optional<RangeSet> unjoined_threads_on_given_stacks() { return control_blocks_in(given_stacks); }
 
 }  // namespace bt::os::glibc

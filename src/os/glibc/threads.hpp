@@ -51,5 +51,7 @@ bool is_control_block(Address address);
 /// The control blocks in stacks of glibc's own whose threads are running, or have ended and may yet be joined. Nothing
 /// if the list is not to be found: Assumption::thread_list. With other threads stopped, and under a FaultGuard.
 std::optional<RangeSet> unjoined_threads();
+/// The same in stacks that the program gave.
+std::optional<RangeSet> unjoined_threads_on_given_stacks();
 
 }  // namespace bt::os::glibc

@@ -170,10 +170,19 @@ inline long system_call(long number, const SystemCallArguments& arguments) {
 /// `kept`, without leaving it in memory. For a function that calls others, and so keeps nothing in its red zone.
 template <std::size_t Size = 1536, class T>
 [[gnu::always_inline]] inline T wipe_dead_stack(T kept) {
-  asm volatile("leaq -%c1(%%rsp), %%rdi\n movl $%c1 / 8, %%ecx\n xorl %%eax, %%eax\n rep stosq"
-               : "+d"(kept)
-               : "i"(Size)
-               : "rax", "rcx", "rdi", "cc", "memory");
+  if constexpr (Size <= 256) {  // A string instruction would take longer to start.
+    asm volatile(
+        "pxor %%xmm0, %%xmm0\n .set offset, 0\n .rept %c1 / 16\n .set offset, offset - 16\n"
+        "movups %%xmm0, offset(%%rsp)\n .endr"
+        : "+r"(kept)
+        : "i"(Size)
+        : "xmm0", "memory");
+  } else {
+    asm volatile("leaq -%c1(%%rsp), %%rdi\n movl $%c1 / 8, %%ecx\n xorl %%eax, %%eax\n rep stosq"
+                 : "+d"(kept)
+                 : "i"(Size)
+                 : "rax", "rcx", "rdi", "cc", "memory");
+  }
   return kept;
 }
 

@@ -165,6 +165,12 @@ std::vector<CallPath> call_paths_of(Report& report) {
   for (HeapError& error : report.heap_errors) {
     if (error.suppressed_by.empty()) paths.push_back(maker.make(error.type, error.naming_stack(), error, {}));
   }
+  for (Resource& resource : report.resources) {
+    if (resource.suppressed_by.empty()) paths.push_back(maker.make(resource.kind, resource.stack, resource, {}));
+  }
+  for (Reachable& record : report.kept) {
+    if (record.suppressed_by.empty()) paths.push_back(maker.make(Kept{}, record.blocks.stack, record, {}));
+  }
   paths = join_cut_paths(merge_paths(std::move(paths), [](const CallPath& path) { return path.steps.size(); }));
   std::ranges::sort(paths, earlier_in_source);
   return paths;

@@ -13,7 +13,7 @@
 namespace bt::report {
 namespace {
 
-/// Version 2 adds heap errors. A file that has none is written as version 1, which every release reads.
+/// Version 1 has only leaks and bad frees. A file that needs no more is written so, since every release reads that.
 constexpr std::array<std::string_view, 2> baseline_versions{"1", "2"};
 constexpr std::array<std::string_view, 4> family_names{"malloc", "new", "new[]", "allocate"};
 
@@ -43,7 +43,9 @@ BaselineEntry read_leak_heading(const Lines& lines, std::string_view rest) {
 }
 
 BaselineEntry read_error_heading(const Lines& lines) {
-  std::vector<FindingKind> kinds;
+  std::vector<FindingKind> kinds{Kept{}};
+  for (int number = 0; number <= static_cast<int>(snapshot::ResourceKind::last); ++number)
+    kinds.emplace_back(static_cast<snapshot::ResourceKind>(number));
   for (int number = 0; number <= static_cast<int>(snapshot::BadFreeKind::last); ++number)
     kinds.emplace_back(static_cast<snapshot::BadFreeKind>(number));
   for (int number = 0; number <= static_cast<int>(snapshot::HeapErrorKind::last); ++number) {
@@ -54,7 +56,7 @@ BaselineEntry read_error_heading(const Lines& lines) {
   for (const FindingKind& kind : kinds) {
     if (BaselineEntry entry{.kind = kind, .line = lines.number()}; lines.text() == heading(entry)) return entry;
   }
-  lines.expected("'leak of ...', a kind of error such as 'double-free' or 'overflow write', 'in FUNCTION' or '...'");
+  lines.expected("'leak of ...', another kind such as 'double-free' or 'overflow write', 'in FUNCTION' or '...'");
 }
 
 }  // namespace
@@ -88,14 +90,16 @@ std::string format_baseline(std::vector<BaselineEntry> entries) {
   std::ranges::sort(entries, {}, [](const BaselineEntry& entry) {
     return std::tie(entry.functions, entry.truncated, entry.kind, entry.block_size);
   });
-  const bool has_heap_errors = std::ranges::any_of(
-      entries, [](const BaselineEntry& entry) { return std::holds_alternative<HeapErrorType>(entry.kind); });
+  const bool fits_version_1 = std::ranges::all_of(entries, [](const BaselineEntry& entry) {
+    return std::holds_alternative<snapshot::Family>(entry.kind) ||
+           std::holds_alternative<snapshot::BadFreeKind>(entry.kind);
+  });
   std::string text = fmt::format(
       "backtrack baseline {}\n"
       "# Known findings, which --baseline lets pass. Each entry excuses one line of source, and matches by its kind "
       "and\n"
       "# its functions, innermost first. Delete an entry when its finding is fixed.\n",
-      baseline_versions[has_heap_errors ? 1 : 0]);
+      baseline_versions[fits_version_1 ? 0 : 1]);
   for (const BaselineEntry& entry : entries) {
     text += fmt::format("\n{}\n", heading(entry));
     for (const std::string& function : entry.functions) text += fmt::format("  in {}\n", function);
@@ -106,6 +110,8 @@ std::string format_baseline(std::vector<BaselineEntry> entries) {
 
 std::string_view name(const FindingKind& kind) {
   if (const auto* type = std::get_if<HeapErrorType>(&kind)) return snapshot::name(type->kind);
+  if (const auto* resource = std::get_if<snapshot::ResourceKind>(&kind)) return snapshot::name(*resource);
+  if (std::holds_alternative<Kept>(kind)) return "reachable";
   const auto* bad_free = std::get_if<snapshot::BadFreeKind>(&kind);
   return bad_free != nullptr ? snapshot::name(*bad_free) : "leak";
 }

@@ -20,7 +20,7 @@ Baseline parse_baseline(std::string file, std::string_view text);
 /// The text of a file, in which the entries are sorted.
 std::string format_baseline(std::vector<BaselineEntry> entries);
 
-/// `leak`, or an error's kind.
+/// `leak`, `reachable`, or an error's or a resource's kind.
 std::string_view name(const FindingKind& kind);
 
 /// An entry's first line: `leak of 32 B from new`.

@@ -32,6 +32,13 @@ class RuleSets {
     return found ? std::optional(static_cast<RuleIndex>(numbers[*found])) : std::nullopt;
   }
 
+  /// By a resource's path or name.
+  std::optional<RuleIndex> find(ProcessIndex process, const std::string& name) {
+    auto& [numbers, matcher] = *sets_of_processes_[static_cast<std::size_t>(process)];
+    const std::optional<std::size_t> found = matcher.find_lsan(name);
+    return found ? std::optional(static_cast<RuleIndex>(numbers[*found])) : std::nullopt;
+  }
+
   bool prints_uses(ProcessIndex process) const { return printing_[static_cast<std::size_t>(process)]; }
 
  private:
@@ -118,6 +125,18 @@ void apply_rules(const Settings& settings, std::span<const snapshot::Process* co
       if (leak.rule) leak.owner.reset();
     }
     if (leak.rule) use_of(*leak.rule, leak.process).leaked += leak.group->amount;
+  }
+  for (RawResource& resource : found.resources) {
+    if (resource.exemption != Exemption::none) continue;
+    resource.rule = sets.find(resource.process, resource.seen->what);
+    if (!resource.rule) resource.rule = sets.find(resource.process, {symbolizer[resource.stack], NoCallee{}});
+    if (resource.rule) ++use_of(*resource.rule, resource.process).resources;
+  }
+  for (RawReachable& raw : found.reachable) {
+    if (!raw.is_kept) continue;
+    raw.rule =
+        sets.find(raw.process, {.stack = symbolizer[raw.stack], .callee = raw.group->allocator, .reachable = true});
+    if (raw.rule) use_of(*raw.rule, raw.process).kept += raw.group->amount;
   }
   for (RawBadFree& bad : found.bad_frees) {
     if (bad.exemption != Exemption::none) continue;

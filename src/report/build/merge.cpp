@@ -160,18 +160,40 @@ void attribute_damage(std::span<RawHeapError> found, const StackSymbolizer& symb
   }
 }
 
-std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, const StackSymbolizer& symbolizer) {
+std::vector<Resource> merge_resources(std::span<const RawResource> found, const StackSymbolizer& symbolizer,
+                                      const Stacks& stacks) {
+  std::vector<Resource> records;
+  Numbering<5> numbers;
+  std::unordered_map<std::string_view, std::size_t> name_numbers;
+  for (const RawResource& raw : found) {
+    const StackId stack = symbolizer[raw.stack];
+    const std::string_view name = stacks[stack].addresses.empty() ? std::string_view(raw.seen->what) : "";
+    const auto [number, fresh] = numbers.find_or_add(records.size(), raw.exemption, raw.rule, raw.seen->kind, stack,
+                                                     name_numbers.try_emplace(name, name_numbers.size()).first->second);
+    if (fresh) records.push_back({record_of(raw.exemption, raw.rule), raw.seen->kind, {}, raw.seen->what, stack});
+    add_once(records[number].processes, raw.process);
+    records[number].amount += {raw.seen->bytes, 1};
+  }
+  sort_stably(records, [](const Resource& record) { return ~record.amount.blocks; });
+  return records;
+}
+
+std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, ReachablePart part,
+                                       const StackSymbolizer& symbolizer) {
   std::vector<Reachable> records;
-  Numbering<3> record_numbers;
+  Numbering<4> record_numbers;
   Numbering<3> holder_numbers;
   Numbering<3> chain_numbers;
   std::map<std::vector<StackId>, std::size_t> path_numbers;
   std::unordered_map<std::string_view, std::size_t> name_numbers;
   for (const RawReachable& raw : found) {
+    if (part == ReachablePart::kept ? !raw.is_kept : raw.is_mapping() != (part == ReachablePart::mappings)) continue;
+    const std::optional<RuleIndex> rule = part == ReachablePart::kept ? raw.rule : std::nullopt;
     const snapshot::Group& group = *raw.group;
     const Blocks like{symbolizer[raw.stack], group.allocator, group.alignment};
-    const auto [number, fresh] = record_numbers.find_or_add(records.size(), like.stack, like.allocator, like.alignment);
-    if (fresh) records.push_back({{}, like});
+    const auto [number, fresh] =
+        record_numbers.find_or_add(records.size(), rule, like.stack, like.allocator, like.alignment);
+    if (fresh) records.push_back({record_of(Exemption::none, rule), like});
     Reachable& record = records[number];
     add_once(record.processes, raw.process);
     record.blocks.amount += group.amount;

@@ -20,7 +20,14 @@ std::vector<HeapError> merge_heap_errors(std::span<const RawHeapError> found, co
 /// Where a write was caught on a site's guarded blocks, damage of that kind to its other blocks counts as that write's.
 void attribute_damage(std::span<RawHeapError> found, const StackSymbolizer& symbolizer);
 
+/// Most first.
+std::vector<Resource> merge_resources(std::span<const RawResource> found, const StackSymbolizer& symbolizer,
+                                      const Stacks& stacks);
+
+enum class ReachablePart : std::uint8_t { blocks, kept, mappings };
+
 /// Largest first.
-std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, const StackSymbolizer& symbolizer);
+std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, ReachablePart part,
+                                       const StackSymbolizer& symbolizer);
 
 }  // namespace bt::report

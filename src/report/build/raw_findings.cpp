@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/model/function_names.hpp"
 #include "report/model/origin.hpp"
 #include "report/model/signals.hpp"
 
@@ -55,11 +56,14 @@ class Gatherer {
         .junk_pointer = process.junk_pointer,
         .unchecked = process.unchecked,
         .excuse = excuse(),
+        .memory = snapshot_.memory,
     });
     report_.totals.reachable += snapshot_.totals.reachable;
     if (!helper_) report_.totals.held_by_exit += snapshot_.totals.held_by_exit;
     if (snapshot_.guarded)
       report_.guarded.emplace(report_.guarded.value_or(snapshot::GuardCoverage{})) += *snapshot_.guarded;
+    if (snapshot_.timeline)
+      found_.profiles.emplace_back(index_, gather_profile(snapshot_, settings_.whole_profile, symbolizer_));
     // Descendants die of SIGPIPE and SIGTERM in the ordinary course of a script.
     if (process.crash && (!process.descendant || (process.signal && is_fault(*process.signal)))) {
       found_.crashes.emplace_back(index_, symbolizer_.add(*process.crash));
@@ -85,6 +89,14 @@ class Gatherer {
     add_errors(snapshot_.heap_errors, found_.heap_errors, &HelperFindings::heap_errors);
   }
 
+  void add_resources() {
+    for (const snapshot::Resource& seen : snapshot_.resources) {
+      const Exemption exemption = helper_ && all_system(seen.stack) ? Exemption::system_helper : Exemption::none;
+      if (exemption != Exemption::none) ++helper_findings().resources;
+      if (listed(exemption)) found_.resources.push_back({index_, exemption, &seen, symbolizer_.add(seen.stack)});
+    }
+  }
+
   void add_reachable() {
     std::vector<const snapshot::Root*> roots(snapshot_.groups.size());
     std::vector<std::optional<std::size_t>> numbers(snapshot_.groups.size());
@@ -101,6 +113,12 @@ class Gatherer {
       if (root != nullptr && root->kind == snapshot::RootKind::global && root->place.module) {
         raw.variable = symbolizer_.add_variable(*root->place.module, root->place.offset);
       }
+      if (!settings_.fail_on_reachable || raw.is_mapping() || (helper_ && all_system(group.stack))) continue;
+      const std::vector<snapshot::Place>& frames = snapshot_[group.stack].frames;
+      raw.is_kept = true;
+      raw.is_made_by_runtime = !frames.empty() && is_in_runtime(frames.front());
+      raw.is_held_by_runtime = root != nullptr && (root->kind == snapshot::RootKind::loader ||
+                                                   root->kind == snapshot::RootKind::tls || is_in_runtime(root->place));
     }
   }
 
@@ -158,6 +176,10 @@ class Gatherer {
     });
   }
 
+  bool is_in_runtime(const snapshot::Place& place) const {
+    return place.module && origin_of_module(snapshot_[*place.module].path) == Origin::standard;
+  }
+
   bool listed(Exemption exemption) const { return exemption == Exemption::none || settings_.list_suppressed; }
 
   /// The rest is summed up later, since a rule or the baseline may still suppress it.
@@ -191,7 +213,21 @@ void gather(const Snapshot& snapshot, const Settings& settings, Report& report, 
   gatherer.add_process();
   gatherer.add_leaks();
   gatherer.add_errors();
+  gatherer.add_resources();
   if (settings.needs_reachable()) gatherer.add_reachable();
+}
+
+void excuse_runtimes(std::span<RawReachable> found, const StackSymbolizer& symbolizer) {
+  for (RawReachable& raw : found) {
+    const std::string_view variable = raw.variable ? std::string_view(symbolizer[*raw.variable]) : "";
+    // The linker copies some of their variables into the program, and all of a static C++ library.
+    const bool is_copied = starts_with_any(variable, {"std::", "__gnu_internal::", "environ", "__environ", "tzname"});
+    const bool is_open_stream = variable == "_IO_list_all";
+    if ((raw.is_made_by_runtime && (raw.is_held_by_runtime || is_copied) && !is_open_stream) ||
+        variable.find("emergency_pool") != std::string_view::npos) {
+      raw.is_kept = false;
+    }
+  }
 }
 
 }  // namespace bt::report

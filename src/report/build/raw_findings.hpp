@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "report/build.hpp"
+#include "report/build/profile.hpp"
 #include "report/build/stack_symbolizer.hpp"
 
 namespace bt::report {
@@ -45,6 +47,20 @@ struct RawReachable {
   const snapshot::Root* root = nullptr;  ///< At the top of its chain of owners, if there is one.
   std::optional<PendingVariable> variable;
   std::optional<std::size_t> owner;  ///< An earlier element of the same list.
+  bool is_made_by_runtime = false;   ///< The C or C++ runtime called the allocator.
+  bool is_held_by_runtime = false;
+  bool is_kept = false;  ///< It is a finding.
+  std::optional<RuleIndex> rule;
+
+  bool is_mapping() const { return group->allocator == snapshot::Allocator::mmap; }
+};
+
+struct RawResource {
+  ProcessIndex process{};
+  Exemption exemption = Exemption::none;
+  const snapshot::Resource* seen = nullptr;
+  PendingStack stack{};
+  std::optional<RuleIndex> rule;
 };
 
 /// Each list is in the order of the processes, and points into their snapshots.
@@ -53,6 +69,8 @@ struct RawFindings {
   std::vector<RawBadFree> bad_frees;
   std::vector<RawHeapError> heap_errors;
   std::vector<RawReachable> reachable;
+  std::vector<RawResource> resources;
+  std::vector<std::pair<ProcessIndex, RawProfile>> profiles;
   std::vector<std::pair<ProcessIndex, PendingStack>> crashes;
 };
 
@@ -64,5 +82,8 @@ inline void add_once(std::vector<ProcessIndex>& processes, ProcessIndex process)
 /// Adds a process to the report's list and its sums, and gathers what the report is to list of it.
 void gather(const snapshot::Snapshot& snapshot, const Settings& settings, Report& report, StackSymbolizer& symbolizer,
             RawFindings& found);
+
+/// What the C and C++ runtimes have allocated for themselves is no finding. It needs the names of variables.
+void excuse_runtimes(std::span<RawReachable> found, const StackSymbolizer& symbolizer);
 
 }  // namespace bt::report

@@ -27,6 +27,14 @@ FindingSummary outline_of(const HeapError& error) {
                      {"allocated", error.allocated}}};
 }
 
+FindingSummary outline_of(const Resource& resource) {
+  return {.stack = resource.stack, .kind = name(resource.kind), .events = {{"made", resource.stack}}};
+}
+
+FindingSummary outline_of(const Reachable& kept) {
+  return {.stack = kept.blocks.stack, .kind = "reachable", .events = {{"allocated", kept.blocks.stack}}};
+}
+
 }  // namespace
 
 void for_each_summary(const Report& report, const std::function<void(const FindingSummary&)>& visit) {

@@ -13,7 +13,7 @@ namespace bt::report {
 struct FindingSummary {
   const Record* record = nullptr;
   StackId stack{};        ///< The one that it is named by.
-  std::string_view kind;  ///< `leak`, or an error's kind.
+  std::string_view kind;  ///< `leak`, `reachable`, or an error's or a resource's kind.
   /// All of its stacks, each with what happened there.
   std::vector<std::pair<std::string_view, std::optional<StackId>>> events;
   std::string function;  ///< The innermost that the text shows, shortened. Not yet printable.
@@ -22,7 +22,7 @@ struct FindingSummary {
   std::string_view headline() const { return std::string_view(text).substr(0, text.find('\n')); }
 };
 
-/// The findings that fail the run: leaks, bad frees, and then heap errors.
+/// The findings that fail the run, leaks first.
 void for_each_summary(const Report& report, const std::function<void(const FindingSummary&)>& visit);
 
 }  // namespace bt::report

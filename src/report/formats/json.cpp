@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
@@ -8,6 +9,7 @@
 #include "report/model/change.hpp"
 #include "report/model/holders.hpp"
 #include "report/model/ids.hpp"
+#include "report/text/memory.hpp"
 
 namespace bt::report {
 namespace {
@@ -49,13 +51,16 @@ class JsonWriter {
     section("leaks", report_.leaks);
     section("bad_frees", report_.bad_frees);
     section("heap_errors", report_.heap_errors);
-    section("suppressed", report_.suppressed.leaks, report_.suppressed.bad_frees, report_.suppressed.heap_errors);
+    section("resources", report_.resources);
+    if (report_.fails_on_reachable) section("kept", report_.kept);
+    const Suppressed& hidden = report_.suppressed;
+    section("suppressed", hidden.leaks, hidden.bad_frees, hidden.heap_errors, hidden.resources, hidden.kept);
     if (const auto& guarded = report_.guarded) {
       put(",\n"
           R"("guarded":{{"blocks":{},"all_blocks":{},"sites":{},"all_sites":{}}})",
           guarded->blocks, guarded->all_blocks, guarded->sites, guarded->all_sites);
     }
-    if (report_.reachable) section("reachable", *report_.reachable);
+    if (report_.reachable || report_.fails_on_reachable) section("reachable", all_reachable(report_));
     if (!report_.rules.empty()) section("suppressions", report_.rules);
     if (report_.baseline) add(*report_.baseline);
     section("notes", report_.notes);
@@ -70,6 +75,12 @@ class JsonWriter {
         json_amount(change.grown), json_amount(change.leaked), json_amount(change.net));
     section("growth", change.reachable);
     section("leaks", change.leaks);
+    section("resources", change.resources);
+    if (report_.processes.front().profile) section("allocations", change.allocations);
+    put(",\n\"seconds\":{}",
+        static_cast<double>(static_cast<std::int64_t>(change.moments.back().time - change.moments.front().time)) / 1e9);
+    memory("memory_before", change.moments.front().memory);
+    memory("memory", change.moments.back().memory);
     section("notes", report_.notes);
     buffer_ += "}\n";
     flush();
@@ -137,8 +148,9 @@ class JsonWriter {
   }
 
   void add(const RuleUse& use) {
-    put(R"({{"file":{},"line":{},"name":{},"leaked":{},"bad_frees":{},"heap_errors":{}}})", json_text(use.file),
-        use.line, json_text(use.name), json_amount(use.leaked), use.bad_frees, use.heap_errors);
+    put(R"({{"file":{},"line":{},"name":{},"leaked":{},"bad_frees":{},"heap_errors":{},"resources":{},"kept":{}}})",
+        json_text(use.file), use.line, json_text(use.name), json_amount(use.leaked), use.bad_frees, use.heap_errors,
+        use.resources, json_amount(use.kept));
   }
 
   void add(const BaselineUse& use) {
@@ -161,8 +173,52 @@ class JsonWriter {
         json_text_or_null(process.unchecked ? name(*process.unchecked) : ""), json_amount(process.leaked));
     stack("crash", process.crash);
     if (process.junk_pointer) put(R"(,"junk_pointer":"{}")", name(*process.junk_pointer));
+    memory("memory", process.memory);
+    if (process.profile) add(*process.profile);
     buffer_ += '}';
   }
+
+  void memory(std::string_view key, const std::optional<snapshot::Memory>& known) {
+    put(R"(,"{}":{})", key, known ? "{" : "null");
+    if (!known) return;
+    put(R"("allocator":{},"resident":{},"peak_resident":{})", json_text(known->allocator), known->resident(),
+        known->peak_resident);
+    for (const auto& [name, bytes] : memory_parts) put(R"(,"{}":{})", name, (*known).*bytes);
+    buffer_ += '}';
+  }
+
+  void add(const Profile& profile) {
+    put(R"(,"profile":{{"peak":{},"allocated":{},"timeline":{{"interval_ns":{},"bytes":[{}]}},"sites":[)",
+        json_amount(profile.total.at_peak), json_amount(profile.total.allocated), profile.timeline.interval,
+        fmt::join(profile.timeline.sizes, ","));
+    std::string_view separator = "\n";
+    for (const ProfiledSite& site : profile.sites) {
+      put(R"({}{{"id":"{}","allocator":"{}")", std::exchange(separator, ",\n"), to_string(site.id),
+          info(site.allocator).name);
+      stack("stack", site.stack);
+      close(site.tally);
+    }
+    if (profile.unlisted.allocated.blocks > 0) {
+      put(R"({}{{"id":null,"allocator":null,"stack":{{"frames":[],"truncated":true}})", separator);
+      close(profile.unlisted);
+    }
+    buffer_ += "]}";
+  }
+
+  void close(const snapshot::Tally& tally) {
+    put(R"(,"at_peak":{},"allocated":{},"temporary":{}}})", json_amount(tally.at_peak), json_amount(tally.allocated),
+        tally.temporary);
+  }
+
+  void add(const Resource& resource, std::optional<std::uint64_t> more = std::nullopt) {
+    open(resource);
+    put(R"("kind":"{}","count":{},"bytes":{},"what":{})", name(resource.kind), more.value_or(resource.amount.blocks),
+        resource.amount.bytes, json_text(resource.what));
+    if (more) put(R"(,"now":{})", resource.amount.blocks);
+    stack("stack", report_.stacks[resource.stack].addresses.empty() ? std::nullopt : std::optional(resource.stack));
+    buffer_ += '}';
+  }
+  void add(const ResourceGrowth& growth) { add(growth.now, growth.more); }
 
   void add(const Blocks& blocks) {
     buffer_ += '{';

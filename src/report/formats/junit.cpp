@@ -48,7 +48,7 @@ void write_junit(std::ostream& out, const Report& report) {
   for (std::size_t i = 0; i < report.processes.size(); ++i) {
     if (nothing_checked || fails_unchecked(report.processes[i])) unchecked.push_back(static_cast<ProcessIndex>(i));
   }
-  const std::size_t failures = report.leaks.size() + count_errors(report);
+  const std::size_t failures = count_findings(report);
   const std::string counts =
       fmt::format(R"(name="backtrack" tests="{}" failures="{}" errors="{}" time="0")",
                   std::max<std::size_t>(failures + unchecked.size(), 1), failures, unchecked.size());

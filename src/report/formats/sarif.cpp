@@ -71,6 +71,14 @@ Json sarif_rules() {
     const auto kind = static_cast<snapshot::HeapErrorKind>(i);
     rules.push_back(sarif_rule(name(kind), title(kind), heap_meanings[i]));
   }
+  constexpr std::array<std::string_view, static_cast<std::size_t>(snapshot::ResourceKind::last) + 1> resource_meanings{
+      "A descriptor was opened and never closed.", "A thread has ended, and was neither joined nor detached.",
+      "Memory was mapped and never unmapped, and no pointer leads to it."};
+  for (std::size_t i = 0; i < resource_meanings.size(); ++i) {
+    const auto kind = static_cast<snapshot::ResourceKind>(i);
+    rules.push_back(sarif_rule(name(kind), title(kind), resource_meanings[i]));
+  }
+  rules.push_back(sarif_rule("reachable", "Still reachable", "A block was never freed, though a pointer leads to it."));
   return rules;
 }
 

@@ -42,16 +42,26 @@ struct Moment {
   std::uint64_t time = 0;  ///< Nanoseconds since the Unix epoch.
   Amount leaked;
   Amount reachable;
+  std::optional<snapshot::Memory> memory;
+  Amount peak;  ///< Of the heap so far, if there is a profile.
+};
+
+struct ResourceGrowth {
+  Resource now;
+  std::uint64_t more = 0;
 };
 
 /// Differences are from the first moment to the last.
 struct Change {
   std::vector<Moment> moments;
-  std::vector<Growth> reachable;  ///< Most growth first.
+  std::vector<Growth> reachable;  ///< Most growth first. Mappings are among them.
   std::vector<Growth> leaks;      ///< Likewise.
-  Difference grown;               ///< The sum of `reachable`.
-  Difference leaked;              ///< The sum of `leaks`.
-  Difference net;                 ///< Of the whole heap, with the sites that shrank.
+  /// From a profile: what each site has allocated, freed since or not. Most blocks first.
+  std::vector<Growth> allocations;
+  std::vector<ResourceGrowth> resources;  ///< Most growth first.
+  Difference grown;                       ///< The sum of `reachable`.
+  Difference leaked;                      ///< The sum of `leaks`.
+  Difference net;                         ///< Of the whole heap, with the sites that shrank.
   /// The change is the command's output, as with `diff`, and not only a timeline for the viewers.
   bool is_subject = false;
 };

@@ -82,6 +82,7 @@ class IdMaker {
         entries[i].record->id = hash_of(i == 0 ? text : fmt::format("{}\n#{}", text, i + 1));
       }
     }
+    by_names_.clear();
   }
 
  private:
@@ -142,12 +143,22 @@ void assign_ids(Report& report) {
     maker.add(fmt::format("{} {}", name(kind), exact ? name(access) : "noticed"),
               {&error, {error.naming_stack(), error.allocated, error.freed}});
   }
+  for (Resource& resource : report.resources) maker.add(name(resource.kind), {&resource, {resource.stack}});
+  for (Reachable& record : report.kept) maker.add("kept", {&record, {record.blocks.stack}, record.blocks.alignment});
+  for (Reachable& record : report.mappings) maker.add("mapped", {&record, {record.blocks.stack}});
   if (report.reachable) {
     for (Reachable& record : *report.reachable) {
       maker.add("reachable", {&record, {record.blocks.stack}, record.blocks.alignment});
     }
   }
   maker.finish();
+
+  // A site has the same id in each process.
+  for (Process& process : report.processes) {
+    if (!process.profile) continue;
+    for (ProfiledSite& site : process.profile->sites) maker.add("profiled", {&site, {site.stack}});
+    maker.finish();
+  }
 }
 
 std::string to_string(Id id) { return fmt::format("{:016x}", static_cast<std::uint64_t>(id)); }
@@ -157,6 +168,7 @@ std::size_t unique_id_length(const Report& report) {
   const auto collect = [&](const Record& record) { ids.push_back(static_cast<std::uint64_t>(record.id)); };
   for_each_finding(report, collect);
   std::ranges::for_each(all_reachable(report), collect);
+  std::ranges::for_each(report.mappings, collect);
   std::ranges::sort(ids);
 
   int length = 6;

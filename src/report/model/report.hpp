@@ -135,6 +135,27 @@ struct Reachable : Record {
   std::vector<Holder> holders;  ///< Largest first.
 };
 
+/// Descriptors, threads or mappings that one stack made, and that were left.
+struct Resource : Record {
+  snapshot::ResourceKind kind = snapshot::ResourceKind::descriptor;
+  Amount amount;     ///< Its `blocks` is their number.
+  std::string what;  ///< Of the first.
+  StackId stack{};   ///< Empty if their making was not seen. They are then all of one `what`.
+};
+
+struct ProfiledSite : Record {
+  StackId stack{};
+  snapshot::Allocator allocator = snapshot::Allocator::malloc;
+  snapshot::Tally tally;
+};
+
+struct Profile {
+  snapshot::Tally total;
+  snapshot::Timeline timeline;
+  std::vector<ProfiledSite> sites;  ///< By their bytes at the peak, falling.
+  snapshot::Tally unlisted;         ///< Of the sites that are among the first by no measure.
+};
+
 /// Why an unchecked process does not fail the run.
 enum class Excuse : std::uint8_t { none, allowed, skipped, system_helper };
 
@@ -152,6 +173,8 @@ struct Process {
   std::optional<snapshot::Unchecked> unchecked;
   Excuse excuse = Excuse::none;
   Amount leaked;  ///< Without what is suppressed.
+  std::optional<snapshot::Memory> memory;
+  std::optional<Profile> profile;
 };
 
 /// The findings that do not fail the run.
@@ -159,6 +182,8 @@ struct Suppressed {
   std::vector<Leak> leaks;
   std::vector<BadFree> bad_frees;
   std::vector<HeapError> heap_errors;
+  std::vector<Resource> resources;
+  std::vector<Reachable> kept;
 };
 
 /// The findings of system helpers, summed up.
@@ -167,6 +192,7 @@ struct HelperFindings {
   Amount leaked;
   std::uint64_t bad_frees = 0;
   std::uint64_t heap_errors = 0;
+  std::uint64_t resources = 0;
 };
 
 /// A suppression rule, and what it hid.
@@ -177,11 +203,18 @@ struct RuleUse {
   Amount leaked;  ///< With what the blocks own.
   std::uint64_t bad_frees = 0;
   std::uint64_t heap_errors = 0;
+  std::uint64_t resources = 0;
+  Amount kept;
   bool printed = false;  ///< It was used in a process that did not say `print_suppressions=0`.
 };
 
+/// The kind of all reachable blocks that are findings.
+struct Kept {
+  friend auto operator<=>(const Kept&, const Kept&) = default;
+};
+
 /// A leak is identified by its allocator's family, since a compiler may turn malloc into calloc.
-using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind, HeapErrorType>;
+using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind, HeapErrorType, snapshot::ResourceKind, Kept>;
 
 /// One line of source that leaks or errs, reached in one way.
 struct BaselineEntry {
@@ -218,6 +251,9 @@ struct Report {
   std::vector<Leak> leaks;             ///< Largest first.
   std::vector<BadFree> bad_frees;      ///< In the order in which they were first seen.
   std::vector<HeapError> heap_errors;  ///< Likewise.
+  std::vector<Resource> resources;     ///< Most first.
+  bool fails_on_reachable = false;
+  std::vector<Reachable> kept;  ///< With that, the reachable blocks that count. Largest first.
   std::optional<snapshot::GuardCoverage> guarded;
   Suppressed suppressed;
   HelperFindings helpers;
@@ -226,6 +262,7 @@ struct Report {
   std::optional<std::vector<BaselineEntry>> new_baseline;  ///< If one was asked for.
   std::optional<std::vector<Reachable>> reachable;         ///< Largest first, if they were asked for.
   std::vector<Reachable> unlisted_reachable;               ///< The same, if they were named only for a viewer.
+  std::vector<Reachable> mappings;  ///< The program's own, by their resident bytes, if reachable blocks were named.
   std::shared_ptr<const Change> change;  ///< Since earlier snapshots of the one process, if there are any.
   std::vector<Note> notes;
   Stacks stacks;
@@ -238,9 +275,15 @@ void for_each_finding(auto& findings, auto&& visit) {
   std::ranges::for_each(findings.leaks, visit);
   std::ranges::for_each(findings.bad_frees, visit);
   std::ranges::for_each(findings.heap_errors, visit);
+  std::ranges::for_each(findings.resources, visit);
+  std::ranges::for_each(findings.kept, visit);
 }
 
-inline std::size_t count_errors(const Report& report) { return report.bad_frees.size() + report.heap_errors.size(); }
+inline std::size_t count_findings(const Report& report) {
+  std::size_t count = 0;
+  for_each_finding(report, [&](const Record& /*record*/) { ++count; });
+  return count;
+}
 
 inline const std::vector<Reachable>& all_reachable(const Report& report) {
   return report.reachable ? *report.reachable : report.unlisted_reachable;

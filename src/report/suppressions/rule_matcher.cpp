@@ -104,11 +104,11 @@ std::optional<std::size_t> RuleMatcher::find_lsan(const std::string& name) {
 }
 
 std::optional<std::size_t> RuleMatcher::find_lsan(const RuleTarget& target) {
-  const auto* allocator = std::get_if<snapshot::Allocator>(&target.callee);
-  if (allocator == nullptr || target.accessed) return std::nullopt;
-  const std::string symbol(info(*allocator).symbol);
-  if (const auto rule = find_lsan(symbols::demangle(symbol, symbols::SymbolKind::function).value_or(symbol))) {
-    return rule;
+  if (target.accessed || std::holds_alternative<snapshot::Deallocator>(target.callee)) return std::nullopt;
+  if (const auto* allocator = std::get_if<snapshot::Allocator>(&target.callee)) {
+    const std::string symbol(info(*allocator).symbol);
+    if (const auto rule = find_lsan(symbols::demangle(symbol, symbols::SymbolKind::function).value_or(symbol)))
+      return rule;
   }
   for (const AddressId id : (*stacks_)[target.stack].addresses) {
     const ReturnAddress& address = (*stacks_)[id];
@@ -184,11 +184,12 @@ std::optional<std::size_t> RuleMatcher::find_valgrind(const RuleTarget& target) 
   const bool is_free = std::holds_alternative<snapshot::Deallocator>(target.callee);
   const auto applies = [&](const ValgrindPattern& pattern) {
     if (target.accessed) return pattern.accesses;
+    if (target.reachable) return pattern.reachable;
     return is_free ? pattern.frees : target.owned ? pattern.owned : pattern.leaders;
   };
   std::vector<ValgrindFrame> callers = valgrind_frames(target.stack);
   if (std::holds_alternative<NoCallee>(target.callee)) {
-    if (callers.empty()) return std::nullopt;
+    if (callers.empty() || !target.accessed) return std::nullopt;
     ValgrindFrame& access = callers.front();
     access.is_access_in_libc = file_name(access.path).starts_with("libc.so");
     if (access.is_access_in_libc) access.real_path = replacements;

@@ -19,9 +19,10 @@ using NoCallee = std::monostate;
 /// The part of a finding that rules are matched against.
 struct RuleTarget {
   StackId stack{};
-  /// What the stack's first frame called: nothing for a bad access.
+  /// What the stack's first frame called: nothing for a bad access or a resource.
   std::variant<snapshot::Allocator, snapshot::Deallocator, NoCallee> callee;
   bool owned = false;
+  bool reachable = false;
   bool accessed = false;  ///< It is a heap error. If the access was not caught, the stack is the block's.
 
   friend auto operator<=>(const RuleTarget&, const RuleTarget&) = default;
@@ -34,12 +35,12 @@ class RuleMatcher {
 
   /// The position of a rule that hides it. As in LeakSanitizer, the innermost frame that matches decides.
   std::optional<std::size_t> find(const RuleTarget& target);
+  std::optional<std::size_t> find_lsan(const std::string& name);
 
  private:
   struct ValgrindFrame;
 
   std::optional<std::size_t> find_lsan(const RuleTarget& target);
-  std::optional<std::size_t> find_lsan(const std::string& name);
   std::optional<std::size_t> find_valgrind(const RuleTarget& target);
   std::vector<ValgrindFrame> valgrind_frames(StackId id);
   static bool fits(const FramePattern& pattern, const ValgrindFrame& frame);

@@ -56,8 +56,8 @@ std::vector<std::string> valgrind_entry(const std::string& name, std::vector<std
   return lines;
 }
 
-std::string lsan_line(const std::vector<Call>& calls, snapshot::Allocator allocator) {
-  if (calls.empty()) return fmt::format("leak:{}", info(allocator).name);
+std::string lsan_line(const std::vector<Call>& calls, std::string_view without_stack) {
+  if (calls.empty()) return fmt::format("leak:{}", without_stack);
   const Call call = std::ranges::max(calls, {}, &Call::origin);
   if (call.frame->function.empty())
     return call.module.empty() ? "leak:*" : "leak:/" + as_glob(file_name(call.module)) + '$';
@@ -66,19 +66,32 @@ std::string lsan_line(const std::vector<Call>& calls, snapshot::Allocator alloca
   return fmt::format("leak:{}{}$", function.find('<') == std::string::npos ? "^" : "", as_glob(function));
 }
 
+std::vector<std::string> rule_for_blocks(const std::string& name, const Blocks& blocks, std::string_view leak_kinds,
+                                         Calls& calls, RuleFormat format) {
+  const std::vector<Call> kept = calls_for_rule(calls, blocks.stack);
+  const snapshot::Allocator allocator = blocks.allocator;
+  if (format == RuleFormat::lsan) return {lsan_line(kept, info(allocator).name)};
+  // valgrind's versions differ in where the stack of these begins.
+  using enum snapshot::Allocator;
+  const bool direct = allocator == malloc || allocator == calloc || info(allocator).family != snapshot::Family::malloc;
+  return valgrind_entry(name,
+                        {"Memcheck:Leak", fmt::format("match-leak-kinds: {}", leak_kinds),
+                         direct || kept.empty() ? fmt::format("fun:{}", info(allocator).symbol) : "..."},
+                        kept);
+}
+
 }  // namespace
 
 std::vector<std::string> rule_for(const Leak& leak, Calls& calls, RuleFormat format) {
-  const std::vector<Call> kept = calls_for_rule(calls, leak.blocks.stack);
-  if (format == RuleFormat::lsan) return {lsan_line(kept, leak.blocks.allocator)};
-  // valgrind's versions differ in where the stack of these begins.
-  using enum snapshot::Allocator;
-  const snapshot::Allocator allocator = leak.blocks.allocator;
-  const bool direct = allocator == malloc || allocator == calloc || info(allocator).family != snapshot::Family::malloc;
-  return valgrind_entry("leak " + to_string(leak.id),
-                        {"Memcheck:Leak", "match-leak-kinds: definite",
-                         direct || kept.empty() ? fmt::format("fun:{}", info(allocator).symbol) : "..."},
-                        kept);
+  return rule_for_blocks("leak " + to_string(leak.id), leak.blocks, "definite", calls, format);
+}
+
+std::vector<std::string> rule_for(const Reachable& kept, Calls& calls, RuleFormat format) {
+  return rule_for_blocks("reachable " + to_string(kept.id), kept.blocks, "reachable,possible", calls, format);
+}
+
+std::vector<std::string> rule_for(const Resource& resource, Calls& calls) {
+  return {lsan_line(calls_for_rule(calls, resource.stack), '^' + as_glob(resource.what) + '$')};
 }
 
 std::vector<std::string> rule_for(const BadFree& bad, Calls& calls) {

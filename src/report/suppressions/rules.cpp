@@ -45,7 +45,7 @@ class ValgrindEntryReader {
     rule_.name = lines_.text();
     const bool has_kind = advance();
     const std::string_view kind = memcheck_kind(has_kind);
-    pattern_.leaders = pattern_.owned = kind == "Leak";
+    pattern_.leaders = pattern_.owned = pattern_.reachable = kind == "Leak";
     pattern_.frees = kind == "Free";
     pattern_.accesses = kind.starts_with("Addr");
     try {
@@ -71,7 +71,8 @@ class ValgrindEntryReader {
     if (std::ranges::all_of(pattern_.frames, [](const FramePattern& frame) { return frame.glob.empty(); })) {
       lines_.fail_at(rule_.line, "this entry has no 'fun:', 'obj:' or 'src:' line");
     }
-    if (!pattern_.leaders && !pattern_.owned && !pattern_.frees && !pattern_.accesses) return std::nullopt;
+    if (!pattern_.leaders && !pattern_.owned && !pattern_.reachable && !pattern_.frees && !pattern_.accesses)
+      return std::nullopt;
     rule_.pattern = std::move(pattern_);
     return std::move(rule_);
   }
@@ -102,15 +103,17 @@ class ValgrindEntryReader {
   }
 
   void read_leak_kinds(std::string_view list) {
-    pattern_.leaders = pattern_.owned = false;
+    pattern_.leaders = pattern_.owned = pattern_.reachable = false;
     for (const std::string_view kind : comma_separated(list)) {
       const bool leaders = kind == "definite" || kind == "all";
       const bool owned = kind == "indirect" || kind == "all";
-      if (!leaders && !owned && kind != "possible" && kind != "reachable" && kind != "none") {
+      const bool reachable = kind == "possible" || kind == "reachable" || kind == "all";
+      if (!leaders && !owned && !reachable && kind != "none") {
         lines_.expected("definite, indirect, possible, reachable, all or none");
       }
       pattern_.leaders |= leaders;
       pattern_.owned |= owned;
+      pattern_.reachable |= reachable;
     }
   }
 

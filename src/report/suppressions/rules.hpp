@@ -23,8 +23,9 @@ struct FramePattern {
 
 /// Hides a finding if its stack, from the allocator itself outward, starts with these frames.
 struct ValgrindPattern {
-  bool leaders = false;  ///< valgrind's "definitely lost".
-  bool owned = false;    ///< valgrind's "indirectly lost".
+  bool leaders = false;    ///< valgrind's "definitely lost".
+  bool owned = false;      ///< valgrind's "indirectly lost".
+  bool reachable = false;  ///< valgrind's "still reachable" and "possibly lost".
   bool frees = false;
   bool accesses = false;  ///< Of any width.
   std::vector<FramePattern> frames;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "os/range.hpp"
 #include "report/words.hpp"
 
 namespace bt::report {
@@ -81,10 +82,31 @@ std::string_view advice_on(const HeapError& error, bool run_had_guards) {
   if (error.type.exact) return {};
   if (error.type.kind == snapshot::HeapErrorKind::underflow)
     return "The write itself was not seen. Even with --guard, only a canary lies just before a block.";
+  constexpr std::uint64_t usual_alignment = 16;
+  const bool is_in_gap = static_cast<std::uint64_t>(error.offset) < os::align_up(error.size, usual_alignment) &&
+                         error.type.kind == snapshot::HeapErrorKind::overflow;
+  if (error.guarded && asks_for_alignment(error.allocator))
+    return "The write itself was not seen, since the block's alignment leaves a gap before its guard page.";
   if (error.guarded)
     return "The write itself was not seen, since it fell short of the guard page. --guard-alignment 1 closes that gap.";
-  return run_had_guards ? "The write itself was not seen, since --guard did not choose this block."
-                        : "The write itself was not seen. --guard catches it.";
+  if (run_had_guards) return "The write itself was not seen, since --guard did not choose this block.";
+  return is_in_gap ? "The write itself was not seen. --guard --guard-alignment 1 catches it."
+                   : "The write itself was not seen. --guard catches it.";
+}
+
+std::string_view title(snapshot::ResourceKind kind) {
+  constexpr std::array<std::string_view, 3> titles{"Left open", "Never joined", "Lost mapping"};
+  return titles[static_cast<std::size_t>(kind)];
+}
+
+std::string describe(const Resource& resource) {
+  const auto [bytes, count] = resource.amount;
+  const std::string what = resource.kind == snapshot::ResourceKind::thread ? '"' + resource.what + '"' : resource.what;
+  const std::string size = resource.kind == snapshot::ResourceKind::thread
+                               ? ", with " + rounded_size(bytes) + " of stack"
+                           : bytes > 0 ? " of " + in_bytes(bytes)
+                                       : "";
+  return fmt::format("{}{} ({}{})", counted(count, name(resource.kind)), size, count > 1 ? "the first: " : "", what);
 }
 
 std::string describe(snapshot::Junk pointer) {

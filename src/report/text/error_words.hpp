@@ -22,6 +22,12 @@ std::string describe(const HeapError& error);
 /// How to catch the write behind damage that was only noticed. Empty for an exact error.
 std::string_view advice_on(const HeapError& error, bool run_had_guards);
 
+/// `Descriptor left open`.
+std::string_view title(snapshot::ResourceKind kind);
+
+/// `3 descriptors, such as /dev/null`.
+std::string describe(const Resource& resource);
+
 /// `a pointer read from unwritten heap memory`.
 std::string describe(snapshot::Junk pointer);
 

@@ -158,15 +158,29 @@ void FindingsWriter::write_owned_in_full(const Leak& leak) {
   }
 }
 
-void FindingsWriter::write_errors(const auto& records, std::string_view more) {
+void FindingsWriter::write_all(const auto& records, std::string_view more) {
   const std::size_t shown = limit_findings(records.size(), most_records);
-  for (const auto& error : std::span(records).first(shown)) write(error);
+  for (const auto& record : std::span(records).first(shown)) write(record);
   if (shown < records.size()) write_left_out(counted(records.size() - shown, more));
 }
 
-void FindingsWriter::write_errors() {
-  write_errors(report_->bad_frees, "more bad free");
-  write_errors(report_->heap_errors, "more heap error");
+void FindingsWriter::write_others() {
+  write_all(report_->kept, "more reachable record");
+  write_all(report_->resources, "more resource record");
+  write_all(report_->bad_frees, "more bad free");
+  write_all(report_->heap_errors, "more heap error");
+}
+
+void FindingsWriter::write(const Resource& resource) {
+  write_heading(title(resource.kind), Tone::bad, resource, describe(resource));
+  page_->table(stack_indent, stacks_.of(resource.stack, StackUse::call));
+  write_processes(resource.processes);
+  if (style_.rule_format) write_rule(rule_for(resource, stacks_.calls()));
+}
+
+void FindingsWriter::write(const Reachable& kept) {
+  write_held("Still reachable", Tone::bad, kept);
+  if (style_.rule_format) write_rule(rule_for(kept, stacks_.calls(), *style_.rule_format));
 }
 
 void FindingsWriter::write(const HeapError& error) {
@@ -180,9 +194,11 @@ void FindingsWriter::write(const HeapError& error) {
   if (error.freed) add_labelled(table, "freed", stacks_.of(*error.freed, StackUse::first_free));
   add_labelled(table, "allocated", stacks_.of(error.allocated.value(), StackUse::call));
   if (!error.type.exact) {
-    add_labelled(table, "noticed",
-                 error.stack ? stacks_.of(*error.stack, StackUse::call)
-                             : std::vector<Row>{{{"(when the whole heap was checked)", Tone::faint}}});
+    if (error.stack) {
+      add_labelled(table, "noticed", stacks_.of(*error.stack, StackUse::call));
+    } else {
+      table.push_back({{"noticed"}, {"(when the whole heap was checked)", Tone::faint}});
+    }
     add_thread(table, error);
   }
   page_->table(label_indent, table);
@@ -213,16 +229,15 @@ void FindingsWriter::write_reachable() {
   if (!report_->reachable) return;
   const std::vector<Reachable>& records = *report_->reachable;
   const std::size_t shown = style_.limit(records.size(), most_records);
-  for (const Reachable& record : std::span(records).first(shown)) write(record);
+  for (const Reachable& record : std::span(records).first(shown)) write_held("Reachable", Tone::good, record);
   if (shown == records.size()) return;
   const Amount rest = sum_of(records, shown, [](const Reachable& record) { return record.blocks.amount; });
   write_left_out(counted(records.size() - shown, "more reachable record") + ", with " + in_words(rest));
 }
 
-void FindingsWriter::write(const Reachable& record) {
+void FindingsWriter::write_held(std::string_view title, Tone tone, const Reachable& record) {
   const std::string label = stacks_.provenance(record.blocks.stack).label;
-  write_heading("Reachable", Tone::good, record,
-                in_words(record.blocks.amount) + (label.empty() ? "" : " from " + label));
+  write_heading(title, tone, record, in_words(record.blocks.amount) + (label.empty() ? "" : " from " + label));
   page_->table(stack_indent, stacks_.of(record.blocks.stack, StackUse::call));
 
   const std::vector<Holder>& holders = record.holders;

@@ -18,7 +18,8 @@ class FindingsWriter {
   FindingsWriter(Page& page, const Report& report, const TextStyle& style);
 
   void write_leaks();
-  void write_errors();
+  /// All findings but the leaks.
+  void write_others();
   void write_reachable();
   void write_crashes();
 
@@ -26,10 +27,14 @@ class FindingsWriter {
   void write(const BadFree& bad);
   void write(const HeapError& error);
 
+  void write(const Resource& resource);
+  /// As a finding.
+  void write(const Reachable& kept);
+
  private:
-  void write(const Reachable& record);
+  void write_held(std::string_view title, Tone tone, const Reachable& record);
   void write_heading(std::string_view title, Tone tone, const Record& record, const std::string& text);
-  void write_errors(const auto& records, std::string_view more);
+  void write_all(const auto& records, std::string_view more);
   void write_owned(const Leak& leak);
   void write_owned_in_full(const Leak& leak);
   void write_processes(std::span<const ProcessIndex> processes);

@@ -104,6 +104,7 @@ void write_helpers(Page& page, const Report& report) {
   if (findings.leaked.blocks > 0) amounts.push_back(in_words(findings.leaked) + " leaked");
   if (findings.bad_frees > 0) amounts.push_back(counted(findings.bad_frees, "bad free"));
   if (findings.heap_errors > 0) amounts.push_back(counted(findings.heap_errors, "heap error"));
+  if (findings.resources > 0) amounts.push_back(counted(findings.resources, "resource") + " left");
   std::vector<std::string> parts;
   if (!amounts.empty()) {
     parts.push_back(fmt::format("{} ({})", fmt::join(amounts, " and "), list_programs(report, findings.processes)));

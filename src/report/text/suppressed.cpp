@@ -13,8 +13,13 @@ namespace bt::report {
 namespace {
 
 std::string what_it_hid(const RuleUse& use) {
-  if (use.heap_errors > 0) return counted(use.heap_errors, "heap error");
-  return use.bad_frees > 0 ? counted(use.bad_frees, "bad free") : in_words(use.leaked);
+  std::vector<std::string> parts;
+  if (use.leaked.blocks > 0) parts.push_back(in_words(use.leaked));
+  if (use.kept.blocks > 0) parts.push_back(in_words(use.kept) + " still reachable");
+  if (use.bad_frees > 0) parts.push_back(counted(use.bad_frees, "bad free"));
+  if (use.heap_errors > 0) parts.push_back(counted(use.heap_errors, "heap error"));
+  if (use.resources > 0) parts.push_back(counted(use.resources, "resource"));
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 Span file_and_line(const std::string& file, std::uint32_t line) {
@@ -35,8 +40,7 @@ void write_rule_uses(Page& page, const Report& report, const TextStyle& style) {
   std::vector<Row> unused;
   for (const RuleUse& use : report.rules) {
     if (use.printed) used.push_back({{what_it_hid(use)}, file_and_line(use.file, use.line), {use.name}});
-    if (use.leaked.blocks + use.bad_frees + use.heap_errors == 0)
-      unused.push_back({file_and_line(use.file, use.line), {use.name}});
+    if (what_it_hid(use).empty()) unused.push_back({file_and_line(use.file, use.line), {use.name}});
   }
   write_section(page, "Suppressions used:", used);
   if (style.unused_rules) write_section(page, "Suppressions not used:", unused);

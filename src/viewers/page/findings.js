@@ -74,7 +74,7 @@ function blocksFinding(record, measure, open) {
     titled('Owns', pagedList('div', record.owns ?? [], owned))), open);
 }
 
-/** A bad free or a heap error. `stacks` has a title and a stack, or null, for each thing that happened. */
+/** A bad free, a heap error or a resource. `stacks` has a title and a stack, or null, for each thing that happened. */
 function errorFinding(error, site, stacks, open) {
   const summary = element('summary', element('span.size', error.title), siteCells(site));
   return disclosure('finding.leaked', summary, () => element('div.body',
@@ -97,9 +97,12 @@ const findingKinds = (() => {
   const newLeaks = { label: 'New leaks', records: report.change?.leaks, render: ofBlocks('leaked') };
   const badFrees = { label: 'Bad frees', records: report.badFrees, render: badFreeFinding };
   const heapErrors = { label: 'Heap errors', records: report.heapErrors, render: heapErrorFinding };
+  const resources = { label: 'Resources', records: report.resources,
+                      render: (left, open) => errorFinding(left, left.stack, [['Made', left.stack]], open) };
+  const kept = { label: 'Still reachable', records: report.kept, render: ofBlocks('leaked') };
   const reachable = { label: 'Reachable', records: report.held, render: ofBlocks('reachable') };
-  const kinds = report.isDiff ? { growth, newLeaks, heapErrors, leaks, badFrees, reachable }
-                              : { heapErrors, leaks, badFrees, growth, reachable };
+  const kinds = report.isDiff ? { growth, newLeaks, heapErrors, leaks, badFrees, resources, reachable }
+                              : { heapErrors, leaks, badFrees, resources, kept, growth, reachable };
   return Object.fromEntries(Object.entries(kinds).filter(([, kind]) => kind.records?.length > 0));
 })();
 

@@ -35,6 +35,7 @@ function showSummary() {
     (checked || badFrees > 0) &&
       total('Bad frees', grouped(badFrees), badFrees > 0 ? 'see the findings' : 'none seen', badFrees > 0 ? 'leaked' : 'clean'),
     report.heapErrors.length > 0 && total('Heap errors', grouped(report.heapErrors.length), 'see the findings', 'leaked'),
+    report.resources.length > 0 && total('Resources left', grouped(report.resources.length), 'see the findings', 'leaked'),
     suppressed.blocks > 0 && total('Suppressed', size(suppressed.bytes), `in ${counted(suppressed.blocks, 'block')}`, ''),
   ]);
   appendPaged(byId('notes'), report.notes, note => element('li', note), 4);

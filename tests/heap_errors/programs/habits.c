@@ -15,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "check.h"
 
@@ -54,6 +55,22 @@ static void discard_pages(void) {
   char* block = memset(valloc(1000000), 1, 1000000);
   CHECK(madvise(block, 1000000, MADV_DONTNEED) == 0);
   free(block);
+}
+
+static void wipe_on_fork(void) {
+  char* secret = valloc(4096);
+  char* generation = valloc(4096 + 64);
+  CHECK(madvise(secret, 4096, MADV_WIPEONFORK) == 0 && madvise(generation, 4096 + 64, MADV_WIPEONFORK) == 0);
+  free(secret);
+  if (fork() == 0) _exit(generation[4096]++);
+  wait(NULL);
+  kept[0] = generation;
+}
+
+static void limit_own_address_space(void) {
+  for (int i = 0; i < 8; i++) free(malloc(30 << 20));
+  CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){200 << 20, 200 << 20}) == 0);
+  CHECK((kept[0] = malloc(100 << 20)) != NULL);
 }
 
 static void reserve_blocks(void) {
@@ -124,6 +141,8 @@ int main(int argc, char** argv) {
   HABIT(protect_blocks);
   HABIT(handle_own_fault);
   HABIT(discard_pages);
+  HABIT(wipe_on_fork);
+  HABIT(limit_own_address_space);
   HABIT(reserve_blocks);
   HABIT(use_what_is_usable);
   HABIT(print_fill);

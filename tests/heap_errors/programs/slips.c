@@ -66,6 +66,11 @@ static void read_freed(void) {
   load(kept + offset);
 }
 
+static void read_and_write_freed(void) {
+  read_freed();
+  store(kept);
+}
+
 static void read_after_realloc(void) {
   char* old = make();
   kept = realloc(old, size - 1);
@@ -231,6 +236,7 @@ int main(int argc, char** argv) {
   SLIP(write_freed_and_reuse);
   SLIP(write_freed_and_trim);
   SLIP(read_freed);
+  SLIP(read_and_write_freed);
   SLIP(read_after_realloc);
   SLIP(measure_freed_string);
   SLIP(smash_neighbours);
