@@ -34,27 +34,11 @@ enum class Delete : std::uint8_t {
 constexpr const char* symbol_of(Delete form) { return delete_symbols[static_cast<std::size_t>(form)]; }
 constexpr const char* symbol_of(Allocator form) { return info(form).symbol.data(); }
 
-/// A C program's plugin may have brought the C++ library in late, so this search holds the loader's lock.
-void* find_next_operator(const char* symbol) {
-  struct Search {
-    const char* symbol;
-    void* found;
-  } search{symbol, nullptr};
-  dl_iterate_phdr(
-      [](dl_phdr_info* /*image*/, std::size_t /*size*/, void* erased) {
-        auto& wanted = *static_cast<Search*>(erased);
-        wanted.found = glibc::next_definition(wanted.symbol).address();
-        return 1;
-      },
-      &search);
-  return search.found;
-}
-
 /// Null if the program has its C++ library linked in statically, and did not export this form.
 template <auto Form, class Function>
 Function* next_operator() {
   static constinit std::atomic<void*> next = nullptr;
-  if (next == nullptr) next = find_next_operator(symbol_of(Form));
+  if (next == nullptr) next = glibc::next_definition_under_lock(symbol_of(Form)).address();
   return reinterpret_cast<Function*>(next.load());
 }
 

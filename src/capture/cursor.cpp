@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "capture/expression.hpp"
+#include "capture/generated_code.hpp"
 #include "os/glibc/frames.hpp"
 #include "os/glibc/loader.hpp"
 
@@ -14,7 +15,14 @@ Step Cursor::step() {
   if (os::glibc::is_context_bottom(registers_.pc())) return Step::finished;
   const std::optional<Image> image = Image::containing(registers_.pc() - 1);
   const std::optional<Row> row = image ? find_row(*image, registers_.pc() - 1) : std::nullopt;
-  return row ? step_by(*image, *row) : step_by_frame_pointer();
+  return row ? step_by(*image, *row) : step_in_generated_code();
+}
+
+[[gnu::noinline]] Step Cursor::step_in_generated_code() {
+  const Address instruction = registers_.pc() - 1;
+  const std::optional<RegisteredEntry> entry = generated_code->find(instruction);
+  const std::optional<Row> row = entry ? read_row(entry->image(), entry->description, instruction) : std::nullopt;
+  return row ? step_by(entry->image(), *row) : step_by_frame_pointer();
 }
 
 Step Cursor::step_by(const Image& image, const Row& row) {

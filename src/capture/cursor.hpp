@@ -30,6 +30,7 @@ class Cursor {
   Address function_left() const { return function_left_; }
 
  private:
+  Step step_in_generated_code();
   Step step_by_frame_pointer();
 
   os::cpu::Registers registers_;

@@ -109,6 +109,26 @@ std::optional<CommonEntry> read_common_entry(ByteReader reader) {
   return reader.failed() || data.failed() ? std::nullopt : std::optional(common);
 }
 
+/// One function's description: DWARF's FDE.
+struct FunctionEntry {
+  CommonEntry common;
+  Address origin = 0;
+  Range code;
+  Bytes instructions;
+};
+
+std::optional<FunctionEntry> read_function_entry(const Image& image, Address address) {
+  ByteReader reader = entry_at(image, address);
+  const Address origin = reader.address();
+  const std::optional<CommonEntry> common = read_common_entry(entry_at(image, origin - reader.fixed<std::uint32_t>()));
+  if (!common) return std::nullopt;
+  const Address begin = read_pointer(reader, common->pointer_encoding);
+  const Address end = begin + read_pointer(reader, common->pointer_encoding & 0x0f);
+  if (common->has_augmentation_data) reader.bytes(reader.uleb128());
+  if (reader.failed() || end < begin) return std::nullopt;
+  return FunctionEntry{*common, origin, {begin, end}, reader.rest()};
+}
+
 /// Runs call-frame instructions into a row, until they speak of code past the target.
 class RowBuilder {
  public:
@@ -271,23 +291,23 @@ Bytes Row::expression(const Image& image, const Recovery& recovery) const {
   return reader.bytes(reader.uleb128());
 }
 
-std::optional<Row> find_row(const Image& image, Address instruction) {
-  ByteReader description = entry_at(image, find_description(image, instruction));
-  const Address origin = description.address();
-  const std::optional<CommonEntry> common =
-      read_common_entry(entry_at(image, origin - description.fixed<std::uint32_t>()));
-  if (!common) return std::nullopt;
-
-  Row row{.function = read_pointer(description, common->pointer_encoding),
-          .origin = origin,
-          .signal_frame = common->signal_frame};
-  const std::size_t size = read_pointer(description, common->pointer_encoding & 0x0f);
-  if (common->has_augmentation_data) description.bytes(description.uleb128());
-  if (description.failed() || instruction - row.function >= size) return std::nullopt;
-
-  RowBuilder builder(row, *common, instruction);
-  if (!builder.run(common->instructions) || !builder.run(description.rest())) return std::nullopt;
+std::optional<Row> read_row(const Image& image, Address description, Address instruction) {
+  const std::optional<FunctionEntry> function = read_function_entry(image, description);
+  if (!function || !function->code.contains(instruction)) return std::nullopt;
+  const CommonEntry& common = function->common;
+  Row row{.function = function->code.begin, .origin = function->origin, .signal_frame = common.signal_frame};
+  RowBuilder builder(row, common, instruction);
+  if (!builder.run(common.instructions) || !builder.run(function->instructions)) return std::nullopt;
   return row;
+}
+
+std::optional<Row> find_row(const Image& image, Address instruction) {
+  return read_row(image, find_description(image, instruction), instruction);
+}
+
+Range described_code(const Image& image, Address description) {
+  const std::optional<FunctionEntry> function = read_function_entry(image, description);
+  return function ? function->code : Range{};
 }
 
 }  // namespace bt::capture

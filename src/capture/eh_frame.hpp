@@ -43,4 +43,10 @@ struct Row {
 /// Nothing if the tables do not cover `instruction`, or make no sense.
 std::optional<Row> find_row(const Image& image, Address instruction);
 
+/// The same, from the FDE at `description`.
+std::optional<Row> read_row(const Image& image, Address description, Address instruction);
+
+/// The code that the FDE at `description` is for. Empty if it makes no sense.
+Range described_code(const Image& image, Address description);
+
 }  // namespace bt::capture

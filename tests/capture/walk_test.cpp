@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "capture/generated_code.hpp"
+#include "capture/generated_function.hpp"
 #include "capture/libunwind.hpp"
 #include "capture/maze.hpp"
 #include "capture/recorder.hpp"
@@ -109,6 +111,32 @@ TEST_CASE("code with no unwind tables is walked by its frame pointer") {
   const Frames without = frames_through(call_without_tables);
   CHECK(!without.truncated);
   CHECK(without.addresses.size() == frames_through(call_from_rbx_frame).addresses.size());
+}
+
+TEST_CASE("generated code is walked by the table or the single entry that was registered, and only until it is not") {
+  const auto is_walked = [](const test::GeneratedFunction& function) {
+    // With no optimisation, the call operator has a frame of its own.
+    const std::size_t expected = frames_through(call_from_rbx_frame).addresses.size() + 1;
+    const Frames frames = frames_through(function);
+    return !frames.truncated && frames.addresses.size() == expected;
+  };
+  const test::GeneratedFunction small(1);
+  const test::GeneratedFunction large(13);
+  CHECK_FALSE(is_walked(small));
+  generated_code->add(os::address_of(small.table()));
+  generated_code->add(os::address_of(large.description()));
+  CHECK(is_walked(small));
+  CHECK(is_walked(large));
+  generated_code->remove(os::address_of(small.table()));
+  CHECK_FALSE(is_walked(small));
+  CHECK(is_walked(large));
+
+  // A table that was dropped without a word is not read, and nor is one that was never there.
+  ::mprotect(large.table(), 1, PROT_NONE);
+  CHECK_FALSE(is_walked(large));
+  generated_code->remove(os::address_of(large.description()));
+  generated_code->add(0);
+  CHECK_FALSE(generated_code->find(0));
 }
 
 TEST_CASE("a wrong rule ends the trace, and not the program") {

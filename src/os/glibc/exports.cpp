@@ -130,4 +130,19 @@ Definition next_definition(const char* name) {
   return first.image != own_image() ? first : Definition{};
 }
 
+Definition next_definition_under_lock(const char* name) {
+  struct Search {
+    const char* name;
+    Definition found;
+  } search{name, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* /*image*/, std::size_t /*size*/, void* erased) {
+        auto& wanted = *static_cast<Search*>(erased);
+        wanted.found = next_definition(wanted.name);
+        return 1;
+      },
+      &search);
+  return search.found;
+}
+
 }  // namespace bt::os::glibc

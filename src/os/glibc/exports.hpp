@@ -68,6 +68,9 @@ Definition find_definition(const char* name, const link_map* image = first_image
 /// The one that the program would use without us.
 Definition next_definition(const char* name);
 
+/// The same with the loader's lock held, for a library that a plugin may have brought in late.
+Definition next_definition_under_lock(const char* name);
+
 /// A function of the C library that we stand in front of, looked up when it is first needed.
 template <class Function>
 class Next {
