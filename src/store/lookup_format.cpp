@@ -19,7 +19,8 @@ namespace query_field { enum : Tag { build_id = 1, by_atos, code, data }; }
 namespace reply_field { enum : Tag { detail = 1, chain, variable, lost, warning, unreachable }; }
 namespace chain_field { enum : Tag { location = 1 }; }
 namespace location_field {
-enum : Tag { function = 1, linkage_name, file, line, column, inlined, discriminator, scope_length, start };
+enum : Tag { function = 1, linkage_name, file, line, column, inlined, discriminator, scope_length, start,
+             swift_name, lacks_demangler };
 }
 namespace variable_field { enum : Tag { name = 1, start, size }; }
 // clang-format on
@@ -124,6 +125,8 @@ void write_location(pbf_writer& out, const symbols::Location& location) {
   out.add_uint32(location_field::discriminator, location.discriminator);
   out.add_uint32(location_field::scope_length, location.scope_length);
   out.add_uint64(location_field::start, location.start);
+  if (!location.swift_name.empty()) out.add_bytes(location_field::swift_name, location.swift_name);
+  if (location.lacks_demangler) out.add_bool(location_field::lacks_demangler, true);
 }
 
 symbols::Location read_location(std::string_view bytes) {
@@ -138,6 +141,8 @@ symbols::Location read_location(std::string_view bytes) {
     if (field.tag() == location_field::discriminator) location.discriminator = field.small_number();
     if (field.tag() == location_field::scope_length) location.scope_length = field.small_number();
     if (field.tag() == location_field::start) location.start = field.number();
+    if (field.tag() == location_field::swift_name) location.swift_name = field.text();
+    if (field.tag() == location_field::lacks_demangler) location.lacks_demangler = field.number() != 0;
   }
   if (location.scope_length > location.linkage_name.size()) throw symbols::Error("a name is shorter than its scope");
   return location;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "symbols/demangle.hpp"
+#include "symbols/swift.hpp"
 
 namespace bt::symbols {
 
@@ -25,10 +26,8 @@ DebugInfo::DebugInfo(ModuleFiles files, bool incomplete, Problems& problems) : f
   if (best.has_dwarf()) {
     if (incomplete) build_.detail = Detail::some_lines;
     try {
-      std::unique_ptr<dwarf::Image> image = best.dwarf_image();
-      if (files_.alone) image->confine();
-      dwarf_.emplace(std::move(image), files_.supplement ? files_.supplement->dwarf_image() : nullptr,
-                     best.code_ranges());
+      dwarf_.emplace(best.dwarf_image(), files_.supplement ? files_.supplement->dwarf_image() : nullptr,
+                     best.code_ranges(), files_.split_directories);
       dwarf_size_ = best.dwarf_size();
     } catch (const Error& error) {
       build_.detail = Detail::symbols;
@@ -63,8 +62,12 @@ Name DebugInfo::name_of(Dwarf_Die function) {
     if (is_new) demangles->second = demangle(linkage, SymbolKind::function).has_value();
     return {linkage, demangles->second ? std::string_view() : names.qualified_name(function)};
   }
-  // Swift's, or a C function with an assembler name.
   const std::string_view plain = names.plain_name(function);
+  if (is_swift(linkage) && !plain.empty()) {
+    const std::string_view qualified = names.qualified_name(function);
+    return {linkage, qualified.empty() ? plain : qualified};
+  }
+  // A C function with an assembler name.
   if (!linkage.empty()) return {linkage, plain};
 
   const std::string_view qualified = names.qualified_name(function);
@@ -74,6 +77,10 @@ Name DebugInfo::name_of(Dwarf_Die function) {
 
 void DebugInfo::note_broken_dwarf(const Error& error, Problems& problems) {
   broken_ = true;
+  note_broken_unit(error, problems);
+}
+
+void DebugInfo::note_broken_unit(const Error& error, Problems& problems) const {
   note(problems, fmt::format("{} has broken debug information: {}", build_.path, error.what()));
 }
 

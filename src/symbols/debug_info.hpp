@@ -35,6 +35,8 @@ class DebugInfo {
   Name name_of(Dwarf_Die function);
 
   void note_broken_dwarf(const Error& error, Problems& problems);
+  /// The same, where the rest is still of use.
+  void note_broken_unit(const Error& error, Problems& problems) const;
   static void note_missing_parts(const dwarf::Unit& unit, Problems& problems);
   /// Some of what was read so far was corrupt, and not merely missing.
   bool is_broken() const { return broken_; }

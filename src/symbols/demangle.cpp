@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "symbols/unconstrained.hpp"
+
 namespace bt::symbols {
 namespace {
 
@@ -43,7 +45,14 @@ std::string_view without_clone_suffix(std::string_view name) {
 
 std::optional<std::string> demangle(std::string_view name, SymbolKind kind) {
   // On a variable, DMGL_RET_DROP would take the return type from a function type among its template arguments.
-  return demangle_with(without_clone_suffix(name), kind == SymbolKind::function ? DMGL_RET_DROP : 0);
+  const int options = kind == SymbolKind::function ? DMGL_RET_DROP : 0;
+  name = without_clone_suffix(name);
+  std::optional<std::string> text = demangle_with(name, options);
+  // A later libiberty prints some constraints. A function is to have one name everywhere.
+  if (text && text->find(" requires ") == std::string::npos && text->find("[friend]") == std::string::npos) return text;
+  const std::optional<std::string> plain = without_constraints(name);
+  std::optional<std::string> plain_text = plain ? demangle_with(*plain, options) : std::nullopt;
+  return plain_text ? plain_text : text;
 }
 
 std::optional<std::string> demangle_in_full(std::string_view name) { return demangle_with(name, 0); }

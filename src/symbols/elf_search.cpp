@@ -130,6 +130,17 @@ std::unique_ptr<ElfFile> find_supplement(const ElfFile& file, const Places& plac
   return nullptr;
 }
 
+/// The directories of the files, each --debug-dir, and then all that lie above the module.
+std::vector<fs::path> split_directories(const Module& module, const ElfFile* debug, const Places& places) {
+  std::vector<fs::path> directories{real_directory_of(module.path)};
+  if (debug) directories.push_back(real_directory_of(debug->path()));
+  directories.insert(directories.end(), places.debug_dirs.begin(), places.debug_dirs.end());
+  std::error_code ignored;
+  for (fs::path& directory : directories) directory = fs::absolute(directory / "", ignored).parent_path();
+  for (fs::path above = directories[0]; above.has_relative_path();) directories.push_back(above = above.parent_path());
+  return directories;
+}
+
 }  // namespace
 
 ModuleFiles find_elf_files(const Module& module, const Places& places, Problems& problems) {
@@ -149,7 +160,8 @@ ModuleFiles find_elf_files(const Module& module, const Places& places, Problems&
   }
   // Its symbols are all in the debug file, and the answers must not depend on whether it is still there.
   if (debug && debug->has_dwarf() && debug->has_section(".symtab")) binary.reset();
-  return {std::move(binary), std::move(debug), std::move(supplement)};
+  std::vector<fs::path> directories = split_directories(module, debug.get(), places);
+  return {std::move(binary), std::move(debug), std::move(supplement), std::move(directories)};
 }
 
 }  // namespace bt::symbols

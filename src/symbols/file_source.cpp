@@ -48,9 +48,11 @@ class FileSymbols final : public ModuleSymbols {
     try {
       if (dwarf::Unit* unit = info_->dwarf() ? info_->dwarf()->unit_at(address) : nullptr) {
         if (InlineChain chain = chain_in(*unit, address, problems); !chain.empty()) return chain;
+      } else if (info_->dwarf() && info_->dwarf()->fault()) {
+        info_->note_broken_unit(*info_->dwarf()->fault(), problems);
       }
     } catch (const Error& error) {
-      info_->note_broken_dwarf(error, problems);
+      info_->note_broken_unit(error, problems);
     }
     const Symbol* symbol = symbol_at(address, problems);
     if (!symbol) return {};

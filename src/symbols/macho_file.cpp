@@ -39,6 +39,13 @@ std::string_view padded_name(Cursor& cursor) {
   return field.substr(0, field.find('\0'));
 }
 
+/// A section's offset has 32 bits, and wraps in a dSYM of over 4 GiB. Of the offsets with those low bits, this is the
+/// nearest to `estimate`, which comes from the section's place in its segment.
+std::uint64_t unwrapped(std::uint64_t low_bits, std::uint64_t estimate) {
+  const std::int64_t error = static_cast<std::int32_t>(low_bits - estimate);
+  return estimate + static_cast<std::uint64_t>(error);
+}
+
 std::string architecture_name(std::uint64_t cpu, std::uint64_t subtype) {
   subtype &= 0x00ff'ffff;  // The rest is capabilities.
   if (cpu == 0x0100'0007) return subtype == 8 ? "x86_64h" : "x86_64";
@@ -144,7 +151,7 @@ void MachOFile::read_segment(Cursor command) {
   const std::string_view segment = padded_name(command);
   const Range extent = range_of(command);
   const std::uint64_t offset = command.fixed(8);
-  part(offset, command.fixed(8), "a segment");
+  const std::uint64_t size = part(offset, command.fixed(8), "a segment").size();
   command.take(8);  // Protections.
   const std::uint64_t count = command.fixed(4);
   command.take(4);  // Flags.
@@ -160,7 +167,9 @@ void MachOFile::read_segment(Cursor command) {
     Section& section = sections_.emplace_back(Section{.name = padded_name(header)});
     header.take(16);  // The segment's name again.
     section.range = range_of(header);
-    const std::uint64_t contents = header.fixed(4);
+    std::uint64_t contents = header.fixed(4);
+    if (size != 0 && offset + size > UINT32_MAX)
+      contents = unwrapped(contents, offset + section.range.low - extent.low);
     header.take(12);  // Alignment and relocations.
     section.has_code = (header.fixed(4) & instruction_attributes) != 0;
     if (segment == "__DWARF") {

@@ -23,10 +23,12 @@ std::vector<std::string> entries_of(const fs::path& directory) {
   return entries;
 }
 
-/// A crash report names paths on the device, so a file that is absent is no problem.
+/// A crash report names paths on the device, so a file that is absent is no problem. Nor is a fault in a file of
+/// another name, which is most likely another image's.
 std::unique_ptr<MachOFile> open_slice(const std::string& path, const Module& module, Problems& problems) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return nullptr;
+  const bool is_namesake = fs::path(path).filename() == fs::path(module.path).filename();
   try {
     std::vector<std::unique_ptr<MachOFile>> slices = MachOFile::open_slices(path);
     std::string ids;
@@ -35,11 +37,9 @@ std::unique_ptr<MachOFile> open_slice(const std::string& path, const Module& mod
       ids += (ids.empty() ? "" : " and ") + slice->build_id();
     }
     if (module.build_id.empty()) throw Error("it has several architectures, and no UUID to choose by");
-    if (fs::path(path).filename() == fs::path(module.path).filename()) {
-      note(problems, fmt::format("{} is for build {}, but {} is needed", path, ids, module.build_id));
-    }
+    if (is_namesake) note(problems, fmt::format("{} is for build {}, but {} is needed", path, ids, module.build_id));
   } catch (const Error& error) {
-    note(problems, fmt::format("{}: {}", path, error.what()));
+    if (is_namesake) note(problems, fmt::format("{}: {}", path, error.what()));
   }
   return nullptr;
 }

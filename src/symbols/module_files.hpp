@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -24,7 +25,8 @@ struct ModuleFiles {
   std::unique_ptr<ObjectFile> binary;
   std::unique_ptr<ObjectFile> debug;       ///< Looked for only if the binary has no DWARF. May have just symbols.
   std::unique_ptr<ObjectFile> supplement;  ///< What dwz moved out of the file with the DWARF.
-  bool alone = false;                      ///< No other file may be opened, whatever these name.
+  /// Where .dwo files are looked for. With none, no other file is opened, whatever these name.
+  std::vector<std::filesystem::path> split_directories;
 };
 
 // These look in the order that docs/symbols.md and docs/symbolize.md give. Files that were passed over become problems

@@ -12,7 +12,7 @@ namespace bt::symbols {
 /// form, so that they answer alike.
 struct Name {
   std::string_view linkage;        ///< Empty if the file has none.
-  std::string_view shown;          ///< What DWARF calls it, where `linkage` cannot be demangled. Otherwise empty.
+  std::string_view shown;          ///< What DWARF calls it, unless libiberty can demangle `linkage`.
   std::uint32_t scope_length = 0;  ///< Where `linkage` is empty, how much of `shown` is `a::b::`.
 
   static Name of(const Symbol& symbol);

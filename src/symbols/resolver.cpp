@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "symbols/parallel.hpp"
+#include "symbols/swift.hpp"
 
 namespace bt::symbols {
 
@@ -50,6 +51,7 @@ Answer Resolver::answer_expected(const Query& query) {
   answer.data.resize(query.data.size());
   answer.found = entry.symbols != nullptr;
   answer.warning = one_line(entry.problems);
+  if (lacks_demangler(answer.code) && !advised_.exchange(true)) answer.advice = swift_advice;
   return answer;
 }
 

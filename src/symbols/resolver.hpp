@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -18,6 +19,7 @@ struct Answer {
   std::vector<std::optional<Variable>> data;
   std::string warning;  ///< One line that names the file and says why names are missing; or empty.
   bool found = false;   ///< Some source has the module.
+  std::string advice;   ///< What to install for better names. Only the first answer that needs it has it.
 };
 
 /// Turns addresses into names. A module is opened once, by the first source that has it, and stays open, so memory
@@ -51,6 +53,7 @@ class Resolver {
   std::vector<std::unique_ptr<Source>> sources_;
   std::mutex modules_mutex_;
   std::map<Module, OpenModule> modules_;
+  std::atomic<bool> advised_ = false;
 };
 
 }  // namespace bt::symbols

@@ -50,12 +50,20 @@ struct Location {
   std::uint32_t discriminator = 0;  ///< Tells apart the branches of one line.
   std::uint32_t scope_length = 0;   ///< Where `linkage_name` only repeats `function`, how much of it is `a::b::`.
   Address start = 0;                ///< Unless inlined, where this piece of the function begins.
+  /// Only for Swift, whose `function` depends on what is installed: DWARF's name by itself, or else the mangled one.
+  std::string swift_name;
+  bool lacks_demangler = false;  ///< Swift's library would have given a better name.
 
   friend bool operator==(const Location&, const Location&) = default;
 };
 
 /// The functions at one address, innermost first. Empty if nothing is known of the address.
 using InlineChain = std::vector<Location>;
+
+inline bool lacks_demangler(std::span<const InlineChain> chains) {
+  return std::ranges::any_of(
+      chains, [](const InlineChain& chain) { return std::ranges::any_of(chain, &Location::lacks_demangler); });
+}
 
 /// A global or static variable.
 struct Variable {

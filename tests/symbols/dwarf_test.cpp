@@ -1,6 +1,7 @@
 #include <array>
 
 #include "fixture.hpp"
+#include "support/files.hpp"
 #include "symbols/elf_file.hpp"
 
 namespace bt::symbols::test {
@@ -94,6 +95,28 @@ TEST_CASE("without its .dwo file, a unit keeps its lines and its symbols") {
   CHECK(lookup.chain[0].function == "shop::Cart::add(int)");
   CHECK(place(lookup.chain[0]) == marked("shop.hpp", "weigh"));
   CHECK(mentions(lookup.warning, "split-lost.dwo is missing"));
+}
+
+TEST_CASE("a .dwo with a relative path is found from above the program, beside it, or in a debug directory") {
+  for (const std::string build : {"gcc-relative4", "gcc-relative5", "clang-relative4", "clang-relative5"}) {
+    CAPTURE(build);
+    const auto has_inlined_calls = [&](const Path& program, const std::vector<std::string>& debug_dirs = {}) {
+      const Lookup lookup = look_up({program}, probe(build, "inlined"), debug_dirs);
+      CHECK(lookup.warning.empty() == (lookup.chain.size() == 3));
+      return lookup.chain.size() == 3 && lookup.chain[0].function == "shop::weigh(int)" &&
+             place(lookup.chain[2]) == place(chain_at("gcc-dwarf5", "inlined")[2]);
+    };
+    CHECK(has_inlined_calls(built("moved/bin/" + build)));
+
+    const bt::test::TempDir elsewhere;
+    std::filesystem::copy(built("moved/bin/" + build), elsewhere / "shop");
+    CHECK_FALSE(has_inlined_calls(elsewhere / "shop"));
+    CHECK(has_inlined_calls(elsewhere / "shop", {built("moved")}));
+    write_bytes(elsewhere / (build + ".dwo"), read_bytes(built("gcc-split5.dwo")));
+    CHECK_FALSE(has_inlined_calls(elsewhere / "shop"));
+    write_bytes(elsewhere / (build + ".dwo"), read_bytes(built("moved/objects/" + build + ".dwo")));
+    CHECK(has_inlined_calls(elsewhere / "shop"));
+  }
 }
 
 }  // namespace bt::symbols::test

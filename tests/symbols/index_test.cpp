@@ -142,6 +142,21 @@ TEST_CASE("a changed bit anywhere in an index is noticed by any lookup that it w
   CHECK_MESSAGE(unnoticed > 0, "a lookup should check only the pages that it reads");
 }
 
+TEST_CASE("a unit that is empty costs nothing, and one that cannot be read costs only itself") {
+  for (const std::string compiler : {"gcc", "clang"}) {
+    for (const std::string odd : {"-empty_units", "-unknown_unit"}) {
+      const std::string build = compiler + odd;
+      CAPTURE(build);
+      const InlineChain chain = chain_at(build, "inlined");
+      CHECK(chain.size() == 3);
+      const auto made = Index::of_bytes(index::make_index({built(build)}, {}), "x");
+      CHECK(made->find_code(std::vector{probe(build, "inlined")}, LineRule::llvm).at(0) == chain);
+      CHECK(made->build().detail == (odd == "-empty_units" ? Detail::lines : Detail::some_lines));
+      CHECK(mentions(made->warning(), "a unit has an invalid header") == (odd == "-unknown_unit"));
+    }
+  }
+}
+
 TEST_CASE("a file with corrupt DWARF is not indexed") {
   const bt::test::TempDir folder;
   std::string bytes = read_bytes(built("zlib"));

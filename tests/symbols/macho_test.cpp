@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "apple.hpp"
 #include "support/files.hpp"
 #include "symbols/dwarf/line_table.hpp"
@@ -41,8 +43,38 @@ TEST_CASE("a dSYM is found in a debug directory by its UUID alone") {
   CHECK(look_up(macho("/on/the/device"), apple_offset("_stop"), {apple("x86_64")}).chain.empty());
 }
 
-TEST_CASE("a Swift function has DWARF's plain name") {
-  CHECK(look_up(macho(dsym_file()), apple_offset("_$s4Shop3buyyyF")).chain.at(0).function == "buy");
+TEST_CASE("a file of another name that cannot be read is no reason why an image has no symbols") {
+  const bt::test::TempDir folder;
+  const std::string thin_32 = "\xce\xfa\xed\xfe" + std::string(60, '\0');
+  bt::test::write_file(folder / "Old.dSYM/Contents/Resources/DWARF/Old", thin_32);
+  CHECK(look_up(macho("/System/UIKit"), 0, {folder.path()}).warning == "");
+  CHECK(mentions(look_up(macho("/Applications/Old"), 0, {folder.path()}).warning, "32-bit"));
+}
+
+TEST_CASE("DWARF sections are found beyond 4 GiB, where their offsets wrap") {
+  const std::string original = read_bytes(dsym_file());
+  // From a segment's name: its file offset is at 32, the number of its sections at 56, and those follow at 64.
+  const std::size_t segment = original.find(std::string("__DWARF") + '\0');
+  const auto number_at = [&](std::size_t at, std::size_t size) {
+    return Cursor(Bytes(original).substr(at)).fixed(size);
+  };
+  const std::uint64_t start = number_at(segment + 32, 8);
+
+  // The boundary is inside the segment, and then before it.
+  for (const std::uint64_t moved : {(std::uint64_t{1} << 32) - 256, (std::uint64_t{2} << 32) + 4096}) {
+    std::string head = original.substr(0, start);
+    std::memcpy(&head[segment + 32], &moved, 8);
+    for (std::size_t section = 0; section < number_at(segment + 56, 4); ++section) {
+      const std::size_t field = segment + 64 + section * 80 + 48;
+      const std::uint64_t offset = number_at(field, 4) - start + moved;
+      std::memcpy(&head[field], &offset, 4);
+    }
+    const bt::test::TempDir folder;
+    std::ofstream sparse(folder / "large", std::ios::binary);
+    (sparse << head).seekp(static_cast<std::streamoff>(moved)) << original.substr(start) << std::flush;
+    const Address address = apple_offset("after_stop") - 1;
+    CHECK(look_up(macho(folder / "large"), address).chain == look_up(macho(dsym_file()), address).chain);
+  }
 }
 
 TEST_CASE("a Mach-O symbol ends where the next function starts, even one that was stripped") {

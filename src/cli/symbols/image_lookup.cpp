@@ -54,6 +54,7 @@ std::vector<symbols::InlineChain> ImageLookup::find(std::vector<symbols::Address
   for (symbols::Address& address : addresses) address = address < origin ? symbols::no_address : address - origin;
   symbols::Answer answer = resolver_.resolve({module_, std::move(addresses)});
   if (answer.warning != warned_) show_error(warned_ = answer.warning);
+  if (!answer.advice.empty()) show_error(answer.advice);
   return std::move(answer.code);
 }
 

@@ -1,10 +1,8 @@
 #include "symbols/dwarf/image.hpp"
 
-#include <elfutils/libdw.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <new>
 
 namespace bt::symbols::dwarf {
 namespace {
@@ -14,20 +12,10 @@ constexpr std::uint64_t largest_section = std::uint64_t{64} << 30;
 
 constexpr std::size_t whole_pages(std::size_t size) { return (size + largest_page - 1) / largest_page * largest_page; }
 
-struct ImageHeaders {
-  Elf64_Ehdr file;
-  std::array<Elf64_Shdr, 2 + section_names.size()> sections;  // The null section and the names come first.
-  std::array<char, 256> names;
-};
-
 }  // namespace
 
-void Image::End::operator()(Elf* elf) const { elf_end(elf); }
-void Image::End::operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
-
 Image::Image(const MappedFile& file, const StoredSections& sections) {
-  const std::size_t file_offset = whole_pages(sizeof(ImageHeaders));
-  std::size_t size = file_offset + whole_pages(file.bytes().size());
+  std::size_t size = whole_pages(file.bytes().size());
   std::array<std::size_t, section_names.size()> offsets{};
   for (std::size_t index = 0; index < sections.size(); ++index) {
     const StoredSection& stored = sections[index];
@@ -36,44 +24,17 @@ Image::Image(const MappedFile& file, const StoredSections& sections) {
       offsets[index] = size;
       size += whole_pages(stored.size + 1);  // A zero after the end stops a string that lacks its own.
     } else if (stored.size != 0) {
-      offsets[index] = file_offset + static_cast<std::size_t>(stored.bytes.data() - file.bytes().data());
+      offsets[index] = static_cast<std::size_t>(stored.bytes.data() - file.bytes().data());
     }
   }
 
   memory_ = map_zeroes(size + largest_page);
-  file.map_at(memory_.get() + file_offset);
+  file.map_at(memory_.get());
   for (std::size_t index = 0; index < sections.size(); ++index) {
     const StoredSection& stored = sections[index];
     sections_[index] = {.stored = stored,
                         .start = memory_.get() + offsets[index],
                         .ready = stored.compression == Compression::none ? stored.size : 0};
-  }
-  write_headers();
-}
-
-void Image::write_headers() {
-  auto& headers = *new (memory_.get()) ImageHeaders{};
-  headers.file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-                  .e_type = ET_DYN,
-                  .e_version = EV_CURRENT,
-                  .e_shoff = offsetof(ImageHeaders, sections),
-                  .e_ehsize = sizeof(Elf64_Ehdr),
-                  .e_shentsize = sizeof(Elf64_Shdr),
-                  .e_shnum = 2,
-                  .e_shstrndx = 1};
-  headers.sections[1] = {
-      .sh_type = SHT_STRTAB, .sh_offset = offsetof(ImageHeaders, names), .sh_size = headers.names.size()};
-
-  std::size_t name = 1;
-  for (std::size_t index = 0; index < sections_.size(); ++index) {
-    const Contents& contents = sections_[index];
-    if (contents.stored.size == 0) continue;
-    headers.sections[headers.file.e_shnum++] = {.sh_name = static_cast<Elf64_Word>(name),
-                                                .sh_type = SHT_PROGBITS,
-                                                .sh_offset = static_cast<Elf64_Off>(contents.start - memory_.get()),
-                                                .sh_size = contents.stored.size,
-                                                .sh_addralign = 1};
-    name += section_names[index].copy(&headers.names[name], headers.names.size() - name) + 1;
   }
 }
 
@@ -117,15 +78,19 @@ Cursor Image::record(Section section, std::uint64_t offset) {
   return cursor.part(cursor.initial_length());
 }
 
+std::uint64_t Image::end_of_record(Section section, std::uint64_t offset) {
+  Cursor contents = record(section, offset);
+  return static_cast<std::uint64_t>(contents.take(contents.remaining()).end() - prefix(section, 0).begin());
+}
+
 Dwarf* Image::handle() {
-  if (dwarf_) return dwarf_.get();
+  if (handle_) return handle_->get();
   using enum Section;
   // libdw reads these at offsets that only it knows.
   for (const Section section : {abbrev, str, str_offsets, line_str, addr, ranges, rnglists, types}) whole(section);
-  elf_.reset(elf_memory(memory_.get(), memory_.get_deleter().size));
-  dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
-  if (!dwarf_) throw Error(dwarf_errmsg(-1));
-  return dwarf_.get();
+  Sections all;
+  std::ranges::transform(sections_, all.begin(), [](const Contents& one) { return Bytes(one.start, one.stored.size); });
+  return handle_.emplace(all).get();
 }
 
 }  // namespace bt::symbols::dwarf

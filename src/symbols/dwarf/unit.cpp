@@ -1,6 +1,5 @@
 #include "symbols/dwarf/unit.hpp"
 
-#include <filesystem>
 #include <utility>
 
 namespace bt::symbols::dwarf {
@@ -20,34 +19,15 @@ Position call_site_of(Dwarf_Die& call) {
 
 }  // namespace
 
-Dwarf_Die unit_root(Image& image, std::uint64_t offset) {
-  image.record(Section::info, offset);
-  Dwarf_Off next = 0;
-  std::size_t header_size = 0;
-  Dwarf_Die root;
-  if (dwarf_nextcu(image.handle(), offset, &next, &header_size, nullptr, nullptr, nullptr) != 0 ||
-      !dwarf_offdie(image.handle(), offset + header_size, &root) || dwarf_tag(&root) == DW_TAG_invalid) {
-    throw Error("a unit has an invalid header");
+Unit::Unit(Image& image, Dwarf_Die root, const CodeRanges& code, SplitUnits& split_units) : code_(code) {
+  if (const auto table = number_of(root, DW_AT_stmt_list)) {
+    lines_ = LineTable(image, *table, text_of(root, DW_AT_comp_dir), code);
   }
-  return root;
-}
 
-Unit::Unit(Image& image, std::uint64_t offset, const CodeRanges& code) : code_(code) {
-  Dwarf_Die root = unit_root(image, offset);
-  const std::string_view directory = text_of(root, DW_AT_comp_dir);
-  if (const auto table = number_of(root, DW_AT_stmt_list)) lines_ = LineTable(image, *table, directory, code);
-
-  // With split DWARF, the unit here is a skeleton. libdw opens the .dwo file, and checks its id.
-  std::uint8_t type = 0;
-  Dwarf_Die split{};
-  Dwarf_Die* const wanted = image.is_confined() ? nullptr : &split;
-  if (dwarf_cu_info(root.cu, nullptr, &type, nullptr, wanted, nullptr, nullptr, nullptr) != 0) throw_libdw_error();
-  if (type == DW_UT_skeleton && split.addr) {
-    root = split;
-  } else if (type == DW_UT_skeleton) {
-    const std::string_view name =
-        text_of(root, dwarf_hasattr(&root, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
-    missing_split_file_ = std::filesystem::path(directory) / name;
+  if (is_skeleton(root)) {
+    const std::optional<Dwarf_Die> split = split_units.find(root);
+    if (!split) missing_split_file_ = split_file_of(root);
+    root = split.value_or(root);
   }
 
   // Classes are the bulk of a C++ unit, and hold only declarations, unless they are local to a function.

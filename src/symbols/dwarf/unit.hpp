@@ -6,6 +6,7 @@
 
 #include "symbols/dwarf/die.hpp"
 #include "symbols/dwarf/line_table.hpp"
+#include "symbols/dwarf/split_units.hpp"
 
 namespace bt::symbols::dwarf {
 
@@ -31,8 +32,7 @@ struct Scope {
 /// One compilation unit: its lines and where its functions are. Everything here throws Error.
 class Unit {
  public:
-  /// `offset` is that of the unit's header in .debug_info.
-  Unit(Image& image, std::uint64_t offset, const CodeRanges& code);
+  Unit(Image& image, Dwarf_Die root, const CodeRanges& code, SplitUnits& split_units);
 
   LineTable& lines() { return lines_; }
 
@@ -60,8 +60,5 @@ class Unit {
   RangeMap<std::uint32_t> function_ranges_;
   std::string missing_split_file_;
 };
-
-/// The root DIE of the unit whose header is at `offset`.
-Dwarf_Die unit_root(Image& image, std::uint64_t offset);
 
 }  // namespace bt::symbols::dwarf

@@ -1,5 +1,5 @@
-// The layout of an index, which docs/index-format.md describes. A change to it, or to what the indexer answers, needs
-// a new version.
+// The layout of an index, which docs/index-format.md describes. A change to it, or to what a stored answer means,
+// needs a new version.
 #pragma once
 
 #include <array>

@@ -48,16 +48,25 @@ class Indexer {
 
   /// Returns the addresses that DWARF has answered for, in order. The symbols answer for the rest.
   std::vector<Range> add_units() {
-    const auto attempt = [&](auto step) {
-      try {
-        step();
-      } catch (const Error& error) {
-        info_.note_broken_dwarf(error, problems_);
-      }
-    };
+    dwarf::Reader* dwarf = info_.dwarf();
+    if (!dwarf) return {};
     std::map<std::uint64_t, std::vector<Range>> units;
-    if (info_.dwarf()) attempt([&] { units = info_.dwarf()->ranges_by_unit(); });
-    for (const auto& unit : units) attempt([&] { add_unit(unit.first, unit.second); });
+    try {
+      units = dwarf->ranges_by_unit();
+    } catch (const Error& error) {
+      info_.note_broken_dwarf(error, problems_);
+    }
+
+    std::optional<Error> fault = dwarf->fault();
+    if (fault) info_.note_broken_unit(*fault, problems_);
+    for (const auto& [offset, ranges] : units) {
+      try {
+        add_unit(offset, ranges);
+      } catch (const Error& error) {
+        info_.note_broken_unit(fault.emplace(error), problems_);
+      }
+    }
+    if (fault && covered_.empty()) info_.note_broken_dwarf(*fault, problems_);
     std::ranges::sort(covered_, {}, &Range::low);
     return std::move(covered_);
   }
@@ -178,7 +187,7 @@ std::string make_index(const Module& module, const Places& places, IfBroken if_b
 
 std::string make_index_alone(const Build& build, const std::string& name) try {
   Problems problems;
-  ModuleFiles files{.alone = true};
+  ModuleFiles files;
   if (build.format == Format::elf) {
     auto file = std::make_unique<ElfFile>(build.path);
     if (file->has_dwarf() && (file->supplement_link() || file->has_section(".debug_sup"))) {

@@ -6,7 +6,7 @@
 
 namespace bt::symbols::index {
 
-/// What to do with a file that is partly corrupt.
+/// What to do with a file whose symbol table, or all of whose DWARF, is corrupt. One broken unit is only a warning.
 enum class IfBroken : std::uint8_t { refuse, keep_the_rest };
 
 /// Finds the module's files as a lookup would, reads them whole, and returns an index that answers as they do. What

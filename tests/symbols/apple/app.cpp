@@ -4,6 +4,9 @@ int shelves[8];
 
 extern "C" [[gnu::noinline]] void stop() { till = 0; }  // @stop
 
+// Its first instruction has two rows in the line table, as in a function with no prologue: this line, and line 1000.
+extern "C" [[gnu::naked]] void fault() { __asm__(".loc 1 1000\n ret"); }  // @opening
+
 namespace shop {
 
 [[gnu::always_inline]] inline void weigh(int grams) {
@@ -19,14 +22,18 @@ namespace shop {
 
 }  // namespace shop
 
-// What swiftc would call Shop.buy().
-void buy() __asm__("_$s4Shop3buyyyF");
-[[gnu::noinline]] void buy() { till = 2; }
+// What swiftc makes of the method buy() of the class Cart, in the module Shop.
+namespace Shop {
+struct Cart {
+  static void buy() __asm__("_$s4Shop4CartC3buyyyF");
+};
+[[gnu::noinline]] void Cart::buy() { till = 2; }
+}  // namespace Shop
 
 [[gnu::noinline]] static void restock() { till = 3; }
 
 int main(int count, char**) {
   shop::add(count);  // @main
-  buy();
+  Shop::Cart::buy();
   restock();
 }
