@@ -6,6 +6,7 @@
 
 #include "report/printable.hpp"
 #include "symbolize/formats.hpp"
+#include "symbolize/sampled_frame.hpp"
 #include "symbolize/scanner.hpp"
 #include "symbols/build.hpp"
 
@@ -18,7 +19,7 @@ struct CrashImage {
   symbols::Module module;  ///< Its id is empty if the report has none, or has zeros.
 };
 
-/// `N IMAGE 0xPC REST`, or one address of a bare list.
+/// `N IMAGE 0xPC REST`, one address of a bare list, or a sampler's frame.
 struct CrashFrame {
   std::size_t line = 0;
   std::string head;  ///< Up to REST.
@@ -28,6 +29,7 @@ struct CrashFrame {
   bool from_list = false;
   std::uint64_t offset = 0;
   std::optional<Lookups::Ticket> ticket;
+  std::optional<SampledFrame> sampled;
 };
 
 std::optional<CrashImage> parse_crash_image(std::string_view line) {
@@ -37,7 +39,8 @@ std::optional<CrashImage> parse_crash_image(std::string_view line) {
   scanner.skip_any(blanks);
   if (!low || !scanner.skip("-")) return std::nullopt;
   scanner.skip_any(blanks);
-  const std::optional<std::uint64_t> last = scanner.hex();
+  // spindump does not always know where an image ends.
+  const std::optional<std::uint64_t> last = scanner.skip("???") ? symbols::no_address - 1 : scanner.hex();
   const std::size_t open = scanner.rest.rfind('<');
   const std::size_t close = scanner.rest.find('>', open);
   if (!last || close == std::string_view::npos) return std::nullopt;
@@ -116,6 +119,7 @@ class CrashReader {
  private:
   void read_line(std::string_view line, std::size_t number) {
     if (std::optional<CrashImage> image = parse_crash_image(line)) {
+      lookups_.note_report();
       images_.push_back({image->range, std::move(image->module)});
     } else if (is_heading(line, "Incident Identifier:") || is_heading(line, "Process:")) {
       end_report();  // One that lost its images must not borrow those of the next.
@@ -125,12 +129,28 @@ class CrashReader {
       frame->line = number;
       frame->is_return_address |= in_exception_;
       add(std::move(*frame));
+    } else if (const std::optional<SampledFrame> sampled = parse_sampled_frame(line)) {
+      add_sampled(*sampled, number);
     } else if (in_exception_) {
       for (const std::uint64_t pc : parse_address_list(line)) add({.line = number, .pc = pc, .from_list = true});
     }
   }
 
+  /// Only the next line tells whether a frame has a callee, and so is a return address.
+  void add_sampled(const SampledFrame& sampled, std::size_t number) {
+    if (CrashFrame* above = frames_.empty() ? nullptr : &frames_.back(); above && above->sampled) {
+      above->is_return_address |= above->line + 1 == number && above->sampled->depth < sampled.depth;
+    }
+    if (sampled.has_line) return lookups_.note_report();
+    add({.line = number,
+         .pc = sampled.pc,
+         .is_return_address = false,
+         .has_name = sampled.has_name ? Lookups::HasName::yes : Lookups::HasName::no,
+         .sampled = sampled});
+  }
+
   void add(CrashFrame frame) {
+    lookups_.note_report();
     if (!images_.empty()) end_report();
     frames_.push_back(std::move(frame));
   }
@@ -146,7 +166,7 @@ class CrashReader {
         frame.head = fmt::format("{:<30}\t{:#018x} ", name, frame.pc);
       }
       if (image && !image->value.build_id.empty()) {
-        frame.ticket = lookups_.ask(image->value, apple_address(frame.offset, frame.is_return_address), frame.has_name);
+        frame.ticket = lookups_.ask_apple(image->value, frame.offset, frame.is_return_address, frame.has_name);
       } else if (frame.has_name == Lookups::HasName::no && images.entries().empty()) {
         lookups_.warn("a crash report has no list of Binary Images, so its frames cannot be named");
       } else if (frame.has_name == Lookups::HasName::no && image) {
@@ -182,6 +202,10 @@ std::string crash_line_text(const Line& line, std::span<const CrashFrame> frames
     return frame.ticket && improves(lookups[*frame.ticket], frame.has_name);
   };
   if (std::ranges::none_of(frames, is_named)) return std::string(line.text);
+  if (const CrashFrame& frame = frames.front(); frame.sampled) {
+    const symbols::Location& function = lookups[*frame.ticket].back();
+    return frame.sampled->named(function, frame.offset - function.start);
+  }
 
   Scanner margin{line.text};
   margin.skip_margin();
@@ -199,7 +223,10 @@ std::string crash_line_text(const Line& line, std::span<const CrashFrame> frames
 
 }  // namespace
 
-bool needs_binary_images(std::string_view line) { return opens_exception_backtrace(line) || parse_crash_frame(line); }
+bool needs_binary_images(std::string_view line) {
+  return opens_exception_backtrace(line) || parse_crash_frame(line) || parse_sampled_frame(line) ||
+         parse_crash_image(line);
+}
 
 std::string rewrite_crash_reports(std::string_view text, Lookups& lookups) {
   const std::vector<Line> lines = lines_of(text);

@@ -95,8 +95,8 @@ void ask_for(IpsFrame& frame, const IpsJson& images, Lookups& lookups) {
     return;
   }
   frame.offset = offset.get<std::uint64_t>();
-  frame.ticket = lookups.ask(apple_module(path.empty() ? "???" : std::move(path), std::move(uuid)),
-                             apple_address(frame.offset, frame.is_return_address), frame.has_name);
+  frame.ticket = lookups.ask_apple(apple_module(path.empty() ? "???" : std::move(path), std::move(uuid)), frame.offset,
+                                   frame.is_return_address, frame.has_name);
 }
 
 /// As Apple writes them: an object for each inlined call, and then the function's own.
@@ -116,10 +116,11 @@ std::string ips_frame_text(const IpsFrame& frame, const symbols::InlineChain& ch
   return text;
 }
 
-/// Rewrites the body that opens `text`, and returns what follows it.
-std::string_view rewrite_ips_body(std::string& out, std::string_view text, Lookups& lookups) {
+/// Rewrites the header or body that opens `text`, and returns what follows it.
+std::string_view rewrite_ips_object(std::string& out, std::string_view text, Lookups& lookups) {
   std::optional<IpsBody> body = outline_ips_body(text);
   const IpsJson report = body ? IpsJson::parse(body->text, nullptr, false) : IpsJson();
+  if (!report.is_object() || report.contains("usedImages")) lookups.note_report();
   if (!report.is_object()) {
     lookups.warn("an .ips report is cut short or is not valid JSON, so its frames cannot be named");
     out += text;  // Where it ends is unknown.
@@ -140,26 +141,47 @@ std::string_view rewrite_ips_body(std::string& out, std::string_view text, Looku
   return text.substr(body->text.size());
 }
 
+/// A report's header or body, whether or not it has a line to itself.
+bool is_ips_start(std::string_view line) {
+  return line.starts_with('{') && line.find("\"bug_type\"") != std::string_view::npos;
+}
+
+/// In Console's "Translated Report", the JSON comes under this heading, with its header or without.
+bool is_full_report_heading(std::string_view line) { return trimmed(line) == "Full Report"; }
+
+std::string_view without_margin(std::string_view line) {
+  Scanner scanner{line};
+  scanner.skip_margin();
+  return scanner.rest;
+}
+
 }  // namespace
 
-bool is_ips_header(std::string_view line) {
-  Scanner scanner{trimmed(line)};
-  scanner.skip_margin();
-  return scanner.skip("{") && scanner.rest.ends_with('}') &&
-         scanner.rest.find("\"bug_type\"") != std::string_view::npos;
+bool opens_ips_report(std::string_view line) {
+  return is_ips_start(without_margin(line)) || is_full_report_heading(without_margin(line));
 }
 
 std::string rewrite_ips_reports(std::string_view text, Lookups& lookups) {
   std::string out;
-  while (!text.empty()) {
+  const auto copy_up_to = [&](std::string_view rest) {
+    out += text.substr(0, text.size() - rest.size());
+    text = rest;
+  };
+  const auto copy_any = [&](std::string_view letters) {
     Scanner scanner{text};
-    const Line line = lines_of(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1)).front();
-    scanner.skip(line.text);
-    scanner.skip_any(" \t\r\n");
-    out += scanner.taken_from(text);
-    text = scanner.rest;
-    // Up to iOS 14, the header is followed by a report in text.
-    if (is_ips_header(line.text) && text.starts_with('{')) text = rewrite_ips_body(out, text, lookups);
+    scanner.skip_any(letters);
+    copy_up_to(scanner.rest);
+  };
+  while (!text.empty()) {
+    copy_up_to(without_margin(text));
+    const Line line = first_line(text);
+    if (!is_ips_start(line.text)) copy_up_to(text.substr(line.size()));
+    if (!opens_ips_report(line.text)) continue;
+    // The header, and then the body. Up to iOS 14, a report in text stands in place of that.
+    for (int objects = 0; objects < 2; ++objects) {
+      copy_any(objects == 0 ? " \t\r\n-" : " \t\r\n");
+      if (text.starts_with('{')) text = rewrite_ips_object(out, text, lookups);
+    }
   }
   return out;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -16,7 +17,10 @@ using Warn = std::function<void(const std::string& message)>;
 /// Resolves the frames of a text in one batch, and warns once of each module that lacks symbols.
 class Lookups {
  public:
-  using Ticket = symbols::QueryBatch::Ticket;
+  struct Ticket {
+    symbols::QueryBatch::Ticket usual;
+    std::optional<symbols::QueryBatch::Ticket> preferred;  ///< If it has a line.
+  };
 
   /// Whether the text already names the frame. If not, a module without symbols gets a warning.
   enum class HasName : std::uint8_t { yes, no };
@@ -24,13 +28,19 @@ class Lookups {
   Lookups(symbols::Resolver& resolver, Warn warn) : resolver_(resolver), warn_(std::move(warn)) {}
 
   Ticket ask(const symbols::Module& module, symbols::Address address, HasName has_name);
+  /// For a frame of an Apple report. Only a thread's innermost is not a return address.
+  Ticket ask_apple(const symbols::Module& image, std::uint64_t offset, bool is_return_address, HasName has_name);
 
   /// Answers what was asked since the last call. Earlier tickets become void.
   void resolve();
-  const symbols::InlineChain& operator[](Ticket ticket) const { return answers_[ticket.query].code[ticket.index]; }
+  const symbols::InlineChain& operator[](const Ticket& ticket) const;
 
   /// Unless the same was said before.
   void warn(const std::string& message);
+
+  /// For a report whose frames may all be named already, or beyond naming.
+  void note_report() { has_met_frames_ = true; }
+  bool has_met_frames() const { return has_met_frames_; }
 
  private:
   symbols::Resolver& resolver_;
@@ -39,16 +49,12 @@ class Lookups {
   symbols::QueryBatch batch_;
   std::set<std::size_t> needed_;  ///< The queries with a frame that has no name.
   std::vector<symbols::Answer> answers_;
+  bool has_met_frames_ = false;
 };
 
 /// An image of an Apple report, read by atos's rules.
 inline symbols::Module apple_module(std::string path, std::string uuid) {
   return {std::move(path), std::move(uuid), symbols::Format::macho, symbols::LineRule::atos};
-}
-
-/// What to look up for a frame of an Apple report. Only a thread's first is not a return address.
-inline symbols::Address apple_address(std::uint64_t offset, bool is_return_address) {
-  return is_return_address && offset > 0 ? offset - 1 : offset;
 }
 
 /// Whether rewriting a frame would tell the reader more. A name that it has is given up only for one with a line.

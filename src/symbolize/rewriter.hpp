@@ -19,7 +19,8 @@ class Rewriter {
   /// Text is passed on as it stands once this much is held back: a longer line, or a longer crash report.
   static constexpr std::size_t most_held = 64 << 20;
 
-  /// `warn` is told once of each module whose symbols are missing or faulty, and of a report that cannot be read.
+  /// `warn` is told once of each module whose symbols are missing or faulty, of a report that cannot be read, and of a
+  /// text that has no frame at all.
   Rewriter(symbols::Resolver& resolver, Warn warn) : lookups_(resolver, std::move(warn)) {}
 
   /// Returns every whole line so far, rewritten. From the start of an Apple report on, text is held until `finish`,
@@ -29,6 +30,7 @@ class Rewriter {
 
  private:
   std::string release(std::size_t size);
+  std::string release_all();
 
   Lookups lookups_;
   std::string held_;

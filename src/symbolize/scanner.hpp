@@ -13,20 +13,28 @@ namespace bt::symbolize {
 
 struct Line {
   std::string_view text;
-  std::string_view ending;  ///< LF, CRLF, or nothing at the end of the text.
+  std::string_view ending;  ///< LF, CRLF, CR, or nothing at the end of the text.
 
+  std::size_t size() const { return text.size() + ending.size(); }
   /// What to put after a line that is added before this one.
-  std::string_view break_like_it() const { return ending.ends_with('\n') ? ending : "\n"; }
+  std::string_view break_like_it() const {
+    if (ending.ends_with('\r')) return "\r";
+    return ending.empty() ? "\n" : ending;
+  }
 };
+
+/// A run of CRs is one ending, with the LF that may follow it.
+inline Line first_line(std::string_view text) {
+  const auto is_break = [](char letter) { return letter == '\r' || letter == '\n'; };
+  const auto end = static_cast<std::size_t>(std::ranges::find_if(text, is_break) - text.begin());
+  std::size_t next = std::min(text.find_first_not_of('\r', end), text.size());
+  if (text.substr(next).starts_with('\n')) ++next;
+  return {text.substr(0, end), text.substr(end, next - end)};
+}
 
 inline std::vector<Line> lines_of(std::string_view text) {
   std::vector<Line> lines;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    const std::size_t end = line.find_last_not_of("\r\n") + 1;
-    lines.push_back({line.substr(0, end), line.substr(end)});
-    text.remove_prefix(line.size());
-  }
+  for (; !text.empty(); text.remove_prefix(lines.back().size())) lines.push_back(first_line(text));
   return lines;
 }
 

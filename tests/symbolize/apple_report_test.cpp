@@ -91,6 +91,79 @@ TEST_CASE("CRLF, a byte-order mark, and mail around a report make no difference"
   CHECK(rewrite(mail(ips(raw_object("_stop"), ""))).text == mail(ips(named_object("_stop", "stop", "stop", 0), "")));
 }
 
+TEST_CASE("lines may end in a bare CR") {
+  const auto with_cr = [](std::string text) {
+    std::ranges::replace(text, '\n', '\r');
+    return text;
+  };
+  CHECK(rewrite(with_cr(crash(thread(raw(1, "after_stop"))))).text == with_cr(crash(thread(named_add(1)))));
+  CHECK(rewrite(with_cr(ips(raw_object("_stop"), ""))).text ==
+        with_cr(ips(named_object("_stop", "stop", "stop", 0), "")));
+}
+
+TEST_CASE("both halves of Console's translated report get names, however its JSON was pasted") {
+  const std::vector<std::function<std::string(std::string)>> pastings{
+      [](std::string json) { return json; }, [](std::string json) { return json.replace(json.find('\n'), 1, " "); },
+      [](std::string json) { return json.erase(0, json.find('\n')); }};
+  for (const auto& pasted : pastings) {
+    const auto translated = [&](const std::string& frame, const std::string& object) {
+      return "---\nTranslated Report (Full Report Below)\n---\n\n" + crash(thread(frame)) +
+             "\nEOF\n\n-----------\nFull Report\n-----------\n\n" + pasted(ips(object, "")) + "\nModel: Mac14,2\n";
+    };
+    CHECK(rewrite(translated(raw(0, "_stop"), raw_object("_stop"))).text ==
+          translated(named_stop(), named_object("_stop", "stop", "stop", 0)));
+  }
+}
+
+TEST_CASE("a thread's first frame has the line that was being run, and not its function's opening line") {
+  symbols::Resolver resolver(symbols::file_source());
+  const symbols::Query by_atos{apple_module(dsym_file(), apple_uuid()), {apple_offset("_fault")}};
+  REQUIRE(Path(place(resolver.resolve(by_atos).code.at(0).at(0))).filename() == apple_line("opening"));
+
+  CHECK(mentions(rewrite(crash(thread(raw(0, "_fault")))).text, "fault + 0 (app.cpp:1000)"));
+  CHECK(mentions(rewrite(ips(raw_object("_fault"), "")).text, R"("sourceLine":1000,"symbol":"fault")"));
+}
+
+TEST_CASE("the frames of sample are named in place, and only a leaf is not a return address") {
+  const auto frame = [](std::string_view margin, const std::string& label, std::string_view tail = "") {
+    return fmt::format("{}???  (in My App)  load address {:#x} + {:#x}  [{:#x}]{}\n", margin, load, apple_offset(label),
+                       load + apple_offset(label), tail);
+  };
+  const auto named = [](std::string_view margin, const std::string& label, std::string_view call,
+                        const std::string& place, std::string_view tail = "") {
+    return fmt::format("{}{}  [{:#x}]  {}{}\n", margin, call, load + apple_offset(label), place, tail);
+  };
+  const auto sample = [](const std::string& tree, const std::string& top) {
+    return crash(
+        "Call graph:\n    9 Thread_1   DispatchQueue_1: com.apple.main-thread  (serial)\n"
+        "    + 9 +[UIView load]  (in UIKit) + 12  [0x180000010]\n" +
+        tree + "\nSort by top of stack, same collapsed (when >= 5):\n" + top + "\n");
+  };
+  const std::string add = fmt::format("shop::add(int)  (in My App) + {}", into_add());
+  CHECK(rewrite(sample(frame("    + ! 7 ", "after_stop") + frame("    + ! : 7 ", "_stop") + frame("    + 2 ", "_fault"),
+                       frame("        ", "_stop", "        7")))
+            .text == sample(named("    + ! 7 ", "after_stop", add, apple_line("add")) +
+                                named("    + ! : 7 ", "_stop", "stop  (in My App) + 0", apple_line("stop")) +
+                                named("    + 2 ", "_fault", "fault  (in My App) + 0", "app.cpp:1000"),
+                            named("        ", "_stop", "stop  (in My App) + 0", apple_line("stop"), "        7")));
+}
+
+TEST_CASE("so are those of spindump") {
+  const auto spindump = [](const std::string& call) {
+    return fmt::format("  40  {}My App + {}) [{:#x}] 1-40\n\n  Binary Images:\n  {:#x} - ???  My App <{}> /My App\n",
+                       call, apple_offset("_stop"), load + apple_offset("_stop"), load, dashed_uuid());
+  };
+  CHECK(rewrite(spindump("??? (")).text == spindump("stop + 0 (" + apple_line("stop") + " in "));
+}
+
+TEST_CASE("a text without any frame gets a warning, and a report that is named already gets none") {
+  const Warnings warnings = rewrite("1 thing [0x10]\nBinary Images:\n").warnings;
+  REQUIRE(warnings.size() == 1);
+  CHECK(mentions(warnings[0], "nothing was named"));
+  CHECK(rewrite("{\"bug_type\":\"309\"}\nand no body\n").warnings == warnings);
+  CHECK(rewrite(thread(named_stop()) + "0x1000 - 0x1fff App <" + apple_uuid() + "> /App\n").warnings.empty());
+}
+
 TEST_CASE("a frame may have its image's name, or a symbol without a line, in place of the load address") {
   for (const char* rest : {"My App + 16400\n", "shop::add(int) + 4\n"}) {
     CHECK(rewrite(crash(thread(head(1, "after_stop") + rest))).text == crash(thread(named_add(1))));

@@ -78,7 +78,8 @@ TEST_CASE("what only resembles a frame is left") {
         "#0 " + frame.substr(0, frame.size() - 3), std::string("#0 (+0x1)")}) {
     const Rewritten result = rewrite(text);
     CHECK(result.text == text);
-    CHECK(result.warnings.empty());
+    REQUIRE(result.warnings.size() == 1);
+    CHECK(mentions(result.warnings[0], "nothing was named"));
   }
 }
 
