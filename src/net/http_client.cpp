@@ -1,12 +1,10 @@
 #include "net/http_client.hpp"
 
-#include <curl/curl.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <utility>
 
+#include "net/curl_handle.hpp"
 #include "net/quiet_pipe.hpp"
 
 namespace bt::net {
@@ -35,20 +33,7 @@ std::size_t append_to_string(char* bytes, std::size_t /*one*/, std::size_t size,
   return 0;
 }
 
-int close_on_exec(void* /*context*/, curl_socket_t socket, curlsocktype /*purpose*/) {
-  return ::fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
-}
-
-void set_connection_options(CURL* curl, const Url& url) {
-  ::curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  ::curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 3L);
-  ::curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
-  ::curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-  // Otherwise http_proxy, which may be set for the checked program, would be given the token.
-  ::curl_easy_setopt(curl, CURLOPT_PROXY, "");
-  // libcurl names the system's authorities itself, so OpenSSL never looks at these.
-  if (const char* file = std::getenv("SSL_CERT_FILE"); file && *file) ::curl_easy_setopt(curl, CURLOPT_CAINFO, file);
-  if (const char* path = std::getenv("SSL_CERT_DIR"); path && *path) ::curl_easy_setopt(curl, CURLOPT_CAPATH, path);
+void set_token(CURL* curl, const Url& url) {
   if (url.secret.empty()) return;
   ::curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
   ::curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, url.secret.c_str());
@@ -61,39 +46,16 @@ void set_method(CURL* curl, const HttpCall& call) {
   ::curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.body.empty() ? "" : call.body.data());
 }
 
-std::string cause_of(CURLcode error) {
-  switch (error) {
-    case CURLE_COULDNT_CONNECT:
-    case CURLE_OPERATION_TIMEDOUT:
-      return "no connection could be made";
-    case CURLE_ABORTED_BY_CALLBACK:
-    case CURLE_GOT_NOTHING:
-    case CURLE_RECV_ERROR:
-      return "it did not answer";
-    case CURLE_SEND_ERROR:
-      return "it did not take the whole request";
-    case CURLE_PEER_FAILED_VERIFICATION:
-      return "its certificate is not trusted. SSL_CERT_FILE can name your own authority";
-    case CURLE_SSL_CACERT_BADFILE:
-      return "the certificate authorities cannot be read. SSL_CERT_FILE can name a file of them";
-    default:
-      return ::curl_easy_strerror(error);
-  }
-}
-
 }  // namespace
 
 /// A libcurl handle, which keeps its connection from one call to the next.
 struct HttpClient::Handle {
-  std::unique_ptr<CURL, decltype(&::curl_easy_cleanup)> curl{::curl_easy_init(), ::curl_easy_cleanup};
+  CurlHandle curl = make_curl_handle();
   std::unique_ptr<curl_slist, decltype(&::curl_slist_free_all)> headers{
       ::curl_slist_append(nullptr, "Content-Type: application/octet-stream"), ::curl_slist_free_all};
 };
 
-HttpClient::HttpClient(Url url) : url_(std::move(url)) {
-  static const CURLcode started = ::curl_global_init(CURL_GLOBAL_DEFAULT);
-  if (started != CURLE_OK) throw std::runtime_error("libcurl cannot start: " + cause_of(started));
-}
+HttpClient::HttpClient(Url url) : url_(std::move(url)) {}
 
 HttpClient::~HttpClient() {
   const QuietPipe quiet;  // TLS says goodbye.
@@ -108,7 +70,7 @@ std::unique_ptr<HttpClient::Handle> HttpClient::take_handle() {
     return handle;
   }
   auto handle = std::make_unique<Handle>();
-  if (!handle->curl || !handle->headers) throw std::bad_alloc();
+  if (!handle->headers) throw std::bad_alloc();
   return handle;
 }
 
@@ -118,7 +80,8 @@ HttpAnswer HttpClient::send(const HttpCall& call) {
   StallTimer timer{call.patience};
   std::unique_ptr<Handle> handle = take_handle();
   CURL* const curl = handle->curl.get();
-  set_connection_options(curl, url_);
+  set_connection_options(curl, std::chrono::seconds(3));
+  set_token(curl, url_);
   set_method(curl, call);
   ::curl_easy_setopt(curl, CURLOPT_URL, (url_.shown() + call.path).c_str());
   ::curl_easy_setopt(curl, CURLOPT_HTTPHEADER, handle->headers.get());

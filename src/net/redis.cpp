@@ -1,129 +1,165 @@
+// Debian has no C or C++ client for Redis Cluster, so its redirections are followed here.
 #include "net/redis.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <hiredis.h>
-#include <poll.h>
-
 #include <algorithm>
+#include <thread>
 #include <utility>
-
-#include "net/quiet_pipe.hpp"
 
 namespace bt::net {
 namespace {
 
-constexpr std::size_t most_idle_connections = 16;
+/// With the pauses between them, they take about half a second.
+constexpr int most_redirections = 9;
 
-/// Redis was reached, and said no. That is no reason to keep other commands from it.
-class RedisRefusal : public Unavailable {
- public:
-  using Unavailable::Unavailable;
-};
-
-RedisReply copy_of(const redisReply& reply) {
-  if (reply.type == REDIS_REPLY_ERROR) throw RedisRefusal(std::string(reply.str, reply.len));
-  RedisReply copy{.nil = reply.type == REDIS_REPLY_NIL, .number = reply.integer};
-  if (reply.str != nullptr) copy.text.assign(reply.str, reply.len);
-  for (const redisReply* element : std::span(reply.element, reply.elements)) copy.elements.push_back(copy_of(*element));
-  return copy;
-}
-
-[[noreturn]] void throw_failure_of(const redisContext& context) {
-  throw Unavailable(context.err == REDIS_ERR_IO && errno == EAGAIN ? "it did not answer in time" : context.errstr);
+void pause_before(int attempt) {
+  if (attempt > 1) std::this_thread::sleep_for(std::chrono::milliseconds(1 << (attempt - 1)));
 }
 
 }  // namespace
 
-void RedisConnection::Close::operator()(redisContext* context) const { ::redisFree(context); }
+/// Where a command is to go next.
+struct Redis::Route {
+  Slot slot{};
+  RedisNode* node = nullptr;
+  bool is_asking = false;  ///< `node` is importing the slot, and serves only a command that follows ASKING.
+  int redirections = 0;
 
-RedisConnection::RedisConnection(const Url& url)
-    : context_(::redisConnectWithTimeout(url.endpoint.host.c_str(), url.endpoint.port, {Redis::patience.count(), 0})) {
-  if (!context_) throw std::bad_alloc();
-  if (context_->err != 0) throw Unavailable(context_->errstr);
-  ::fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
-  try {
-    if (!url.secret.empty()) {
-      ask(url.user.empty() ? RedisCommand{"AUTH", url.secret} : RedisCommand{"AUTH", url.user, url.secret});
-    }
-  } catch (const RedisRefusal&) {
-    throw RedisRefusal("it refused the password");  // Its own words may quote the command.
-  }
-  if (!url.path.empty()) ask({"SELECT", url.path.substr(1)});
-}
+  // For `read`.
+  const RedisCommand* command = nullptr;
+  RedisReply* reply = nullptr;
+  bool is_unreachable = false;
+};
 
-std::vector<RedisReply> RedisConnection::pipeline(std::span<const RedisCommand> commands,
-                                                  std::chrono::seconds patience) {
-  const QuietPipe quiet;
-  if (std::exchange(patience_, patience) != patience) ::redisSetTimeout(context_.get(), {patience.count(), 0});
-  for (const RedisCommand& command : commands) {
-    std::vector<const char*> words;
-    std::vector<std::size_t> sizes;
-    for (const std::string& word : command) {
-      words.push_back(word.data());
-      sizes.push_back(word.size());
-    }
-    if (::redisAppendCommandArgv(context_.get(), static_cast<int>(words.size()), words.data(), sizes.data()) != 0) {
-      throw_failure_of(*context_);
-    }
-  }
-  std::vector<RedisReply> replies;
-  while (replies.size() < commands.size()) {
-    void* reply = nullptr;
-    if (::redisGetReply(context_.get(), &reply) != REDIS_OK) throw_failure_of(*context_);
-    const std::unique_ptr<void, decltype(&::freeReplyObject)> owner(reply, ::freeReplyObject);
-    replies.push_back(copy_of(*static_cast<const redisReply*>(reply)));
-  }
-  return replies;
-}
-
-RedisReply RedisConnection::ask(const RedisCommand& command) {
-  return std::move(pipeline({&command, 1}, Redis::patience)[0]);
-}
-
-bool RedisConnection::is_stale() const {
-  pollfd unasked{context_->fd, POLLIN, 0};
-  return ::poll(&unasked, 1, 0) != 0;
-}
-
-Redis::Redis(Url url) : url_(std::move(url)) {
-  if (url_.path.find_first_not_of("0123456789", 1) != std::string::npos) {
+Redis::Redis(const Url& url) : name_(url.shown()), slots_(url) {
+  if (url.path.find_first_not_of("0123456789", 1) != std::string::npos) {
     throw std::runtime_error("the path of a Redis address must be a database's number");
   }
 }
 
-std::optional<RedisConnection> Redis::take_idle() {
-  const std::scoped_lock lock(mutex_);
-  if (!failure_.empty()) {
-    if (Clock::now() < next_try_) throw Unavailable(failure_);
-    next_try_ = Clock::now() + patience;
+/// False if the refusal is final. Otherwise it is `MOVED SLOT ADDRESS`, `ASK SLOT ADDRESS` or `TRYAGAIN`.
+bool Redis::reroute(Route& route, std::string_view refusal) {
+  const std::string_view kind = refusal.substr(0, refusal.find(' '));
+  if (kind == "CLUSTERDOWN") return fail_over(route);
+  if ((kind != "MOVED" && kind != "ASK" && kind != "TRYAGAIN") || ++route.redirections > most_redirections)
+    return false;
+  RedisNode* named = slots_.node_at(refusal.substr(refusal.rfind(' ') + 1), *route.node);
+  if (kind == "MOVED" && named != nullptr) {
+    slots_.refresh();  // Slots seldom move alone.
+    slots_.set_owner(route.slot, *named);
   }
-  while (!idle_.empty()) {
-    RedisConnection connection = std::move(idle_.back());
-    idle_.pop_back();
-    if (!connection.is_stale()) return connection;
-  }
-  return std::nullopt;
+  route.is_asking = kind == "ASK" && named != nullptr;
+  route.node = route.is_asking ? named : &slots_.owner_of(route.slot);
+  return true;
 }
 
-void Redis::use(const std::function<void(RedisConnection&)>& work) {
-  std::optional<RedisConnection> connection = take_idle();
-  const Clock::time_point start = Clock::now();
-  try {
-    if (!connection) connection.emplace(url_);
-    work(*connection);
-  } catch (const Unavailable& error) {
-    ++failures_;
-    const std::string failure = fmt::format("{} cannot be used: {}", name(), error.what());
-    const std::scoped_lock lock(mutex_);
-    failure_ = dynamic_cast<const RedisRefusal*>(&error) != nullptr ? "" : failure;
-    // The pause is as long as the failure took: a refused connection costs next to nothing to try again.
-    next_try_ = Clock::now() + std::min<Clock::duration>(Clock::now() - start, patience);
-    throw Unavailable(failure);
+/// After the route's node has failed. False unless another has taken its place.
+bool Redis::fail_over(Route& route) {
+  slots_.refresh(route.node);
+  RedisNode& owner = slots_.owner_of(route.slot);
+  if (&owner == route.node || route.is_asking || ++route.redirections > most_redirections) return false;
+  route.node = &owner;
+  return true;
+}
+
+/// `routes` is sorted by node. The others' commands are sent while the first node's are under way.
+void Redis::exchange(std::span<Route*> routes) {
+  if (routes.empty()) return;
+  RedisNode& node = *routes.front()->node;
+  const std::span own = routes.first(static_cast<std::size_t>(std::ranges::count(routes, &node, &Route::node)));
+  std::span others = routes.subspan(own.size());
+  const auto fail = [&](const Unavailable& error, bool is_unreachable) {
+    for (Route* route : own) {
+      *route->reply = {.error = true, .text = error.what()};
+      route->is_unreachable = is_unreachable;
+    }
+  };
+
+  std::vector<RedisCommand> commands;
+  for (Route* route : own) {
+    if (route->is_asking) commands.push_back({"ASKING"});
+    commands.push_back(*route->command);
+    route->is_unreachable = false;
   }
-  const std::scoped_lock lock(mutex_);
-  failure_.clear();
-  if (idle_.size() < most_idle_connections) idle_.push_back(std::move(*connection));
+  try {
+    node.use([&](RedisConnection& redis) {
+      redis.send(commands);
+      exchange(std::exchange(others, {}));
+      for (Route* route : own) {
+        if (route->is_asking) redis.receive();
+        *route->reply = redis.receive();
+      }
+    });
+  } catch (const RedisRefusal& refusal) {
+    fail(refusal, false);
+  } catch (const Unavailable& error) {
+    fail(error, true);
+  }
+  exchange(others);
+}
+
+std::vector<RedisReply> Redis::read(std::span<const RedisCommand> commands) try {
+  std::vector<RedisReply> replies(commands.size());
+  std::vector<Route> routes(commands.size());
+  std::vector<Route*> waiting;
+  for (std::size_t number = 0; number < commands.size(); ++number) {
+    const Slot slot = slot_of(commands[number].at(1));
+    routes[number] = {slot, &slots_.owner_of(slot), false, 0, &commands[number], &replies[number]};
+    waiting.push_back(&routes[number]);
+  }
+
+  const auto is_settled = [&](Route* route) {
+    RedisReply& reply = *route->reply;
+    if (!reply.error) return true;
+    if (route->is_unreachable) return !fail_over(*route);
+    if (reroute(*route, reply.text)) return false;
+    reply.text = route->node->failure_for(reply.text);
+    return true;
+  };
+  for (int attempt = 0; !waiting.empty(); ++attempt) {
+    pause_before(attempt);
+    std::ranges::sort(waiting, {}, &Route::node);
+    exchange(waiting);
+    std::erase_if(waiting, is_settled);
+  }
+  return replies;
+} catch (const Unavailable& error) {
+  return std::vector(commands.size(), RedisReply{.error = true, .text = error.what()});
+}
+
+void Redis::use(std::string_view key, const Work& work) {
+  for (Route route{slot_of(key)};; pause_before(route.redirections)) {
+    // ASKING would hold for one command, and `work` has several. So it waits until the slot has moved.
+    route.is_asking = false;
+    route.node = &slots_.owner_of(route.slot);
+    try {
+      return route.node->use(work);
+    } catch (const RedisRefusal& refusal) {
+      if (!reroute(route, refusal.what())) throw Unavailable(route.node->failure_for(refusal.what()));
+    } catch (const Unavailable&) {
+      if (!fail_over(route)) throw;
+    }
+  }
+}
+
+void Redis::write(std::string_view key, const Work& work) {
+  use(key, [&](RedisConnection& redis) {
+    work(redis);
+    if (!slots_.has_replica(slots_.owner_of(slot_of(key)))) return;
+    const RedisCommand wait{"WAIT", "1", "1000"};
+    redis.send({&wait, 1});
+    redis.receive();  // What is written stays written, whatever this says.
+  });
+}
+
+void Redis::use_each_master(const Work& work) {
+  slots_.refresh();
+  for (RedisNode* master : slots_.masters()) {
+    try {
+      master->use(work);
+    } catch (const RedisRefusal& refusal) {
+      throw Unavailable(master->failure_for(refusal.what()));
+    }
+  }
 }
 
 }  // namespace bt::net

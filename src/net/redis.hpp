@@ -1,79 +1,52 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <functional>
-#include <memory>
-#include <mutex>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "net/url.hpp"
-
-struct redisContext;  // NOLINT(readability-identifier-naming): hiredis's own name.
+#include "net/redis_slots.hpp"
 
 namespace bt::net {
 
-using RedisCommand = std::vector<std::string>;
+inline bool is_redis_url(std::string_view text) {
+  return text.starts_with("redis://") || text.starts_with("rediss://");
+}
 
-struct RedisReply {
-  bool nil = false;
-  std::int64_t number = 0;
-  std::string text;
-  std::vector<RedisReply> elements;
-};
-
-/// Everything here throws Unavailable, also for a reply that is an error. The connection is then of no more use.
-class RedisConnection {
- public:
-  explicit RedisConnection(const Url& url);
-
-  /// Sends all the commands, and then reads their replies: one round trip.
-  std::vector<RedisReply> pipeline(std::span<const RedisCommand> commands, std::chrono::seconds patience);
-  RedisReply ask(const RedisCommand& command);
-
-  /// Whether the other end has closed it, as a Redis that was restarted has.
-  bool is_stale() const;
-
- private:
-  struct Close {
-    void operator()(redisContext* context) const;
-  };
-
-  std::unique_ptr<redisContext, Close> context_;
-  std::chrono::seconds patience_{};
-};
-
-/// Connections to one Redis, made when they are needed. Safe across threads.
+/// One Redis, or the cluster that it belongs to. Commands follow their keys through a resharding or a failover. Safe
+/// across threads.
 class Redis {
  public:
-  /// How long a connection, or the answer to a small command, may take.
-  static constexpr std::chrono::seconds patience{2};
+  using Work = std::function<void(RedisConnection&)>;
 
   /// The path is a database's number. Throws std::runtime_error if it is anything else.
-  explicit Redis(Url url);
+  explicit Redis(const Url& url);
 
-  /// Lends `work` a connection. Throws Unavailable. Once Redis has failed, one caller at a time tries it again, after
-  /// a pause, and the others fail at once: a Redis that hangs does not hold up every request.
-  void use(const std::function<void(RedisConnection&)>& work);
+  /// A reply for each command, whose second word is a key. All nodes are asked before any is waited for: one round
+  /// trip. A command that failed has an error, whose text names the node and the cause.
+  std::vector<RedisReply> read(std::span<const RedisCommand> commands);
 
-  std::string name() const { return url_.shown(); }
-  std::uint64_t failures() const { return failures_; }
+  /// Lends `work` a connection to the master of `key`, and calls it again if that turns out to be another. While the
+  /// slot is being moved, it waits a moment. Throws Unavailable, as do the next two.
+  void use(std::string_view key, const Work& work);
+  /// The same, and then waits up to a second for a replica to have what was written, if the master has one.
+  void write(std::string_view key, const Work& work);
+  void use_each_master(const Work& work);
+
+  std::string name() const { return name_; }
+  std::uint64_t failures() const { return slots_.failures(); }
 
  private:
-  using Clock = std::chrono::steady_clock;
+  struct Route;
 
-  std::optional<RedisConnection> take_idle();
+  bool reroute(Route& route, std::string_view refusal);
+  bool fail_over(Route& route);
+  void exchange(std::span<Route*> routes);
 
-  Url url_;
-  std::mutex mutex_;
-  std::vector<RedisConnection> idle_;
-  std::string failure_;  ///< Empty while all is well.
-  Clock::time_point next_try_;
-  std::atomic<std::uint64_t> failures_ = 0;
+  std::string name_;
+  RedisSlots slots_;
 };
 
 }  // namespace bt::net

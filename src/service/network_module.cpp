@@ -8,9 +8,9 @@ namespace bt::service {
 namespace {
 
 std::shared_ptr<store::Store> open_remote_store(const std::string& url) {
-  if (url.starts_with("redis://")) return std::make_shared<store::RedisStore>(url);
+  if (net::is_redis_url(url)) return std::make_shared<store::RedisStore>(url);
   if (url.starts_with("http://") || url.starts_with("https://")) return std::make_shared<store::HttpStore>(url);
-  throw std::runtime_error("a store's address must start with redis://, http:// or https://");
+  throw std::runtime_error("a store's address must start with redis://, rediss://, http:// or https://");
 }
 
 }  // namespace

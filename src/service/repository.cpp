@@ -1,6 +1,7 @@
 #include "service/repository.hpp"
 
 #include "service/log.hpp"
+#include "symbols/swift.hpp"
 
 namespace bt::service {
 
@@ -24,6 +25,17 @@ std::vector<store::Reply> Repository::look_up(std::span<const symbols::Query> qu
       if (reply.warning.empty()) reply.warning = error.what();
     }
   }
+  const auto lacks_demangler = [](const store::Reply& reply) { return symbols::lacks_demangler(reply.code); };
+  if (!advised_ && std::ranges::any_of(replies, lacks_demangler) && !advised_.exchange(true)) {
+    log_line("backtrack: " + std::string(symbols::swift_advice));
+  }
+  return replies;
+}
+
+std::vector<store::Reply> Repository::look_up_all(std::span<const symbols::Query> queries) {
+  std::vector<store::Reply> replies = look_up(queries);
+  const auto unasked = std::ranges::find(replies, true, &store::Reply::unreachable);
+  if (!disk_ && unasked != replies.end()) throw net::Unavailable(unasked->warning);
   return replies;
 }
 

@@ -22,6 +22,10 @@ class Repository {
   /// What Redis lacks is answered from the disk, and then put back.
   std::vector<store::Reply> look_up(std::span<const symbols::Query> queries);
 
+  /// For an answer that cannot say which of its frames went unasked. With no disk to say that a build is unknown, it
+  /// throws net::Unavailable if any could not be asked for.
+  std::vector<store::Reply> look_up_all(std::span<const symbols::Query> queries);
+
   /// Returns once the upload is durable. Redis gets it too, now or at the first miss.
   std::vector<store::Added> keep(const Upload& upload, const std::string& name);
   /// These two throw net::Unavailable if they cannot do without Redis.
@@ -40,6 +44,7 @@ class Repository {
   std::optional<DiskStore> disk_;
   std::optional<store::RedisStore> redis_;
   std::optional<Refiller> refiller_;
+  std::atomic<bool> advised_ = false;
 };
 
 }  // namespace bt::service

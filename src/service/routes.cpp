@@ -135,7 +135,7 @@ void Routes::authorize(const HttpRequest& request) const {
 }
 
 /// `room` is how many frames the request may still ask for.
-std::vector<store::Reply> Routes::look_up_within(std::span<const symbols::Query> queries, std::size_t& room) {
+void Routes::check_size(std::span<const symbols::Query> queries, std::size_t& room) {
   std::size_t frames = 0;
   for (const symbols::Query& query : queries) frames += query.code.size() + query.data.size();
   if (frames > room || queries.size() > store::most_modules) {
@@ -143,14 +143,13 @@ std::vector<store::Reply> Routes::look_up_within(std::span<const symbols::Query>
                                    store::most_modules));
   }
   room -= frames;
-  return repository_.look_up(queries);
 }
 
 HttpResponse Routes::symbolicate(HttpRequest& request, std::string_view /*id*/) {
   const Body body(*this, request);
   sentry::Request parsed = sentry::parse_request(body.bytes);
   if (repository_.disk()) complete_build_ids(parsed.images, *repository_.disk());
-  sentry::Answer answer = sentry::symbolicate(parsed, [&](auto queries) { return repository_.look_up(queries); });
+  sentry::Answer answer = sentry::symbolicate(parsed, [&](auto queries) { return repository_.look_up_all(queries); });
   metrics_.count_frames(answer.frames_by_status);
   return {200, json_type, std::move(answer.json)};
 }
@@ -164,7 +163,8 @@ HttpResponse Routes::symbolize(HttpRequest& request, std::string_view /*id*/) {
   // The repository is the only source, so the paths in the text lead nowhere.
   symbols::Resolver resolver(std::make_unique<store::BatchSource>([&](std::span<const symbols::Query> queries) {
     const std::scoped_lock lock(mutex);
-    std::vector<store::Reply> replies = look_up_within(queries, room);
+    check_size(queries, room);
+    std::vector<store::Reply> replies = repository_.look_up_all(queries);
     for (const store::Reply& reply : replies) {
       found |= reply.build.has_value();
       if (reply.unreachable) failure = reply.warning;
@@ -187,7 +187,8 @@ HttpResponse Routes::lookup(HttpRequest& request, std::string_view /*id*/) {
     throw Refusal(400, fmt::format("the body cannot be read: {}", error.what()));
   }
   std::size_t room = store::most_frames;
-  return {200, bytes_type, store::encode_replies(look_up_within(queries, room))};
+  check_size(queries, room);
+  return {200, bytes_type, store::encode_replies(repository_.look_up(queries))};
 }
 
 HttpResponse Routes::upload(HttpRequest& request, std::string_view /*id*/) {

@@ -31,7 +31,7 @@ class Routes {
   static std::span<const Route> table();
   net::HttpResponse dispatch(net::HttpRequest& request);
   void authorize(const net::HttpRequest& request) const;
-  std::vector<store::Reply> look_up_within(std::span<const symbols::Query> queries, std::size_t& room);
+  static void check_size(std::span<const symbols::Query> queries, std::size_t& room);
 
   // `id` is what stands for the * of the route's path.
   net::HttpResponse symbolicate(net::HttpRequest& request, std::string_view id);

@@ -29,7 +29,8 @@ Repository::Config config_of(const ServeOptions& options) {
   if (!store::is_url(options.store)) {
     return {.disk = DiskStore::Directories{options.files.value_or(fs::path(options.store) / "files"), options.store}};
   }
-  if (!options.store.starts_with("redis://")) throw std::invalid_argument("--store must be a directory or redis://…");
+  if (!net::is_redis_url(options.store))
+    throw std::invalid_argument("--store must be a directory or redis://… or rediss://…");
   if (options.token_file && !options.files) {
     throw std::invalid_argument("uploads need --files DIR, since Redis is only a cache");
   }

@@ -39,12 +39,17 @@ class RedisStore::Fetch {
   }
 
   /// Leaves it unsettled only if the build was rewritten under buckets from the cache.
-  void take(std::vector<net::RedisReply> values) {
+  void take(net::RedisReply answer) {
+    std::vector<net::RedisReply>& values = answer.elements;
+    settled_ = true;
     const auto wanted = std::ranges::count_if(slices_, [](const auto& entry) { return !entry.second; });
-    if (std::ssize(values) != 1 + wanted) throw net::Unavailable("it does not answer as Redis does");
+    if (std::ssize(values) != 1 + wanted) {
+      failure_ =
+          answer.error ? answer.text : store_.redis_.name() + " cannot be used: it does not answer as Redis does";
+      return;
+    }
     const std::string old_stamp = head() ? head()->stamp : "";
     head_ = std::make_shared<CachedHead>(CachedHead{decode_head(values[0].text, id()), Clock::now()});
-    settled_ = true;
     if (!head()) return store_.heads_.erase(id());
     store_.heads_.put(id(), head_, values[0].text.size() + bookkeeping);
 
@@ -59,12 +64,15 @@ class RedisStore::Fetch {
       ++value;
       if (!head()->has(bucket)) continue;
       slice = decode_bucket(std::move(value->text), id());
+      // Two writers may have met, and the one with fewer details have had the last word on a bucket.
+      if (slice && slice->build().detail < head()->entry.build.detail) slice = nullptr;
       ++(slice ? store_.counters_.fetched_buckets : store_.counters_.lost_buckets);
       if (slice) store_.buckets_.put(cache_key(bucket), slice, slice->bytes().size() + bookkeeping);
     }
   }
 
   Reply reply() const {
+    if (!failure_.empty()) return Reply::failure_of(query_, failure_);
     Reply reply = Reply::nothing_for(query_);
     if (!head()) return reply;
     reply.build = head()->entry.build;
@@ -111,6 +119,7 @@ class RedisStore::Fetch {
   std::shared_ptr<const CachedHead> head_;
   std::map<std::uint64_t, Slice> slices_;
   bool settled_ = false;
+  std::string failure_;
 };
 
 std::vector<Reply> RedisStore::look_up(std::span<const symbols::Query> queries) {
@@ -118,32 +127,22 @@ std::vector<Reply> RedisStore::look_up(std::span<const symbols::Query> queries) 
   fetches.reserve(queries.size());
   for (const symbols::Query& query : queries) fetches.emplace_back(*this, query);
 
-  std::string failure;
-  try {
-    while (!std::ranges::all_of(fetches, &Fetch::settled)) {
-      std::vector<net::RedisCommand> requests;
-      for (const Fetch& fetch : fetches) {
-        if (!fetch.settled()) requests.push_back(fetch.request());
-      }
-      redis_.use([&](net::RedisConnection& redis) {
-        std::vector<net::RedisReply> values = redis.pipeline(requests, net::Redis::patience);
-        ++counters_.round_trips;
-        auto value = values.begin();
-        for (Fetch& fetch : fetches) {
-          if (!fetch.settled()) fetch.take(std::move(value++->elements));
-        }
-      });
+  while (!std::ranges::all_of(fetches, &Fetch::settled)) {
+    std::vector<net::RedisCommand> requests;
+    for (const Fetch& fetch : fetches) {
+      if (!fetch.settled()) requests.push_back(fetch.request());
     }
-  } catch (const net::Unavailable& error) {
-    failure = error.what();
+    std::vector<net::RedisReply> values = redis_.read(requests);
+    counters_.round_trips += std::ranges::all_of(values, &net::RedisReply::error) ? 0 : 1;
+    auto value = values.begin();
+    for (Fetch& fetch : fetches) {
+      if (!fetch.settled()) fetch.take(std::move(*value++));
+    }
   }
 
   std::vector<Reply> replies;
   replies.reserve(queries.size());
-  for (std::size_t number = 0; number < queries.size(); ++number) {
-    const Fetch& fetch = fetches[number];
-    replies.push_back(fetch.settled() ? fetch.reply() : Reply::failure_of(queries[number], failure));
-  }
+  for (const Fetch& fetch : fetches) replies.push_back(fetch.reply());
   return replies;
 }
 

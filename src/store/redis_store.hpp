@@ -7,6 +7,7 @@
 #include "store/batch.hpp"
 #include "store/bucket_format.hpp"
 #include "store/recent_cache.hpp"
+#include "store/redis_writer.hpp"
 
 namespace bt::store {
 
@@ -32,9 +33,10 @@ class RedisStore final : public RemoteStore {
   std::vector<Entry> list() override;
   bool remove(const std::string& build_id) override;
 
-  /// Writes the index in one transaction, unless Redis has all of it or a more detailed one. If Redis has only lost
-  /// some of it, and `lost` has their addresses, no more than those buckets are written.
-  Added put(const symbols::index::Index& index, const std::set<symbols::Address>& lost = {});
+  /// As `write_build`, for a caller that keeps the index and puts back what is lost.
+  Added put(const symbols::index::Index& index, const std::set<symbols::Address>& lost = {}) {
+    return write(index, lost, IfLarge::on_demand);
+  }
   void ping();
 
   const Counters& counters() const { return counters_; }
@@ -49,6 +51,8 @@ class RedisStore final : public RemoteStore {
     Clock::time_point read_at;
   };
   class Fetch;
+
+  Added write(const symbols::index::Index& index, const std::set<symbols::Address>& lost, IfLarge if_large);
 
   net::Redis redis_;
   RecentCache<CachedHead> heads_;

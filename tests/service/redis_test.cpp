@@ -12,10 +12,18 @@
 namespace bt::test {
 namespace {
 
-struct Cluster {
+struct OneRedis {
   Words sharing() const { return {"--store", redis.url(), "--files", files.path(), "--cache-mib", "0"}; }
   std::string shop_bucket() const {
     return store::bucket_key(build_id_of(built("linked")), probe("linked", "inlined") / store::bucket_size);
+  }
+  std::uint64_t info(const std::string& name) const {
+    const std::string text = redis.ask({"INFO"}).text;
+    return std::stoull(text.substr(text.find('\n' + name + ':') + name.size() + 2));
+  }
+  /// Beyond whatever this version of Redis needs for itself.
+  void leave_room(std::uint64_t bytes) const {
+    redis.ask({"CONFIG", "SET", "maxmemory", std::to_string(info("used_memory") + bytes)});
   }
 
   RedisServer redis;
@@ -36,7 +44,7 @@ symbols::Answer resolve_in(symbols::Source& source, const symbols::Query& query)
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Cluster, "the debug file, the index, Redis and HTTP give the same answers") {
+TEST_CASE_FIXTURE(OneRedis, "the debug file, the index, Redis and HTTP give the same answers") {
   const Service service(sharing());
   store::HttpStore http("http://" + std::string(token) + "@" + service.url().substr(7));
   store::RedisStore direct(redis.url());
@@ -70,7 +78,7 @@ TEST_CASE_FIXTURE(Cluster, "the debug file, the index, Redis and HTTP give the s
   }
 }
 
-TEST_CASE_FIXTURE(Cluster, "a trace through several modules costs one round trip, and then its buckets are cached") {
+TEST_CASE_FIXTURE(OneRedis, "a trace through several modules costs one round trip, and then its buckets are cached") {
   auto store = std::make_unique<store::RedisStore>(redis.url());
   std::vector<symbols::Query> trace{{{"/lib/unknown.so", "abcdef12"}, {1}}};
   for (const char* fixture : {"gcc-dwarf5", "clang-dwarf5", "gcc-lto"}) {
@@ -91,7 +99,7 @@ TEST_CASE_FIXTURE(Cluster, "a trace through several modules costs one round trip
   CHECK(counters.cached_buckets == 3);
 }
 
-TEST_CASE_FIXTURE(Cluster, "a lost bucket is missing to a server without the file, and is put back by one with it") {
+TEST_CASE_FIXTURE(OneRedis, "a lost bucket is missing to a server without the file, and is put back by one with it") {
   const Service with_files(sharing());
   const Service without({"--store", redis.url(), "--cache-mib", "0"}, Service::Uploads::off);
   REQUIRE(with_files.upload(built("linked.debug")).status == 200);
@@ -110,17 +118,46 @@ TEST_CASE_FIXTURE(Cluster, "a lost bucket is missing to a server without the fil
   }
 }
 
-TEST_CASE_FIXTURE(Cluster, "a build that Redis cannot take whole is not there at all") {
-  // Room for a part of it, whatever this version of Redis needs for itself.
-  const std::string memory = redis.ask({"INFO", "memory"}).text;
-  const std::uint64_t used = std::stoull(memory.substr(memory.find(':', memory.find("used_memory:")) + 1));
-  redis.ask({"CONFIG", "SET", "maxmemory", std::to_string(used + (400 << 10))});
+TEST_CASE_FIXTURE(OneRedis, "a build that Redis cannot take whole is not there at all") {
+  const symbols::Module large = symbols::builds_in(large_debug_file()).at(0).module();
   store::RedisStore store(redis.url());
-  CHECK_THROWS_WITH(store.add(symbols::builds_in(large_debug_file()).at(0).module(), {}), doctest::Contains("OOM"));
+  leave_room(400 << 10);
+  CHECK_THROWS_WITH(store.add(large, {}), doctest::Contains("is larger than its maxmemory"));
   CHECK(redis.ask({"DBSIZE"}).number == 0);
+
+  // Here it would fit, but other keys fill the room, and none is evicted.
+  redis.ask({"CONFIG", "SET", "maxmemory", "0"});
+  redis.ask({"SETRANGE", "other", std::to_string(30 << 20), "x"});
+  leave_room(1 << 20);
+  CHECK_THROWS_WITH(store.add(large, {}), doctest::Contains("OOM"));
+  CHECK(redis.ask({"DBSIZE"}).number == 1);
 }
 
-TEST_CASE_FIXTURE(Cluster, "a server with a warm cache sees a better build, and a removed one") {
+TEST_CASE_FIXTURE(OneRedis,
+                  "of a build that is larger than maxmemory, Redis gets what is asked for, and keeps the rest") {
+  const Service with_files(sharing());
+  const Service without({"--store", redis.url(), "--cache-mib", "0"}, Service::Uploads::off);
+  REQUIRE(with_files.upload(built("linked.debug")).status == 200);
+  redis.ask({"CONFIG", "SET", "maxmemory-policy", "allkeys-lru"});
+  leave_room(1 << 20);
+  REQUIRE(with_files.upload(large_debug_file()).status == 200);
+
+  const std::string id = build_id_of(large_debug_file());
+  const std::string trace = fmt::format("#0 (/libc+0x80000) (BuildId: {})\n", id);
+  for (int round = 0; round < 2; ++round) {
+    const std::string named = with_files.ask("POST /symbolize", trace).body;
+    CHECK(named.starts_with("#0 in "));
+    CHECK(eventually([&] {
+      return with_files.ask("POST /symbolize", trace).body == named &&
+             without.ask("POST /symbolize", trace).body == named;
+    }));
+    redis.ask({"DEL", store::head_key(id)});
+  }
+  CHECK(names_shop(without));
+  CHECK(info("evicted_keys") == 0);
+}
+
+TEST_CASE_FIXTURE(OneRedis, "a server with a warm cache sees a better build, and a removed one") {
   store::RedisStore writer(redis.url());
   const Service reader({"--store", redis.url()}, Service::Uploads::off);
   const std::string id = build_id_of(built("symtab"));
@@ -134,7 +171,7 @@ TEST_CASE_FIXTURE(Cluster, "a server with a warm cache sees a better build, and 
   CHECK(eventually([&] { return !names_shop(reader); }));
 }
 
-TEST_CASE_FIXTURE(Cluster, "with Redis down or hung a server falls back or answers 503, and then recovers") {
+TEST_CASE_FIXTURE(OneRedis, "with Redis down or hung a server falls back or answers 503, and then recovers") {
   const Service with_files(sharing());
   const Service without({"--store", redis.url(), "--cache-mib", "0"}, Service::Uploads::off);
   redis.kill();
@@ -154,7 +191,7 @@ TEST_CASE_FIXTURE(Cluster, "with Redis down or hung a server falls back or answe
   CHECK(eventually([&] { return names_shop(without); }));
 }
 
-TEST_CASE_FIXTURE(Cluster, "restarting Redis under load gives no wrong name, and loses no upload") {
+TEST_CASE_FIXTURE(OneRedis, "restarting Redis under load gives no wrong name, and loses no upload") {
   const Service first(sharing());
   const Service second(sharing());
   const Service oracle;
@@ -195,7 +232,7 @@ TEST_CASE_FIXTURE(Cluster, "restarting Redis under load gives no wrong name, and
   for (auto& load : loads) CHECK(load.get() == 0);
 }
 
-TEST_CASE_FIXTURE(Cluster, "a server that is killed during an upload leaves all of the build or none") {
+TEST_CASE_FIXTURE(OneRedis, "a server that is killed during an upload leaves all of the build or none") {
   const Service survivor(sharing());
   const std::string file = read_file(large_debug_file());
   const std::string download = "GET /buildid/" + build_id_of(large_debug_file()) + "/debuginfo";

@@ -16,12 +16,15 @@ sockaddr_in loopback(std::uint16_t port) { return {AF_INET, htons(port), {htonl(
 
 }  // namespace
 
-RedisServer::RedisServer(std::string password) : password_(std::move(password)), port_(free_port()) { start(); }
+RedisServer::RedisServer(std::string password, Words more)
+    : password_(std::move(password)), more_(std::move(more)), port_(free_port()) {
+  start();
+}
 
 void RedisServer::start() {
-  child_.emplace(Command{.arguments = {"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port_), "--save",
-                                       "", "--requirepass", password_},
-                         .directory = directory_.path()});
+  const Words words{"redis-server", "--bind", "127.0.0.1",     "--port", std::to_string(port_),
+                    "--save",       "",       "--requirepass", password_};
+  child_.emplace(Command{.arguments = words + more_, .directory = directory_.path()});
   if (!eventually([&] { return contains(child_->out(), "Ready to accept"); })) {
     throw std::runtime_error("redis-server did not start: " + child_->out() + child_->err());
   }
@@ -29,6 +32,14 @@ void RedisServer::start() {
 
 net::RedisReply RedisServer::ask(const net::RedisCommand& command) const {
   return net::RedisConnection({.secret = password_, .endpoint = {"127.0.0.1", port_}}).ask(command);
+}
+
+Certificate::Certificate() {
+  const Outcome made =
+      run({{"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+            "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", with_key, "-out", file}});
+  if (made.status != 0) throw std::runtime_error("openssl made no certificate: " + made.err);
+  write_file(with_key, read_file(file) + read_file(with_key));
 }
 
 RawClient::RawClient(std::uint16_t port) : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {

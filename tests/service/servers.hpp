@@ -17,12 +17,14 @@ inline constexpr const char* token = "s3cret-token";
 
 class RedisServer {
  public:
-  explicit RedisServer(std::string password = "");
+  /// `more` are further arguments of redis-server.
+  explicit RedisServer(std::string password = "", Words more = {});
 
   /// Empty, and on the same port as before.
   void start();
   void kill() { child_.reset(); }
   pid_t pid() const { return child_->pid(); }
+  std::uint16_t port() const { return port_; }
 
   /// Without the password.
   std::string url() const { return "redis://127.0.0.1:" + std::to_string(port_); }
@@ -31,8 +33,18 @@ class RedisServer {
  private:
   TempDir directory_;
   std::string password_;
+  Words more_;
   std::uint16_t port_ = 0;
   std::optional<Child> child_;
+};
+
+/// A self-signed certificate for 127.0.0.1, which serves as its own authority.
+struct Certificate {
+  Certificate();
+
+  TempDir directory;
+  Path file = directory / "certificate.pem";
+  Path with_key = directory / "both.pem";
 };
 
 struct Answer {
