@@ -1,1 +1,1 @@
-backtrack_part(options IN_MALLOC SOURCES parse.cpp selection.cpp USES bt_os)
+backtrack_part(options IN_MALLOC SOURCES lsan.cpp parse.cpp selection.cpp USES bt_os)

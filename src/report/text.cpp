@@ -22,8 +22,8 @@ void write_notes(Page& page, const Report& report, const TextStyle& style) {
   const std::size_t shown = style.limit(report.notes.size(), most_notes);
   page.paragraph();
   for (const Note& note : std::span(report.notes).first(shown)) {
-    page.line(
-        {{note.kind == "symbols" || note.kind == "suppressions" ? "Warning: " : "Note: ", Tone::warning}, {note.text}});
+    const bool warns = note.kind == "symbols" || note.kind == "suppressions" || note.kind == "lsan-options";
+    page.line({{warns ? "Warning: " : "Note: ", Tone::warning}, {note.text}});
   }
   if (shown < report.notes.size()) {
     page.line({{"Left out: ", Tone::warning},

@@ -161,7 +161,7 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
 
     if (has_leaks() && stood_still_ == false) scan_.failure = Unchecked::hidden_roots;
     if (scan_.failure && os::is_sandboxed()) scan_.failure = Unchecked::sandboxed;
-    turned_off_ = has_leaks() && program_turned_leak_checks_off();
+    turned_off_ = has_leaks() && program_turned_leak_checks_off(caller_is_exiting);
     if (turned_off_) scan_ = {};
     if (has_leaks() && scan_.skipped_shared_files) {
       builder_.add_note(
@@ -197,9 +197,9 @@ void LeakCheck::add_notes() {
                       "A program has an allocator of its own, which served its blocks in spite of --allocator=slabs.");
   }
   if (turned_off_)
-    builder_.add_note(
-        "leaks-off",
-        "The leak check was turned off, by detect_leaks=0 or __lsan_is_turned_off. Only errors were looked for.");
+    builder_.add_note("leaks-off",
+                      "The leak check was turned off, by detect_leaks=0, leak_check_at_exit=0 or __lsan_is_turned_off. "
+                      "Only errors were looked for.");
   for (const os::glibc::AssumptionInfo& info : os::glibc::assumptions) {
     if (!os::glibc::has_failed(info.assumption)) continue;
     builder_.add_note("unknown-glibc",

@@ -83,15 +83,20 @@ LsanDefaults exported_lsan_defaults() { return process.unchecked ? LsanDefaults{
 
 LsanDefaults all_lsan_defaults() { return all_hooks().call(); }
 
-bool program_turned_leak_checks_off() {
+bool program_turned_leak_checks_off(bool at_exit) {
   const Hooks& hooks = all_hooks();
+  const os::Text text = lsan_options_over(hooks.call().options);
   return (hooks.is_turned_off != nullptr && hooks.is_turned_off() != 0) ||
-         options::lsan_switch(lsan_options_over(hooks.call().options), "detect_leaks") == false;
+         options::lsan_switch(text, "detect_leaks") == false ||
+         (at_exit && options::lsan_switch(text, "leak_check_at_exit") == false);
 }
 
 os::Text lsan_options_over(std::string_view defaults) {
-  const std::string_view own = variable_at_start(options::lsan_variable);
-  return {defaults, defaults.empty() || own.empty() ? "" : ":", own};
+  const options::LsanReader reader{process.directory, process.executable, static_cast<std::uint32_t>(process.pid)};
+  // Its files are read once, at the start. By the end they may be gone, or out of reach.
+  static constinit std::optional<std::string_view> own;
+  if (!own) own = keep_text(options::with_lsan_includes(variable_at_start(options::lsan_variable), reader));
+  return {options::with_lsan_includes(defaults, reader), defaults.empty() || own->empty() ? "" : ":", *own};
 }
 
 }  // namespace bt::runtime

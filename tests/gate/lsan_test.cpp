@@ -1,6 +1,7 @@
 // The real LeakSanitizer is the judge of these.
 #include <doctest/doctest.h>
 
+#include <map>
 #include <set>
 
 #include "gate/checked.hpp"
@@ -104,6 +105,42 @@ TEST_CASE("LSAN_OPTIONS comes before the program's defaults, and our own options
   CHECK(check(Words{"--exit-code", "9"} + leaky, {"SCENE=leak", "LSAN_OPTIONS=exitcode=7"}).status == 9);
   CHECK(contains(check(leaky, {"SCENE=suppressed"}).err, "__lsan_default_suppressions:2   leak:^forgiven$"));
   CHECK(!contains(check(leaky, {"SCENE=suppressed", "LSAN_OPTIONS=print_suppressions=0"}).err, "forgiven"));
+}
+
+TEST_CASE("leak_check_at_exit and included files give the verdict that they do there") {
+  const TempDir directory;
+  write_file(directory / "off", "detect_leaks=0\n");
+  write_file(directory / "outer", "exitcode=7\ninclude=" + (directory / "inner.%b").native() + "\n");
+  for (const char* name : {"inner.interface-lsan", "inner.interface-weak"}) {
+    write_file(directory / name, "exitcode=8");
+  }
+  const std::map<std::string, int> statuses{{"leak_check_at_exit=0", 0},
+                                            {"include=off", 0},
+                                            {"include=off:detect_leaks=1:exitcode=6", 6},
+                                            {"include_if_exists=off", 0},
+                                            {"include_if_exists=absent:exitcode=6", 6},
+                                            {"include=outer", 8}};
+  for (const auto& [options, status] : statuses) {
+    const Words environment{"SCENE=leak", "LSAN_OPTIONS=" + options};
+    CHECK_MESSAGE(run({{program("interface-lsan")}, environment, directory.path()}).status == status, options);
+    CHECK_MESSAGE(check({program("interface-weak")}, environment, directory.path()).status == status, options);
+  }
+  write_file(directory / "off",
+             "\xef\xbb\xbf"
+             "detect_leaks=0\r\n\r\n");
+  CHECK(check({program("interface-weak")}, {"SCENE=leak", "LSAN_OPTIONS=include=off"}, directory.path()).status == 0);
+  write_file(directory / "off", "include=off");
+  for (const std::string path : {"absent", "off", "."}) {
+    CHECK(is_error(check({"true"}, {"LSAN_OPTIONS=include=" + path}, directory.path()), "cannot include " + path));
+  }
+}
+
+TEST_CASE("a key that would change the verdict and is not obeyed gets a warning") {
+  const Checked checked = check({"env", "LSAN_OPTIONS=use_stacks=0:use_unaligned=1:use_tls=1:include=/absent", "true"});
+  CHECK(contains(checked.err, "Warning: LSAN_OPTIONS: use_stacks=0 is not obeyed"));
+  CHECK(contains(checked.err, "use_unaligned=1 is not obeyed"));
+  CHECK(contains(checked.err, "/absent could not be included"));
+  CHECK_FALSE(contains(checked.err, "use_tls"));
 }
 
 TEST_CASE("log_path gets a file only when there are findings") {

@@ -1,5 +1,7 @@
 #include "cli/reporting/lsan_options.hpp"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <filesystem>
 
@@ -11,7 +13,14 @@ namespace bt::cli {
 
 report::LsanKeys checked_lsan_keys(const snapshot::Process& command) {
   const char* variable = std::getenv(std::string(options::lsan_variable).c_str());
-  report::LsanKeys keys = report::LsanKeys().with(variable != nullptr ? variable : "");
+  const os::Text text = options::with_lsan_includes(variable != nullptr ? variable : "",
+                                                    {command.directory, command.executable, command.pid});
+  // With a `%`, each process has a file of its own.
+  if (const auto path = options::lsan_value(text, "include"); path && path->find('%') == std::string_view::npos) {
+    throw report::InputError(fmt::format("{}: cannot include {}: it is not a readable file, or it includes itself",
+                                         options::lsan_variable, *path));
+  }
+  report::LsanKeys keys = report::LsanKeys().with(text);
   if (!keys.problem.empty()) throw report::InputError(keys.problem);
   if (!keys.suppressions.empty()) {
     const std::string path = report::locate_suppressions(keys.suppressions, command);

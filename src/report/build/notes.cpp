@@ -55,6 +55,12 @@ std::vector<Note> notes_on(const SnapshotRefs& snapshots, const Settings& settin
       if (note.kind != python_malloc && seen.emplace(note.kind, note.text).second) notes.push_back(note);
     }
   }
+  std::set<std::string> unheeded;
+  for (const snapshot::Snapshot& snapshot : snapshots) {
+    for (std::string& sentence : unheeded_lsan_keys(snapshot.process.lsan_options))
+      unheeded.insert(std::move(sentence));
+  }
+  for (const std::string& sentence : unheeded) notes.push_back({"lsan-options", sentence});
   if (std::ranges::any_of(snapshots, hides_leaks_in_python_pool)) {
     notes.push_back({"python-pool",
                      "Python keeps small objects in a pool of its own, which hides their leaks. "

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "snapshot/snapshot.hpp"
 
@@ -19,6 +20,9 @@ struct LsanKeys {
   /// Ours, overridden by the keys of `text`.
   LsanKeys with(std::string_view text) const;
 };
+
+/// A sentence for each key of a process's options that would change LeakSanitizer's verdict, and does not change ours.
+std::vector<std::string> unheeded_lsan_keys(std::string_view text);
 
 /// Where LeakSanitizer would find the file: from the process's directory, or else beside its executable. If it is in
 /// neither, then `path` as it is.
