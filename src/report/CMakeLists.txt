@@ -3,6 +3,7 @@ backtrack_part(report
   SOURCES build.cpp line_reader.cpp printable.cpp text.cpp words.cpp
     model/folding.cpp model/function_names.cpp model/holders.cpp model/ids.cpp model/origin.cpp model/source_lines.cpp
     suppressions/lsan_keys.cpp suppressions/rule_matcher.cpp suppressions/rule_writer.cpp suppressions/rules.cpp
+    suppressions/valgrind_names.cpp
     baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp
     build/apply_rules.cpp build/merge.cpp build/notes.cpp build/private_operators.cpp build/profile.cpp
     build/raw_findings.cpp build/stack_symbolizer.cpp

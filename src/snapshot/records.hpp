@@ -65,7 +65,8 @@ struct Group {
   StackIndex stack{};
   Allocator allocator = Allocator::malloc;
   std::uint64_t alignment = 0;
-  Amount amount;  ///< Without what it owns.
+  Amount amount;         ///< Without what it owns.
+  bool resized = false;  ///< realloc made them from other blocks, and not from a null pointer.
 
   friend bool operator==(const Group&, const Group&) = default;
 };

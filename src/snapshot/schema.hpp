@@ -107,6 +107,7 @@ void describe(Is<Group> auto& group, auto&& field) {
   field(5U, group.allocator);
   field(6U, group.alignment);
   field(7U, group.amount);
+  field(8U, group.resized);
 }
 
 void describe(FormOf<BasicBadFree> auto& bad, auto&& field) {

@@ -17,10 +17,14 @@ namespace bt::track {
 
 using heap::SiteId;
 
-/// An allocating function and the alignment that it was asked for.
+/// An allocating function, the alignment that it was asked for, and whether it resized a block.
 class Method {
+  static constexpr std::uint16_t resizing_bit = 32 * 64;
+  static_assert(static_cast<int>(snapshot::Allocator::last) * 64 < resizing_bit);
+
  public:
-  static constexpr std::size_t count = (static_cast<std::size_t>(snapshot::Allocator::last) + 1) * 64;
+  static constexpr std::size_t count =
+      resizing_bit + (static_cast<std::size_t>(snapshot::Allocator::reallocarray) + 1) * 64;
 
   /// `alignment` is a power of two.
   constexpr Method(snapshot::Allocator allocator, std::size_t alignment = alignof(std::max_align_t))
@@ -28,7 +32,17 @@ class Method {
     BT_ASSERT(std::has_single_bit(alignment));
   }
 
-  constexpr snapshot::Allocator allocator() const { return static_cast<snapshot::Allocator>(bits_ / 64); }
+  /// `allocator` is realloc or reallocarray.
+  static constexpr Method resizing(snapshot::Allocator allocator) {
+    Method method(allocator);
+    method.bits_ |= resizing_bit;
+    return method;
+  }
+
+  constexpr snapshot::Allocator allocator() const {
+    return static_cast<snapshot::Allocator>(bits_ % resizing_bit / 64);
+  }
+  constexpr bool resizes() const { return bits_ >= resizing_bit; }
   constexpr std::size_t alignment() const { return std::size_t{1} << bits_ % 64; }
   constexpr capture::Tag tag() const { return capture::Tag{bits_}; }
 

@@ -43,6 +43,7 @@ void SnapshotBuilder::add_group(snapshot::Group group, SiteId site) {
   group.stack = add_stack_or_blank(sites_[site].stack);
   group.allocator = sites_[site].method.allocator();
   group.alignment = sites_[site].method.alignment();
+  group.resized = sites_[site].method.resizes();
   writer_.add(Section::group, group);
 }
 

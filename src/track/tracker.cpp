@@ -142,7 +142,7 @@ void* Tracker::resize_seized(const Block& block, std::size_t size, Method method
     return nullptr;
   }
 
-  heap::Label label = label_for(caller, allocator);
+  heap::Label label = label_for(caller, Method::resizing(allocator));
   const Block block = seize(address, claim, caller);
   if (block) {
     void* const moved = resize_seized(block, size, allocator, label, caller);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "gate/checked.hpp"
+#include "gate/generated_program.hpp"
 
 namespace bt::test {
 namespace {
@@ -101,6 +102,60 @@ TEST_CASE("the rules that valgrind prints satisfy us, and those that we print sa
     const Outcome with_ours = valgrind(suppressed);
     CHECK_MESSAGE(with_ours.status == 0, with_ours.err, read_file(rules));
   }
+}
+
+TEST_CASE("the rules that valgrind writes for generated programs leave nothing, and each hides only its own leak") {
+  constexpr int chains = 60;
+  const TempDir directory;
+  const std::string rules = directory / "rules";
+  const Words suppressed{"--suppressions=" + rules, directory / "program"};
+  std::uint32_t seed = 0;
+  // Debian 12's valgrind cannot read clang's DWARF 5.
+  for (const Words& compiler : {Words{"g++", "-O0"}, Words{"g++", "-O2"}, Words{"clang++", "-O2", "-gdwarf-4"}}) {
+    write_file(directory / "program.cpp", generated_program(++seed, chains));
+    const Outcome built = run({.arguments = compiler + Words{"-std=c++17", "-w", "-g", "program.cpp", "-o", "program"},
+                               .directory = directory.path()});
+    REQUIRE_MESSAGE(built.status == 0, built.err);
+    const std::string theirs = rules_in(valgrind({"--gen-suppressions=all", directory / "program"}).err);
+    write_file(rules, theirs);
+    const Checked with_all = check(suppressed);
+    CHECK_MESSAGE(with_all.status == 0, seed, with_all.err);
+    CHECK(with_all.report["suppressed"].size() == chains);
+
+    write_file(rules, theirs.substr(0, theirs.find("}\n", theirs.size() / 2) + 2));
+    const Outcome half_theirs = valgrind(suppressed);
+    std::string lost = between(half_theirs.err, "definitely lost:", "bytes");
+    std::erase(lost, ',');
+    // Rules name no lines, so valgrind's may match more than one leak too. Ours must not match more than that.
+    CHECK_MESSAGE(check(suppressed).leaked() == std::stoull(lost), seed);
+
+    write_file(rules,
+               rules_in(check({"--full", "--gen-suppressions=valgrind", "--depth=32", directory / "program"}).err));
+    CHECK_MESSAGE(check(suppressed).status == 0, seed);
+    // With optimisation, valgrind has a clone's suffix in its name, which we do not know.
+    if (compiler[1] == "-O0") CHECK_MESSAGE(valgrind(suppressed).status == 0, read_file(rules));
+  }
+}
+
+TEST_CASE("fun:malloc hides what realloc made from nothing, but not what it resized") {
+  const TempDir directory;
+  write_file(directory / "a.c", R"(#include <stdlib.h>
+void* volatile sink;
+int main(void) {
+  for (int round = 0; round < 2; ++round) {
+    sink = round ? malloc(1) : 0;
+    sink = realloc(sink, 10 + round);
+    sink = round ? malloc(1) : 0;
+    sink = reallocarray(sink, 100, 1 + round);
+  }
+  sink = 0;
+})");
+  REQUIRE(run({.arguments = {"gcc", "-g", "a.c"}, .directory = directory.path()}).status == 0);
+  CHECK_MESSAGE(check({directory / "a.out"}).report["leaks"].size() == 2, "each line is still one leak");
+  write_file(directory / "rules", entry_of("fresh\nMemcheck:Leak\nfun:malloc\n...\nfun:main"));
+  CHECK(check({"--suppressions", directory / "rules", directory / "a.out"}).leaked() == 11 + 200);
+  write_file(directory / "rules", entry_of("both\nMemcheck:Leak\nfun:realloc\n...\nfun:main"));
+  CHECK(check({"--suppressions", directory / "rules", directory / "a.out"}).status == 0);
 }
 
 }  // namespace bt::test

@@ -14,6 +14,9 @@ TEST_CASE("names lose what does not help to read them") {
   };
   const std::vector<Example> examples{
       {"main", "main", "main"},
+      {"f<int>::{lambda(...)#1}::operator()<int> const", "f<int>::{lambda}<int>", "f::{lambda}"},
+      {"Pool::grow const &::Local::run()", "Pool::grow::Local::run", "Pool::grow::Local::run"},
+      {"orchard::main::{{closure}}", "orchard::main::{closure}", "orchard::main::{}"},
       {"sha256", "sha256", "sha256"},
       {"parse.isra.0", "parse", "parse"},
       {"parse.cold", "parse", "parse"},

@@ -3,6 +3,7 @@
 
 #include "report/line_reader.hpp"
 #include "report/scene.hpp"
+#include "report/suppressions/valgrind_names.hpp"
 #include "report/suppressions/wildcard.hpp"
 #include "support/property.hpp"
 
@@ -104,6 +105,37 @@ TEST_CASE("globs match as fnmatch has it") {
     const auto text = *rc::gen::resize(6, rc::gen::container<std::string>(rc::gen::element('a', 'b')));
     RC_ASSERT(matches_glob(glob, text, true) == (::fnmatch(glob.c_str(), text.c_str(), 0) == 0));
   });
+}
+
+TEST_CASE("a rule for a mismatched size or alignment hides that kind of bad free alone") {
+  using enum snapshot::BadFreeKind;
+  Scene scene;
+  for (const snapshot::BadFreeKind kind : {double_free, mismatched_size, mismatched_alignment}) {
+    scene.last().bad_frees.push_back(
+        {.kind = kind, .deallocator = snapshot::Deallocator::delete_object, .stack = scene.stack({{"drop"}})});
+  }
+  for (const auto& [word, kind] :
+       {std::pair("SizeMismatch", mismatched_size), {"AlignMismatch", mismatched_alignment}}) {
+    const Report report =
+        scene.report(with_rules(std::string("{\nsized\nMemcheck:") + word + "\nfun:_ZdlPvm\nfun:drop\n}"));
+    REQUIRE(report.suppressed.bad_frees.size() == 1);
+    CHECK(report.suppressed.bad_frees[0].kind == kind);
+  }
+}
+
+TEST_CASE("the names that gcc keeps for its older manglings are the function's too") {
+  CHECK(variants_of("_ZN4PoolIiE4growEiQ5SmallIT_E") == std::vector<std::string>{"_ZN4PoolIiE4growEi"});
+  CHECK(is_abi_alias("_Z4callIN4fillMUliE_EEvRS1_", "_Z4callIN4fillMUliE_EEvRS2_"));
+  CHECK_FALSE(is_abi_alias("_Z4callIN4pourMUliE_EEvRS1_", "_Z4callIN4fillMUliE_EEvRS2_"));
+  CHECK_FALSE(is_abi_alias("_Z4copy1A1BS_", "_Z4copy1A1BS0_"));
+}
+
+TEST_CASE("a constructor's variants are its own, and not those of a name that only looks like one") {
+  CHECK(std::ranges::count(variants_of("_ZN5CacheC2Ev"), "_ZN5CacheC1Ev") == 1);
+  CHECK(std::ranges::count(variants_of("_ZN5CacheD2Ev"), "_ZN5CacheD0Ev") == 0);
+  CHECK(variants_of("_ZN5CacheD0Ev").empty());
+  CHECK(variants_of("_ZN3RC22D1Ev").empty());
+  CHECK(glob_for_variants("_ZN3RC2C2Ev") == "_ZN3RC2C?Ev");
 }
 
 }  // namespace bt::report::test

@@ -121,7 +121,10 @@ void apply_rules(const Settings& settings, std::span<const snapshot::Process* co
     if (leak.exemption != Exemption::none) continue;
     if (leak.owner) leak.rule = found.leaks[*leak.owner].rule;
     if (!leak.rule) {
-      leak.rule = sets.find(leak.process, {symbolizer[leak.stack], leak.group->allocator, leak.owner.has_value()});
+      leak.rule = sets.find(leak.process, {.stack = symbolizer[leak.stack],
+                                           .callee = leak.group->allocator,
+                                           .owned = leak.owner.has_value(),
+                                           .resized = leak.group->resized});
       if (leak.rule) leak.owner.reset();
     }
     if (leak.rule) use_of(*leak.rule, leak.process).leaked += leak.group->amount;
@@ -134,13 +137,17 @@ void apply_rules(const Settings& settings, std::span<const snapshot::Process* co
   }
   for (RawReachable& raw : found.reachable) {
     if (!raw.is_kept) continue;
-    raw.rule =
-        sets.find(raw.process, {.stack = symbolizer[raw.stack], .callee = raw.group->allocator, .reachable = true});
+    raw.rule = sets.find(raw.process, {.stack = symbolizer[raw.stack],
+                                       .callee = raw.group->allocator,
+                                       .reachable = true,
+                                       .resized = raw.group->resized});
     if (raw.rule) use_of(*raw.rule, raw.process).kept += raw.group->amount;
   }
   for (RawBadFree& bad : found.bad_frees) {
     if (bad.exemption != Exemption::none) continue;
-    bad.rule = sets.find(bad.process, {symbolizer[bad.stack.value()], bad.seen->deallocator});
+    bad.rule = sets.find(
+        bad.process,
+        {.stack = symbolizer[bad.stack.value()], .callee = bad.seen->deallocator, .bad_free = bad.seen->kind});
     if (bad.rule) use_of(*bad.rule, bad.process).bad_frees += bad.count;
   }
   for (RawHeapError& error : found.heap_errors) {

@@ -126,6 +126,28 @@ void add_word(std::string& name, NameReader& reader, Detail detail) {
   }
 }
 
+/// Those of a member function whose parameters are left out.
+bool skip_qualifiers(NameReader& reader) {
+  NameReader ahead = reader;
+  while (!ahead.take_any({" const", " volatile", " &&", " &"}).empty()) continue;
+  if (ahead.rest().size() == reader.rest().size()) return false;
+  if (!ahead.rest().empty() && !ahead.rest().starts_with("::")) return false;
+  reader = ahead;
+  return true;
+}
+
+/// One name between `::`, up to its template arguments or parameters.
+std::string_view take_component(NameReader& reader) {
+  const std::string_view start = reader.rest();
+  if (reader.skip("{")) {
+    reader.take_inside('{');
+  } else if (reader.skip("~"); reader.take_word() == "operator" && reader.take_operator_sign().empty()) {
+    reader.take(std::min(reader.rest().find_first_of("(<["), reader.rest().find("::{")));
+  }
+  const std::string_view taken = start.substr(0, start.size() - reader.rest().size());
+  return taken.substr(0, taken.find_last_not_of(' ') + 1);
+}
+
 std::string simplify(std::string_view function, Detail detail) {
   // No language gives a name in angle brackets alone, so this is no demangled name.
   if (function.starts_with('<') && function.find("::") == std::string_view::npos) return std::string(function);
@@ -139,6 +161,8 @@ std::string simplify(std::string_view function, Detail detail) {
       reader.take_word();
       reader.skip("'");
       name += lambda;
+    } else if (detail == Detail::brief && reader.skip("{{closure}}")) {
+      name += "{closure}";
     } else if (reader.skip("{")) {  // {lambda(int)#2}, {closure#0}, {unnamed type#1}
       name.append("{").append(NameReader(reader.take_inside('{')).take_word()).append("}");
     } else if (!reader.take_any({"(", "["}).empty()) {
@@ -151,6 +175,8 @@ std::string simplify(std::string_view function, Detail detail) {
       const std::string_view arguments = reader.take_inside('<');
       if (name.ends_with("::")) name.resize(name.size() - 2);
       if (detail == Detail::brief) add_template_arguments(name, arguments);
+    } else if (skip_qualifiers(reader)) {
+      continue;
     } else if (reader.skip(" ")) {  // All so far was a return type.
       name.clear();
     } else if (!reader.skip(">")) {
@@ -181,6 +207,19 @@ std::string_view own_name(std::string_view name) {
     }
   }
   return own.substr(0, own.find('<'));
+}
+
+SourceName source_name(std::string_view function) {
+  NameReader reader(function);
+  SourceName name{.own = take_component(reader)};
+  while (!reader.rest().empty()) {
+    if (reader.skip("::")) {
+      name = {name.own, take_component(reader)};
+    } else if (const char letter = reader.take(1).front(); letter == '(' || letter == '[' || letter == '<') {
+      reader.take_inside(letter);
+    }
+  }
+  return name;
 }
 
 bool has_word(std::string_view text, std::string_view word) {

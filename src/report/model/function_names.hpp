@@ -19,6 +19,15 @@ std::string bare_name(std::string_view function);
 /// A short or bare name without its scope and template arguments: `ns::Pool<int>::grow<...>` gives `grow`.
 std::string_view own_name(std::string_view name);
 
+/// What the source calls a function, and the scope around it, each without template arguments.
+struct SourceName {
+  std::string_view scope;
+  std::string_view own;  ///< Such as `grow`, `~Pool` or `operator<<`.
+};
+
+/// Of a whole demangled name, into which the result points.
+SourceName source_name(std::string_view function);
+
 /// Whether `word` stands in `text`, and not as part of a longer identifier.
 bool has_word(std::string_view text, std::string_view word);
 

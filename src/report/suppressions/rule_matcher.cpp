@@ -6,6 +6,7 @@
 #include "report/model/folding.hpp"
 #include "report/model/function_names.hpp"
 #include "report/model/origin.hpp"
+#include "report/suppressions/valgrind_names.hpp"
 #include "report/suppressions/wildcard.hpp"
 #include "symbols/demangle.hpp"
 
@@ -15,8 +16,9 @@ namespace {
 using Symbols = std::vector<std::string_view>;
 
 /// The ways in which valgrind's stack may begin. Its replacements of some functions call others.
-std::vector<Symbols> valgrind_beginnings(snapshot::Allocator allocator) {
+std::vector<Symbols> valgrind_beginnings(snapshot::Allocator allocator, bool resized) {
   const std::string_view symbol = info(allocator).symbol;
+  if (resized) return {{symbol}, {"realloc"}, {"realloc", symbol}};
   using enum snapshot::Allocator;
   switch (allocator) {
     case realloc:
@@ -36,6 +38,8 @@ std::vector<Symbols> valgrind_beginnings(snapshot::Deallocator deallocator) {
   switch (deallocator) {
     case snapshot::Deallocator::delete_object:
       return {{"_ZdlPv"}, {"_ZdlPvm"}, {"_ZdlPvSt11align_val_t"}, {"_ZdlPvmSt11align_val_t"}, {"_ZdlPvRKSt9nothrow_t"}};
+    case snapshot::Deallocator::free:
+      return {{"free"}, {"free_sized"}, {"free_aligned_sized"}};
     case snapshot::Deallocator::delete_array:
       return {{"_ZdaPv"}, {"_ZdaPvm"}, {"_ZdaPvSt11align_val_t"}, {"_ZdaPvmSt11align_val_t"}, {"_ZdaPvRKSt9nothrow_t"}};
     default:
@@ -43,7 +47,12 @@ std::vector<Symbols> valgrind_beginnings(snapshot::Deallocator deallocator) {
   }
 }
 
-std::vector<Symbols> valgrind_beginnings(NoCallee /*none*/) { return {{}}; }
+std::vector<Symbols> valgrind_beginnings(const RuleTarget& target) {
+  if (const auto* made = std::get_if<snapshot::Allocator>(&target.callee))
+    return valgrind_beginnings(*made, target.resized);
+  const auto* freed = std::get_if<snapshot::Deallocator>(&target.callee);
+  return freed != nullptr ? valgrind_beginnings(*freed) : std::vector<Symbols>{{}};
+}
 
 /// valgrind has string functions of its own. glibc's have names only with its debug information, and some share code.
 bool may_name_string_function(std::string_view glob, std::string_view symbol) {
@@ -68,15 +77,6 @@ bool names_in_glibc(std::string_view glob, std::string_view symbol) {
   return wanted == name || (wanted == "clone" && name == "clone3");
 }
 
-/// valgrind gives an inlined function its name in the source, with no scope.
-bool names_inlined(std::string_view glob, const Frame& frame) {
-  if (glob == "UnknownInlinedFun") return true;
-  if (!glob.starts_with("operator")) glob = glob.substr(0, glob.find('<'));
-  const std::string name = short_name(frame.function);
-  if (name.ends_with("{lambda}") && glob.starts_with("operator()")) return true;
-  return matches_glob(glob, own_name(name), true);
-}
-
 }  // namespace
 
 struct RuleMatcher::ValgrindFrame {
@@ -85,6 +85,8 @@ struct RuleMatcher::ValgrindFrame {
   std::string_view real_path;
   const Frame* frame = nullptr;  ///< None for the allocator itself.
   bool is_access_in_libc = false;
+  bool is_optional = false;  ///< valgrind may not see it.
+  std::span<const std::string> variants;
 };
 
 std::optional<std::size_t> RuleMatcher::find(const RuleTarget& target) {
@@ -137,7 +139,12 @@ std::vector<RuleMatcher::ValgrindFrame> RuleMatcher::valgrind_frames(StackId id)
     }
     for (const Frame& frame : address.frames) {
       place.frame = &frame;
-      place.symbol = frame.function.empty() ? "???" : symbol_of(frame);
+      // valgrind reads no perf map.
+      place.symbol = frame.function.empty() || !address.module ? "???" : symbol_of(frame);
+      place.is_optional = frame.inlined && may_lack_inlined_calls(address);
+      const auto [variants, fresh] = variants_.try_emplace(place.symbol);
+      if (fresh) variants->second = variants_of(place.symbol);
+      place.variants = variants->second;
       frames.push_back(place);
     }
   }
@@ -154,7 +161,9 @@ bool RuleMatcher::fits(const FramePattern& pattern, const ValgrindFrame& frame) 
            (pattern.line == 0 || pattern.line == frame.frame->line);
   }
   const std::string_view glob = without_symbol_suffix(pattern.glob);
-  if (matches_glob(glob, frame.symbol, true)) return true;
+  const auto is_matched = [&](std::string_view symbol) { return matches_glob(glob, symbol, true); };
+  if (is_matched(frame.symbol) || std::ranges::any_of(frame.variants, is_matched)) return true;
+  if (is_abi_alias(glob, frame.symbol)) return true;
   if (frame.frame == nullptr) return false;
   if (frame.is_access_in_libc && may_name_string_function(glob, frame.symbol)) return true;
   if (glob == "(below main)") return frame.symbol == "_start" || frame.symbol.starts_with("__libc_start_");
@@ -162,30 +171,40 @@ bool RuleMatcher::fits(const FramePattern& pattern, const ValgrindFrame& frame) 
   return frame.frame->inlined && names_inlined(glob, *frame.frame);
 }
 
+/// Follows every way of matching at once: `reached[N]` says that the frames so far fit the rule's first N lines.
 bool RuleMatcher::starts_with(std::span<const ValgrindFrame> frames, bool truncated, const ValgrindPattern& pattern) {
-  // Most rules are refused here, before anything is copied.
-  const auto is_star = [](const FramePattern* frame) { return frame->kind == FramePattern::Kind::any_frames; };
-  if (!is_star(pattern.frames.data()) && !fits(pattern.frames.front(), frames.front())) return false;
+  const std::vector<FramePattern>& lines = pattern.frames;
+  const auto is_star = [](const FramePattern& line) { return line.kind == FramePattern::Kind::any_frames; };
+  // Most rules are refused here, before anything is allocated.
+  if (!is_star(lines.front()) && !frames.front().is_optional && !fits(lines.front(), frames.front())) return false;
 
-  std::vector<const FramePattern*> wanted;
-  for (const FramePattern& frame : pattern.frames) {
-    // valgrind too ignores the lines of a rule that lie deeper than it keeps stacks.
-    if (truncated && wanted.size() == frames.size() && std::ranges::none_of(wanted, is_star)) break;
-    wanted.push_back(&frame);
+  std::vector<bool> reached(lines.size() + 1);
+  reached[0] = true;
+  const auto pass_stars = [&] {
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+      if (reached[line] && is_star(lines[line])) reached[line + 1] = true;
+    }
+  };
+  for (pass_stars(); !frames.empty() && !reached.back(); frames = frames.subspan(1), pass_stars()) {
+    for (std::size_t line = lines.size(); line-- > 0;) {
+      if (!reached[line] || is_star(lines[line])) continue;
+      if (fits(lines[line], frames.front())) reached[line + 1] = true;
+      reached[line] = frames.front().is_optional;
+    }
   }
-  const FramePattern rest;
-  wanted.push_back(&rest);
-  return matches_whole(wanted, frames, is_star,
-                       [](const FramePattern* one, const ValgrindFrame& frame) { return fits(*one, frame); });
+  if (reached.back() || !truncated) return reached.back();
+  // valgrind too ignores the lines of a rule that lie deeper than it keeps stacks.
+  const auto before_stars = std::ranges::find_if(lines, is_star) - lines.begin();
+  return std::find(reached.begin(), reached.begin() + before_stars, true) != reached.begin() + before_stars;
 }
 
 std::optional<std::size_t> RuleMatcher::find_valgrind(const RuleTarget& target) {
   constexpr std::string_view replacements = "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so";
-  const bool is_free = std::holds_alternative<snapshot::Deallocator>(target.callee);
   const auto applies = [&](const ValgrindPattern& pattern) {
     if (target.accessed) return pattern.accesses;
     if (target.reachable) return pattern.reachable;
-    return is_free ? pattern.frees : target.owned ? pattern.owned : pattern.leaders;
+    if (target.bad_free) return pattern.frees && (!pattern.only_free || pattern.only_free == target.bad_free);
+    return target.owned ? pattern.owned : pattern.leaders;
   };
   std::vector<ValgrindFrame> callers = valgrind_frames(target.stack);
   if (std::holds_alternative<NoCallee>(target.callee)) {
@@ -194,7 +213,7 @@ std::optional<std::size_t> RuleMatcher::find_valgrind(const RuleTarget& target) 
     access.is_access_in_libc = file_name(access.path).starts_with("libc.so");
     if (access.is_access_in_libc) access.real_path = replacements;
   }
-  for (const Symbols& beginning : std::visit([](auto callee) { return valgrind_beginnings(callee); }, target.callee)) {
+  for (const Symbols& beginning : valgrind_beginnings(target)) {
     std::vector<ValgrindFrame> frames;
     for (const std::string_view symbol : beginning) frames.push_back({symbol, replacements, replacements});
     frames.insert(frames.end(), callers.begin(), callers.end());

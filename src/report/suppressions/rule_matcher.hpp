@@ -24,6 +24,8 @@ struct RuleTarget {
   bool owned = false;
   bool reachable = false;
   bool accessed = false;  ///< It is a heap error. If the access was not caught, the stack is the block's.
+  bool resized = false;   ///< realloc made the blocks from others, and not from a null pointer.
+  std::optional<snapshot::BadFreeKind> bad_free;
 
   friend auto operator<=>(const RuleTarget&, const RuleTarget&) = default;
 };
@@ -51,6 +53,7 @@ class RuleMatcher {
   std::map<RuleTarget, std::optional<std::size_t>> by_target_;
   std::map<std::string, std::optional<std::size_t>> by_name_;
   std::map<ModuleId, std::string> real_paths_;
+  std::map<std::string_view, std::vector<std::string>> variants_;  ///< By symbol.
 };
 
 }  // namespace bt::report

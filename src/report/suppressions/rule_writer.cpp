@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "report/model/function_names.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/origin.hpp"
 #include "report/printable.hpp"
+#include "report/suppressions/valgrind_names.hpp"
 
 namespace bt::report {
 namespace {
@@ -23,10 +23,10 @@ std::string as_glob(std::string_view name) {
 
 std::string valgrind_line(const Call& call) {
   const Frame& frame = *call.frame;
-  if (frame.function.empty()) return call.module.empty() ? "obj:*" : "obj:*/" + as_glob(file_name(call.module)) + '*';
-  if (!frame.inlined) return "fun:" + as_glob(symbol_of(frame));
-  const std::string name = short_name(frame.function);
-  return "fun:" + (name.ends_with("{lambda}") ? "operator()" : as_glob(own_name(name))) + '*';
+  if (call.module.empty()) return "obj:*";
+  if (frame.function.empty()) return "obj:*/" + as_glob(file_name(call.module)) + '*';
+  if (frame.inlined) return may_lack_inlined_calls(*call.address) ? "..." : "fun:" + as_glob(glob_for_inlined(frame));
+  return "fun:" + as_glob(glob_for_variants(symbol_of(frame)));
 }
 
 /// The calls up to the outermost that is the user's. What lies beyond is start-up code, which varies with the system.
@@ -59,7 +59,7 @@ std::vector<std::string> valgrind_entry(const std::string& name, std::vector<std
 std::string lsan_line(const std::vector<Call>& calls, std::string_view without_stack) {
   if (calls.empty()) return fmt::format("leak:{}", without_stack);
   const Call call = std::ranges::max(calls, {}, &Call::origin);
-  if (call.frame->function.empty())
+  if (call.frame->function.empty() || call.module.empty())
     return call.module.empty() ? "leak:*" : "leak:/" + as_glob(file_name(call.module)) + '$';
   // LeakSanitizer's name for a template starts with its return type.
   const std::string& function = call.frame->function;

@@ -46,13 +46,15 @@ class ValgrindEntryReader {
     const bool has_kind = advance();
     const std::string_view kind = memcheck_kind(has_kind);
     pattern_.leaders = pattern_.owned = pattern_.reachable = kind == "Leak";
-    pattern_.frees = kind == "Free";
+    if (kind == "SizeMismatch") pattern_.only_free = snapshot::BadFreeKind::mismatched_size;
+    if (kind == "AlignMismatch") pattern_.only_free = snapshot::BadFreeKind::mismatched_alignment;
+    pattern_.frees = kind == "Free" || pattern_.only_free;
     pattern_.accesses = kind.starts_with("Addr");
     try {
       if (pattern_.leaders || pattern_.frees || pattern_.accesses) return read_body();
     } catch (const InputError&) {
       // Files with such an entry have always loaded. Left out, it hides nothing.
-      if (!pattern_.accesses || is_unclosed_) throw;
+      if ((!pattern_.accesses && !pattern_.only_free) || is_unclosed_) throw;
     }
     while (lines_.text() != "}" && advance()) continue;
     return std::nullopt;

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
+
+#include "snapshot/vocabulary.hpp"
 
 namespace bt::report {
 
@@ -27,7 +30,8 @@ struct ValgrindPattern {
   bool owned = false;      ///< valgrind's "indirectly lost".
   bool reachable = false;  ///< valgrind's "still reachable" and "possibly lost".
   bool frees = false;
-  bool accesses = false;  ///< Of any width.
+  std::optional<snapshot::BadFreeKind> only_free;  ///< The one kind of bad free that it is for.
+  bool accesses = false;                           ///< Of any width.
   std::vector<FramePattern> frames;
 };
 
