@@ -30,12 +30,14 @@ report::Stacks as_stacks(std::span<const Location> locations) {
 std::string brief_line(const Location& location) {
   const std::string function = location.function.empty() ? "(no name)" : report::short_name(location.function);
   if (location.line != 0) return fmt::format("{} at {}:{}", function, report::file_name(location.file), location.line);
-  return fmt::format("{} in {}", function, report::module_and_offset(location.module, location.offset));
+  const std::string file = location.file.empty() ? "" : fmt::format(" at {}", report::file_name(location.file));
+  return fmt::format("{}{} in {}", function, file, report::module_and_offset(location.module, location.offset));
 }
 
 std::string full_line(const Location& location) {
   std::string line = location.function.empty() ? "(no name)" : location.function;
-  if (location.line != 0) line += fmt::format(" at {}:{}", location.file, location.line);
+  if (!location.file.empty()) line += fmt::format(" at {}", location.file);
+  if (location.line != 0) line += fmt::format(":{}", location.line);
   if (location.line != 0 && location.column != 0) line += fmt::format(":{}", location.column);
   return line + (location.inlined ? " (inlined)" : fmt::format(" in {}+{:#x}", location.module, location.offset));
 }

@@ -134,9 +134,9 @@ class ProfileWriter {
   std::uint64_t function_of(const report::ReturnAddress& address, const report::Frame& frame) {
     const bool by_offset = frame.function.empty() && address.module;
     const std::uint64_t shown =
-        text(by_offset                ? report::module_and_offset(report_.stacks[*address.module].path, address.offset)
+        text(by_offset ? report::module_and_offset(report_.stacks.name_of(*address.module), address.offset)
              : frame.function.empty() ? "(generated code)"
-                                      : report::short_name(frame.function));
+                                      : report::brief_name(address, frame));
     const std::array key{shown, frame.linkage_name.empty() ? shown : text(frame.linkage_name), text(frame.file)};
     const auto [entry, fresh] = functions_.try_emplace(key, functions_.size() + 1);
     if (fresh) {

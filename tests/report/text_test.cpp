@@ -128,7 +128,7 @@ Leak ID: 64 B in 2 blocks from g_strdup
     walk               a.c:7
     ... 2 more times
     (generated code)   0x9
-    ... cut here (--depth keeps more)
+    ... cut here, in generated code
 
 backtrack: 1 leak (64 B in 2 blocks), no bad frees. The program exited 0.
 )");
@@ -306,6 +306,26 @@ TEST_CASE("source lines come only from regular files") {
   CHECK(lines.at(directory / "pipe", 1).empty());
   CHECK(lines.at(directory / "missing", 1).empty());
   CHECK(lines.at(directory.path(), 1).empty());
+}
+
+TEST_CASE("a stack that was cut in a module says how to keep more") {
+  Scene scene;
+  scene.add({.stack = scene.stack({{"walk", "a.c", 7}}, true), .amount = {8, 1}});
+  CHECK(contains(scene.text(), "    ... cut here (--depth keeps more)\n"));
+}
+
+TEST_CASE("a frame with line 0 keeps its file") {
+  Scene scene;
+  scene.leak({8, 1}, {{"pick", "/src/p.c", 0}, {"main", "/src/p.c", 9}});
+  CHECK(contains(scene.text(), "pick   p.c (app+0x1)\n"));
+  CHECK(contains(scene.text({}, {.full = true}), "pick   /src/p.c (/home/ada/app+0x1)\n"));
+}
+
+TEST_CASE("a Rust stack ends in the program's own main") {
+  Scene scene;
+  scene.leak({8, 1},
+             {{"orchard::main", "main.rs", 2}, {"std::rt::lang_start", "/rustc/0/library/std/src/rt.rs", 9}, {"main"}});
+  CHECK(contains(scene.text(), "    orchard::main   main.rs:2\n\n"));
 }
 
 }  // namespace bt::report::test

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "report/build/perf_map.hpp"
 #include "report/model/origin.hpp"
 
 namespace bt::report {
@@ -17,8 +18,10 @@ std::optional<Note> note_on_names(const symbols::Query& query, const symbols::An
   if (!answer.warning.empty()) return Note{"symbols", answer.warning};
   const std::string& path = query.module.path;
   if (query.code.empty() || origin_of_module(path) != Origin::user) return std::nullopt;
-  const auto has_line = [](const symbols::InlineChain& chain) { return !chain.empty() && chain.front().line != 0; };
-  if (std::ranges::any_of(answer.code, has_line)) return std::nullopt;
+  const auto has_source = [](const symbols::InlineChain& chain) {
+    return !chain.empty() && (chain.front().line != 0 || !chain.front().file.empty());
+  };
+  if (std::ranges::any_of(answer.code, has_source)) return std::nullopt;
   return Note{
       "no-debug-info",
       fmt::format("{} has no debug information. Build it with -g, or say where its debug file is with --debug-dir.",
@@ -28,7 +31,7 @@ std::optional<Note> note_on_names(const symbols::Query& query, const symbols::An
 }  // namespace
 
 std::string identity(const ReturnAddress& address, const Stacks& stacks) {
-  if (!address.module) return {};  // Generated code lies somewhere else in each process.
+  if (!address.module) return address.frames.front().function;  // Generated code lies somewhere else in each process.
   const snapshot::Module& module = stacks[*address.module];
   std::string text = module.build_id.empty() ? module.path : module.build_id;
   if (address.frames.front().line == 0) return fmt::format("{}+{}", text, address.offset);
@@ -52,6 +55,12 @@ ModuleId StackSymbolizer::add_module(snapshot::ModuleIndex index) {
         module_ids_.try_emplace({module.path, module.build_id}, static_cast<ModuleId>(stacks_.modules.size()));
     if (fresh) stacks_.modules.push_back(module);
     known = entry->second;
+
+    // A program that processes ran by different names keeps its file's.
+    const snapshot::Process& process = snapshot_->process;
+    const std::string_view name = module.path == process.executable ? name_as_run(module.path, process.command) : "";
+    if (fresh && !name.empty()) stacks_.run_as[*known] = name;
+    if (stacks_.name_of(*known) != name) stacks_.run_as.erase(*known);
   }
   return *known;
 }
@@ -59,12 +68,15 @@ ModuleId StackSymbolizer::add_module(snapshot::ModuleIndex index) {
 AddressId StackSymbolizer::add_address(const snapshot::Place& place) {
   ReturnAddress address{.offset = place.offset};
   if (place.module) address.module = add_module(*place.module);
-  const auto [number, fresh] = address_numbers_.find_or_add(stacks_.addresses.size(), address.module, address.offset);
+  const snapshot::Process& process = snapshot_->process;
+  const auto [number, fresh] = address_numbers_.find_or_add(stacks_.addresses.size(), address.module, address.offset,
+                                                            address.module ? 0 : process.pid);
   const auto id = static_cast<AddressId>(number);
   if (!fresh) return id;
   address.frames.resize(1);
   // The call is just before its return address.
   if (address.module) tickets_.emplace_back(id, batch_.add_code(for_query(stacks_[*address.module]), place.offset - 1));
+  if (!address.module) generated_[{process.pid, process.parent_pid}].push_back(id);
   stacks_.addresses.push_back(std::move(address));
   return id;
 }
@@ -90,6 +102,7 @@ PendingVariable StackSymbolizer::add_variable(snapshot::ModuleIndex module, std:
 
 Stacks StackSymbolizer::resolve(symbols::Resolver& resolver, std::vector<Note>& notes) {
   find_names(resolver, notes);
+  name_generated_code();
   merge_stacks();
   return std::move(stacks_);
 }
@@ -99,6 +112,7 @@ void StackSymbolizer::find_names(symbols::Resolver& resolver, std::vector<Note>&
   std::vector<symbols::Answer> answers = resolver.resolve_all(queries);
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (std::optional<Note> note = note_on_names(queries[i], answers[i])) notes.push_back(std::move(*note));
+    if (!answers[i].advice.empty()) notes.push_back({"demangler", answers[i].advice + "."});
   }
 
   for (const auto& [id, ticket] : tickets_) {
@@ -107,7 +121,19 @@ void StackSymbolizer::find_names(symbols::Resolver& resolver, std::vector<Note>&
   }
   for (Variable& variable : variables_) {
     const std::optional<symbols::Variable>& found = answers[variable.ticket.query].data[variable.ticket.index];
-    variable.name = found ? found->name : module_and_offset(stacks_[variable.module].path, variable.offset);
+    variable.name = found ? found->name : module_and_offset(stacks_.name_of(variable.module), variable.offset);
+  }
+}
+
+void StackSymbolizer::name_generated_code() {
+  for (const auto& [pids, ids] : generated_) {
+    std::map<std::uint64_t, std::string> names;
+    for (const AddressId id : ids) names.try_emplace(stacks_[id].offset - 1);
+    // A forked child runs code that its parent made.
+    for (const std::uint32_t pid : {pids.second, pids.first}) name_from_perf_map(pid, names);
+    for (const AddressId id : ids) {
+      stacks_.addresses[static_cast<std::size_t>(id)].frames.front().function = names[stacks_[id].offset - 1];
+    }
   }
 }
 

@@ -50,6 +50,7 @@ class StackSymbolizer {
   ModuleId add_module(snapshot::ModuleIndex index);
   AddressId add_address(const snapshot::Place& place);
   void find_names(symbols::Resolver& resolver, std::vector<Note>& notes);
+  void name_generated_code();
   void merge_stacks();
 
   const snapshot::Snapshot* snapshot_ = nullptr;
@@ -57,13 +58,15 @@ class StackSymbolizer {
   std::vector<std::optional<PendingStack>> snapshot_stacks_;
 
   std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
-  Numbering<2> address_numbers_;
+  Numbering<3> address_numbers_;
   Numbering<2> variable_numbers_;
   std::vector<Variable> variables_;
   std::vector<Stack> pending_;
   std::vector<StackId> stack_ids_;
   symbols::QueryBatch batch_;
   std::vector<std::pair<AddressId, symbols::QueryBatch::Ticket>> tickets_;
+  /// The addresses that lie in no module, by their process and its parent.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<AddressId>> generated_;
   Stacks stacks_;
 };
 

@@ -48,6 +48,13 @@ std::span<const Call> without_test_runner(std::span<const Call> calls, Origin ne
 
 }  // namespace
 
+std::span<const Call> without_rust_entry(std::span<const Call> calls) {
+  const auto entry = std::ranges::adjacent_find(calls, [](const Call& callee, const Call& caller) {
+    return caller.frame->function == "main" && callee.frame->function.starts_with("std::rt::lang_start");
+  });
+  return entry == calls.end() ? calls : std::span(calls.begin(), entry + 1);
+}
+
 std::string_view without_glibc_decoration(std::string_view name) {
   for (const std::string_view prefix : {"__GI_", "_IO_new_", "_IO_", "__libc_", "__isoc99_", "__", "_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
@@ -64,6 +71,7 @@ std::string_view without_glibc_decoration(std::string_view name) {
 
 FoldedStack fold(std::span<const Call> calls) {
   if (calls.empty()) return {};
+  calls = without_rust_entry(calls);
   const Origin nearest = std::ranges::max(calls, {}, &Call::origin).origin;
   const auto shown = [&](const Call& call) { return call.origin == nearest; };
   // With no frame of the user's, standard templates that were compiled into the program are the best there is.
@@ -112,7 +120,8 @@ std::string entry_label(std::span<const Call> folded) {
   for (; !folded.empty(); folded = folded.first(folded.size() - 1)) {
     const Call& call = folded.back();
     if (is_in_every_process(call.module)) continue;
-    if (call.frame->function.empty()) return std::string(file_name(call.module));
+    if (call.frame->function.empty()) return std::string(call.module_name);
+    if (!call.address->module || !call.frame->swift_name.empty()) return call.frame->function;
     const std::string name = bare_name(call.frame->function);
     return file_name(call.module).starts_with("libc.so") ? std::string(without_glibc_decoration(name)) : name;
   }

@@ -34,6 +34,9 @@ struct FoldedStack {
 /// Shows the calls that are nearest to being the user's own. The result points into `calls`.
 FoldedStack fold(std::span<const Call> calls);
 
+/// rustc writes a `main` of its own, which calls the program's by way of std::rt::lang_start. This ends before it.
+std::span<const Call> without_rust_entry(std::span<const Call> calls);
+
 /// What the library code `inner` made a block for: `std::string`, `std::map`, `strdup`. Empty if there is none.
 std::string block_label(std::span<const Call> inner);
 

@@ -3,23 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "report/model/folding.hpp"
 #include "report/model/function_names.hpp"
 
 namespace bt::report {
-namespace {
 
-/// Programs allocate through functions such as xmalloc, zrealloc_usable and _PyObject_GC_Alloc.
-bool names_its_blocks(const Call& call) {
+bool is_allocation_wrapper(const Call& call) {
   std::string name = bare_name(call.frame->function);
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (name.starts_with("test")) return false;
   const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-  return !name.empty() && !has("malloc") && !has("calloc") && !has("realloc") && !name.ends_with("alloc");
+  constexpr auto stems =
+      std::to_array<std::string_view>({"malloc", "calloc", "realloc", "memalign", "strdup", "strndup", "memdup",
+                                       "asprintf", "operator new", "operator delete"});
+  // A name that is longer than g_free says what it frees.
+  const bool is_free = name.ends_with("free") && name.size() <= std::string_view("g_free").size();
+  return std::ranges::any_of(stems, has) || name.ends_with("alloc") || is_free;
 }
-
-}  // namespace
 
 std::string describe_holder(const Holder& holder) {
   const auto of_thread = [&](std::string_view what) {
@@ -46,21 +49,26 @@ std::string describe_holder(const Holder& holder) {
 }
 
 std::string short_place(const Call& call) {
-  if (call.frame->line != 0) return fmt::format("{}:{}", file_name(call.frame->file), call.frame->line);
-  return call.address->module ? module_and_offset(call.module, call.address->offset)
-                              : fmt::format("{:#x}", call.address->offset);
+  const std::string_view file = file_name(call.frame->file);
+  if (call.frame->line != 0) return fmt::format("{}:{}", file, call.frame->line);
+  if (!call.address->module) return fmt::format("{:#x}", call.address->offset);
+  // A compiler gives line 0 to code that it has merged from several lines.
+  const std::string offset = module_and_offset(call.module_name, call.address->offset);
+  return file.empty() ? offset : fmt::format("{} ({})", file, offset);
 }
 
 std::string short_function(const Call& call) {
-  return call.frame->function.empty() ? short_place(call) : short_name(call.frame->function);
+  return call.frame->function.empty() ? short_place(call) : brief_name(call);
 }
 
 Landmark landmark_of(Calls& calls, StackId stack) {
   const std::vector<Call> all = calls.of(stack);
   if (all.empty()) return {.function = "(no stack)"};
   const FoldedStack folded = fold(all);
-  const auto telling = std::ranges::find_if(
-      folded.runs, [](const Run& run) { return run.kind == Run::Kind::shown && names_its_blocks(run.calls.front()); });
+  const auto telling = std::ranges::find_if(folded.runs, [](const Run& run) {
+    const Call& first = run.calls.front();
+    return run.kind == Run::Kind::shown && !first.frame->function.empty() && !is_allocation_wrapper(first);
+  });
   const Call& call = (telling != folded.runs.end() ? *telling : folded.runs.front()).calls.front();
   return {.call = call,
           .depth = static_cast<std::size_t>(&call - all.data()),

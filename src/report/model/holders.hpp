@@ -29,4 +29,7 @@ std::string short_place(const Call& call);
 /// The function's short name, or else its place.
 std::string short_function(const Call& call);
 
+/// Programs allocate and free through functions such as xstrdup, zrealloc_usable, _PyObject_GC_Alloc and g_free.
+bool is_allocation_wrapper(const Call& call);
+
 }  // namespace bt::report

@@ -10,7 +10,6 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "report/model/function_names.hpp"
 #include "report/model/origin.hpp"
 
 namespace bt::report {
@@ -98,7 +97,7 @@ class IdMaker {
   std::string_view name_of(const Call& call) {
     if (call.frame->function.empty()) return file_name(call.module);
     const auto [entry, fresh] = names_.try_emplace(call.frame);
-    if (fresh) entry->second = bare_name(call.frame->function);
+    if (fresh) entry->second = lasting_name(call);
     return entry->second;
   }
 

@@ -59,8 +59,29 @@ Origin origin_of_module(std::string_view path) {
   return in_system_directory(path) ? Origin::system : Origin::user;
 }
 
+Origin origin_of_frame(const Frame& frame, Origin of_module) {
+  return is_standard_source(frame.file) || is_standard_function(frame) ? Origin::standard : of_module;
+}
+
 std::string module_and_offset(std::string_view module_path, std::uint64_t offset) {
   return fmt::format("{}+{:#x}", file_name(module_path), offset);
+}
+
+std::string brief_name(const ReturnAddress& address, const Frame& frame) {
+  return address.module && frame.swift_name.empty() ? short_name(frame.function) : frame.function;
+}
+
+std::string lasting_name(const Call& call) {
+  if (!call.address->module) return {};
+  return bare_name(call.frame->swift_name.empty() ? call.frame->function : call.frame->swift_name);
+}
+
+std::string_view name_as_run(std::string_view executable, std::span<const std::string> command) {
+  const std::string_view name = command.empty() ? "" : file_name(command.front());
+  // A login shell's starts with a dash, and a daemon's may be a title. /proc/self/exe names nothing.
+  const bool is_file_name = !name.empty() && !name.starts_with('-') && name.find_first_of(" :") == std::string::npos &&
+                            !starts_with_any(command.front(), {"/proc/", "/dev/fd/"});
+  return is_file_name ? name : file_name(executable);
 }
 
 bool is_cut_short(const Stack& stack, std::span<const Call> calls) {
@@ -82,15 +103,16 @@ std::vector<Call> Calls::of(StackId id, std::size_t most_addresses) {
   for (const AddressId address_id : std::span(stack.addresses).first(count)) {
     const ReturnAddress& address = (*stacks_)[address_id];
     const std::string_view module = address.module ? (*stacks_)[*address.module].path : std::string_view();
+    const std::string_view module_name = address.module ? stacks_->name_of(*address.module) : std::string_view();
     std::vector<Origin>& origins = origins_[static_cast<std::size_t>(address_id)];
     if (origins.empty()) {
       const Origin of_module = origin_of_module(module);
       for (const Frame& frame : address.frames) {
-        origins.push_back(is_standard_source(frame.file) || is_standard_function(frame) ? Origin::standard : of_module);
+        origins.push_back(address.module ? origin_of_frame(frame, of_module) : Origin::user);
       }
     }
     for (std::size_t i = 0; i < origins.size(); ++i)
-      calls.push_back({&address, &address.frames[i], module, origins[i]});
+      calls.push_back({&address, &address.frames[i], module, origins[i], module_name});
   }
   if (count == stack.addresses.size() && !stack.truncated && ends_in_entry_point(calls)) {
     calls.back().origin = Origin::standard;

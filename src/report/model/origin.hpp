@@ -28,6 +28,7 @@ bool is_in_every_process(std::string_view module_path);
 bool is_loader(std::string_view module_path);
 
 Origin origin_of_module(std::string_view path);
+Origin origin_of_frame(const Frame& frame, Origin of_module);
 
 using os::file_name;
 
@@ -40,7 +41,20 @@ struct Call {
   const Frame* frame;
   std::string_view module;  ///< Its path. Empty for generated code.
   Origin origin;
+  std::string_view module_name;  ///< For people.
 };
+
+/// The function's name for people, shortened if it is C++'s or Rust's.
+std::string brief_name(const ReturnAddress& address, const Frame& frame);
+inline std::string brief_name(const Call& call) { return brief_name(*call.address, *call.frame); }
+
+/// The function's name for ids and baselines. It does not depend on whether Swift's library or a perf map is at hand,
+/// so generated code has none.
+std::string lasting_name(const Call& call);
+
+/// The name by which a program was run, as `redis-server` is a link to `redis-check-rdb`. That is its file's name if
+/// its first argument is no name of a file.
+std::string_view name_as_run(std::string_view executable, std::span<const std::string> command);
 
 /// Whether the stack was cut before `main` or other start-up code, so that some of the program's calls may be missing.
 bool is_cut_short(const Stack& stack, std::span<const Call> calls);

@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "os/text.hpp"
 #include "snapshot/snapshot.hpp"
 #include "symbols/source.hpp"
 
@@ -40,12 +43,19 @@ struct Stack {
 
 struct Stacks {
   std::vector<snapshot::Module> modules;
+  std::map<ModuleId, std::string> run_as;  ///< The programs that were run by another name than their file's.
   std::vector<ReturnAddress> addresses;
   std::vector<Stack> stacks;
 
   const snapshot::Module& operator[](ModuleId id) const { return modules[static_cast<std::size_t>(id)]; }
   const ReturnAddress& operator[](AddressId id) const { return addresses[static_cast<std::size_t>(id)]; }
   const Stack& operator[](StackId id) const { return stacks[static_cast<std::size_t>(id)]; }
+
+  /// What a reader knows the module as.
+  std::string_view name_of(ModuleId id) const {
+    const auto other = run_as.find(id);
+    return other != run_as.end() ? other->second : os::file_name((*this)[id].path);
+  }
 };
 
 }  // namespace bt::report

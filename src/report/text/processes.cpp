@@ -15,7 +15,7 @@ namespace bt::report {
 namespace {
 
 std::string_view program_of(const Process& process) {
-  if (!process.executable.empty()) return file_name(process.executable);
+  if (!process.executable.empty()) return name_as_run(process.executable, process.command);
   return process.command.empty() ? "(unknown program)" : file_name(process.command.front());
 }
 

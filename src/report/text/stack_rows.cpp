@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "report/model/folding.hpp"
-#include "report/model/function_names.hpp"
 #include "report/model/holders.hpp"
 #include "report/printable.hpp"
 #include "report/words.hpp"
@@ -27,8 +26,9 @@ Row folded_row(std::span<const Call> calls) {
 std::string StackRows::place_of(const Call& call) const {
   if (!full_ || !call.address->module) return short_place(call);
   const Frame& frame = *call.frame;
-  return frame.line != 0 ? fmt::format("{}:{}", frame.file, frame.line)
-                         : fmt::format("{}+{:#x}", call.module, call.address->offset);
+  if (frame.line != 0) return fmt::format("{}:{}", frame.file, frame.line);
+  const std::string offset = fmt::format("{}+{:#x}", call.module, call.address->offset);
+  return frame.file.empty() ? offset : fmt::format("{} ({})", frame.file, offset);
 }
 
 std::string StackRows::source_of(const Call& call) {
@@ -37,7 +37,7 @@ std::string StackRows::source_of(const Call& call) {
 
 Row StackRows::row_of(const Call& call, Tone tone) {
   const std::string& function = call.frame->function;
-  Span name{full_ ? function : clipped(short_name(function), longest_function), tone};
+  Span name{full_ ? function : clipped(brief_name(call), longest_function), tone};
   if (function.empty()) name = {call.address->module ? "(no name)" : "(generated code)", Tone::faint};
   if (full_ && call.frame->inlined) name.text += " (inlined)";
   return {std::move(name), {place_of(call), Tone::place}, {source_of(call)}};
@@ -71,7 +71,9 @@ std::vector<Row> StackRows::of(StackId id, StackUse use) {
     }
   }
 
-  if (is_cut) {
+  if (is_cut && !calls.back().address->module) {
+    rows.push_back(remark("cut here, in generated code"));  // Which most likely has no unwind table.
+  } else if (is_cut) {
     const std::string_view option = use == StackUse::first_free ? "--free-depth" : "--depth";
     rows.push_back(remark(hints_ == Hints::library ? "cut here" : fmt::format("cut here ({} keeps more)", option)));
   }
@@ -86,13 +88,12 @@ Provenance StackRows::provenance(StackId id) {
   const bool has_line = call.frame->line != 0;
   // A stack that was cut before it left the standard library still says what its blocks are.
   const bool all_standard = call.origin == Origin::standard;
-  return {.label = clipped(block_label(all_standard && is_cut_short((*stacks_)[id], calls) ? calls : folded.inner),
-                           longest_function),
-          .place = has_line || call.frame->function.empty()
-                       ? place_of(call)
-                       : clipped(short_name(call.frame->function), longest_function),
-          .source = source_of(call),
-          .has_line = has_line};
+  return {
+      .label = clipped(block_label(all_standard && is_cut_short((*stacks_)[id], calls) ? calls : folded.inner),
+                       longest_function),
+      .place = has_line || call.frame->function.empty() ? place_of(call) : clipped(brief_name(call), longest_function),
+      .source = source_of(call),
+      .has_line = has_line};
 }
 
 std::vector<Row> StackRows::of(const Chain& chain) {
