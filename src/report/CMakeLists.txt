@@ -4,7 +4,8 @@ backtrack_part(report
     model/folding.cpp model/function_names.cpp model/holders.cpp model/ids.cpp model/origin.cpp model/source_lines.cpp
     suppressions/lsan_keys.cpp suppressions/rule_matcher.cpp suppressions/rule_writer.cpp suppressions/rules.cpp
     suppressions/valgrind_names.cpp
-    baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp
+    baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp baseline/older_names.cpp
+    baseline/renames.cpp
     build/apply_rules.cpp build/merge.cpp build/notes.cpp build/perf_map.cpp build/private_operators.cpp
     build/profile.cpp build/raw_findings.cpp build/stack_symbolizer.cpp
     text/error_words.cpp text/findings.cpp text/memory.cpp text/page.cpp text/processes.cpp text/stack_rows.cpp

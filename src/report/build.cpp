@@ -62,10 +62,13 @@ std::vector<Finding> take_suppressed(std::vector<Finding>& findings) {
 }
 
 void consult_baseline(const Settings& settings, Report& report) {
-  if (settings.make_baseline) report.new_baseline = baseline_entries(report);
+  if (settings.make_baseline)
+    report.new_baseline = baseline_entries(report, settings.max_growth.has_value(), settings.baseline);
   if (settings.baseline) {
-    apply_baseline(*settings.baseline, report);
-  } else if (settings.make_baseline && what_went_wrong(report).empty()) {
+    apply_baseline(*settings.baseline, settings.max_growth, report);
+  } else if (settings.make_baseline && !none_checked(report) &&
+             (!settings.replaces_baseline || what_went_wrong(report).empty())) {
+    report.is_adopted = true;
     for_each_finding(report, [](Record& record) {
       if (record.suppressed_by.empty()) record.suppressed_by = suppressed_by::baseline;
     });

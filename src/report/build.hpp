@@ -31,8 +31,10 @@ struct Settings {
   std::vector<RuleFile> suppressions;  ///< For every process. Each may bring more of its own.
   LsanKeys lsan;                       ///< For every process. Its own keys override these.
   std::optional<Baseline> baseline;
-  /// Fill `Report::new_baseline`. With no `baseline`, its findings count as known, unless the run went wrong.
+  std::optional<std::uint64_t> max_growth;  ///< Of a known leak's blocks, in percent.
+  /// Fill `Report::new_baseline`. With no `baseline`, its findings count as known, if it is going to be written.
   bool make_baseline = false;
+  bool replaces_baseline = false;  ///< Its file exists, and so is left alone if the run went wrong.
 
   bool needs_reachable() const { return reachable || name_reachable || fail_on_reachable; }
 };

@@ -9,7 +9,7 @@ add_custom_target(gate_programs DEPENDS ${built}/done)
 add_dependencies(gate_programs backtrack_preload)
 
 backtrack_test(gate
-  SOURCES baselines_test.cpp formats_test.cpp generated_program.cpp lsan_test.cpp
+  SOURCES baselines_test.cpp formats_test.cpp frames_test.cpp generated_program.cpp lsan_test.cpp
           runners_test.cpp valgrind_test.cpp
   USES nlohmann_json::nlohmann_json
   NEEDS backtrack_cli backtrack_preload gate_programs)

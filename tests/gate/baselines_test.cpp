@@ -85,6 +85,30 @@ TEST_CASE_FIXTURE(Adopted, "a run that fails leaves the baseline as it was") {
   CHECK(status_of({"--baseline", baseline, program("legacy-gcc-O0"), "caller"}) == 23);
 }
 
+TEST_CASE("report --write-baseline succeeds with a warning whenever it writes, however many commands failed") {
+  const TempDir directory;
+  const std::string baseline = directory / "known";
+  const Words write = backtrack({"report", "--write-baseline", baseline, directory / "snapshots"});
+  for (const std::string cause : {"the command exited 1", "2 commands failed"}) {
+    run({backtrack(
+        {"run", "--record-only", "--snapshot-dir", directory / "snapshots", program("legacy-gcc-O0"), "failure"})});
+    std::filesystem::remove(baseline);
+    const Outcome written = run({write});
+    CHECK(written.status == 0);
+    CHECK_MESSAGE(contains(written.err, "Warning: some may be missing, since " + cause), written.err);
+    const Outcome again = run({write});
+    CHECK((again.status == 0) == contains(again.err, "wrote "));
+  }
+}
+
+TEST_CASE_FIXTURE(Adopted, "--max-growth needs a baseline that was written with it") {
+  const Words limited{"--max-growth=0", "--baseline", baseline, program("legacy-gcc-O0")};
+  CHECK(is_error(check(limited), "Write the baseline again, with --max-growth"));
+  CHECK(check(Words{"--write-baseline", baseline} + limited).status == 0);
+  CHECK(read_file(baseline).starts_with("backtrack baseline 2\n"));
+  CHECK(check(limited).status == 0);
+}
+
 TEST_CASE("bad files and paths are refused before the program starts") {
   const TempDir directory;
   write_file(directory / "conflict", "backtrack baseline 1\n\n<<<<<<< HEAD\n");

@@ -60,6 +60,20 @@ TEST_CASE_FIXTURE(WithConsumer, "suppressions and baselines hide them") {
   CHECK(consume(track_all + Words{"--baseline=known"}, {"leave_file"}).status == 23);
 }
 
+TEST_CASE_FIXTURE(WithConsumer, "a resource or a kept block whose function has a new name is said to be renamed") {
+  const Words options{"--track=descriptors", "--fail-on-reachable"};
+  const Words steps{"leave_socket", "cache"};
+  consume(options + Words{"--write-baseline=known"}, steps);
+  std::string known = read_file(directory / "known");
+  for (const char* function : {"leave_socket", "for_cache"}) known.insert(known.find(function), "old_");
+  write_file(directory / "known", known);
+  const Outcome outcome = consume(options + Words{"--baseline=known"}, steps);
+  INFO(outcome.err);
+  CHECK(outcome.status == 23);
+  for (const char* function : {"leave_socket", "for_cache"})
+    CHECK(contains(outcome.err, std::string("probably renamed from old_") + function));
+}
+
 TEST_CASE_FIXTURE(WithConsumer, "a thread can be cancelled in a call that opens") {
   for (const Words& options : {Words{}, track_all}) {
     const Outcome outcome = consume(options, {"cancel_an_open"});

@@ -127,4 +127,59 @@ TEST_CASE("a malformed baseline is an error with its line") {
   CHECK(baseline_error(header + "double-free\nin a\n|||||||").starts_with("known:4: a merge-conflict marker"));
 }
 
+TEST_CASE("a new finding that differs from a stale entry only in names that are gone was probably renamed") {
+  const auto remarks = [](const Routes& before, const Routes& after) {
+    std::string all;
+    for (const Leak& leak : leaking_by(after).report(knowing(before)).leaks)
+      all += leak.remark.substr(0, leak.remark.find(" (")) + ';';
+    return all;
+  };
+  CHECK(remarks({"xmalloc:1 load:2 main:3"}, {"xmalloc:1 read:2 main:3"}) == "probably renamed from load;");
+  CHECK(remarks({"A::get:1 A::load:2 main:3"}, {"B::get:1 B::load:2 main:3"}) ==
+        "probably renamed from A::get and A::load;");
+  CHECK(remarks({"load:2 main:3"}, {"read:2 main:3", "write:4 main:5"}) == "probably renamed from load;;");
+  CHECK_MESSAGE(remarks({"load:2 main:3"}, {"load:2 main:3", "read:4 main:5"}) == ";", "the entry is in use");
+  CHECK_MESSAGE(remarks({"get:1 load:2 main:3", "load:4 main:3"}, {"get:1 read:2 main:3", "load:4 main:3"}) == ";",
+                "so is the name");
+  CHECK(bt::test::contains(leaking_by({"read:2 main:3"}).text(knowing({"load:2 main:3"})),
+                           "\n  probably renamed from load (known:5)\n"));
+}
+
+TEST_CASE("with a limit on growth, a known leak fails once it and what it owns have too many blocks") {
+  const auto leaking = [](std::uint64_t leaders, std::uint64_t owned) {
+    Scene scene;
+    const auto leader = scene.leak({8 * leaders, leaders}, {{"load", "a.c", 1}, {"main", "a.c", 2}});
+    if (owned > 0) scene.leak({owned, owned}, {{"fill", "a.c", 3}}, leader);
+    return scene;
+  };
+  const std::string text =
+      format_baseline(*leaking(4, 6).report({.max_growth = 0, .make_baseline = true}).new_baseline);
+  CHECK(text.ends_with("\nleak of 8 B from malloc, 10 blocks\n  in load\n  in main\n"));
+  const Settings half{.baseline = parse_baseline("known", text), .max_growth = 50, .make_baseline = true};
+
+  CHECK(leaking(15, 0).report(half).verdict == Verdict::clean);
+  CHECK(leaking(4, 12).report(half).verdict == Verdict::findings);
+  CHECK(leaking(10, 0).report({.baseline = half.baseline, .max_growth = 0}).verdict == Verdict::clean);
+  CHECK(leaking(11, 0).report({.baseline = half.baseline, .max_growth = 0}).verdict == Verdict::findings);
+  CHECK(leaking(10'000, 0).report({.baseline = half.baseline}).verdict == Verdict::clean);
+  CHECK(bt::test::contains(leaking(10'000, 0).text(half), "known, but grown from 10 blocks to 10,000 (known:5)"));
+  CHECK(leaking(15, 0).report(half).new_baseline->at(0).blocks == 10);
+  CHECK(leaking(3, 0).report(half).new_baseline->at(0).blocks == 3);
+  CHECK(bt::test::contains(baseline_error("backtrack baseline 2\nleak of 8 B from new, many blocks\n"),
+                           "known:2: expected ', NUMBER blocks'"));
+}
+
+TEST_CASE("a Swift function has the same id and entry, whichever library names it") {
+  const auto named = [](const std::string& function, const std::string& swift_name) {
+    Scene scene;
+    scene.leak({8, 1}, {{.function = function, .file = "Cart.swift", .line = 3, .swift_name = swift_name}});
+    CHECK(bt::test::contains(scene.text(), function + "   Cart.swift:3"));
+    const Report report = scene.report({.make_baseline = true});
+    return std::pair(report.suppressed.leaks.at(0).id, report.new_baseline->at(0).functions);
+  };
+  for (const char* function : {"Shop.Cart.buy", "static Shop.Cart.buy() -> Swift.Int", "static Cart.buy()"}) {
+    CHECK(named(function, "buy") == named("buy", ""));
+  }
+}
+
 }  // namespace bt::report::test

@@ -67,7 +67,11 @@ snapshot::StackIndex Scene::stack(const std::vector<At>& frames, bool truncated)
   symbols::InlineChain chain;
   for (const At& at : frames) {
     if (!at.function.empty()) {
-      chain.push_back({.function = at.function, .file = at.file, .line = at.line, .inlined = at.inlined});
+      chain.push_back({.function = at.function,
+                       .file = at.file,
+                       .line = at.line,
+                       .inlined = at.inlined,
+                       .swift_name = at.swift_name});
     }
     if (at.inlined) continue;
     code_.push_back(std::exchange(chain, {}));

@@ -21,6 +21,7 @@ struct At {
   std::uint32_t line = 0;
   std::string module = app;  ///< Empty for generated code.
   bool inlined = false;
+  std::string swift_name;
 };
 
 /// Its functions add to the process that was added last.

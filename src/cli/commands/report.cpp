@@ -27,7 +27,8 @@ int execute_report(const Invocation& invocation) {
   const report::Report report = reporter.build(snapshots);
   const bool written = files.write(report, report.processes.front().pid);
   text.write(reporter.text(report, text.wants_colour()));
-  return written ? status_of(report.verdict) : status::failed;
+  if (!written) return status::failed;
+  return report.is_adopted ? status::clean : status_of(report.verdict);
 }
 
 }  // namespace

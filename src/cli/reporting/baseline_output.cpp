@@ -2,12 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "report/build.hpp"
 #include "report/words.hpp"
 
 namespace bt::cli {
+namespace {
+
+/// Of several commands some may be meant to fail, which is reason enough for a warning but not for keeping a file.
+std::string trouble_with(const report::Report& report) {
+  if (std::string trouble = report::what_went_wrong(report); !trouble.empty()) return trouble;
+  const auto failed = std::ranges::count_if(report.processes, [](const report::Process& process) {
+    return !process.descendant && process.exit_code.value_or(0) != 0;
+  });
+  return failed == 0 ? "" : report::counted(static_cast<std::uint64_t>(failed), "command") + " failed";
+}
+
+}  // namespace
 
 BaselineOutput::BaselineOutput(const Settings& settings)
     : pattern_(settings.text(options::Id::write_baseline).value()),
@@ -32,9 +45,9 @@ void BaselineOutput::write(const report::Report& report, std::uint32_t pid) cons
     return;
   }
   output_.write(report::format_baseline(*report.new_baseline), pid);
-  const std::string trouble = report::what_went_wrong(report);
+  const std::string trouble = trouble_with(report);
   show_error(fmt::format("wrote {} to {}.{}", report::counted(report.new_baseline->size(), "finding"), path,
-                         trouble.empty() ? "" : " Some may be missing, since " + trouble + "."));
+                         trouble.empty() ? "" : " Warning: some may be missing, since " + trouble + "."));
 }
 
 }  // namespace bt::cli

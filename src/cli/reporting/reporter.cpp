@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iterator>
 #include <sstream>
 
@@ -54,6 +55,15 @@ std::vector<Unchecked> allowed_unchecked(const Settings& settings) {
   return allowed;
 }
 
+void require_counts(const report::Baseline& baseline) {
+  for (const report::BaselineEntry& entry : baseline.entries) {
+    if (entry.blocks || !std::holds_alternative<snapshot::Family>(entry.kind)) continue;
+    throw report::InputError(
+        fmt::format("{}:{}: this leak has no number of blocks. Write the baseline again, with --max-growth",
+                    baseline.file, entry.line));
+  }
+}
+
 }  // namespace
 
 int status_of(report::Verdict verdict) {
@@ -79,7 +89,15 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
   if (const std::optional<std::string> path = settings.text(Id::baseline)) {
     report_settings_.baseline = report::parse_baseline(*path, report::read_input(*path));
   }
-  report_settings_.make_baseline = settings.has(Id::write_baseline);
+  if (const std::optional<std::string> path = settings.text(Id::write_baseline)) {
+    std::error_code absent;
+    report_settings_.make_baseline = true;
+    report_settings_.replaces_baseline = std::filesystem::is_regular_file(*path, absent);
+  }
+  if (settings.has(Id::max_growth)) {
+    report_settings_.max_growth = settings.number(Id::max_growth);
+    if (report_settings_.baseline && !report_settings_.make_baseline) require_counts(*report_settings_.baseline);
+  }
 }
 
 void Reporter::require_what_was_asked(std::span<const snapshot::Snapshot> snapshots) const {

@@ -8,8 +8,11 @@
 #include <tuple>
 
 #include "report/baseline/match.hpp"
+#include "report/baseline/older_names.hpp"
+#include "report/baseline/renames.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/origin.hpp"
+#include "report/words.hpp"
 
 namespace bt::report {
 namespace {
@@ -87,7 +90,9 @@ class Pairing {
     }
   }
 
-  bool is_known(std::size_t path) const { return claims_[path].has_value(); }
+  std::optional<std::size_t> entry_of(std::size_t path) const {
+    return claims_[path] ? std::optional(claims_[path]->entry) : std::nullopt;
+  }
   bool is_used(std::size_t entry) const { return claimants_[entry].has_value(); }
 
   /// The matched call paths that fit their entry no better than this unmatched one does.
@@ -157,37 +162,87 @@ Note note_on_ambiguous(const CallPath& path, std::span<const CallPath> paths, st
                       ambiguous.size() > places.size() ? " and others" : "")};
 }
 
+/// The most blocks that each entry allows. Entries that differ in nothing else may be paired either way round, so they
+/// share the highest count.
+class Allowances {
+ public:
+  explicit Allowances(std::span<const BaselineEntry> entries) {
+    for (const BaselineEntry& entry : entries) {
+      if (!entry.blocks) continue;
+      std::uint64_t& most = most_[{entry.kind, entry.functions, entry.block_size}];
+      most = std::max(most, *entry.blocks);
+    }
+  }
+
+  std::optional<std::uint64_t> of(const BaselineEntry& entry) const {
+    const auto found = most_.find({entry.kind, entry.functions, entry.block_size});
+    return found != most_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+ private:
+  std::map<std::tuple<FindingKind, std::vector<std::string>, std::uint64_t>, std::uint64_t> most_;
+};
+
+bool has_outgrown(std::uint64_t blocks, std::uint64_t known, std::uint64_t percent) {
+  // (blocks - known) * 100 > known * percent, but a file may hold a number that the product would not fit.
+  return blocks > known && (percent == 0 || ((blocks - known) * 100 - 1) / percent >= known);
+}
+
+void remark_on(const CallPath& path, const std::string& remark) {
+  for (Record* record : path.records) record->remark = remark;
+}
+
 }  // namespace
 
-std::vector<BaselineEntry> baseline_entries(Report& report) {
+std::vector<BaselineEntry> baseline_entries(Report& report, bool counted, const std::optional<Baseline>& old) {
+  const Allowances allowances(old ? std::span(old->entries) : std::span<const BaselineEntry>());
   std::vector<BaselineEntry> entries;
   for (const CallPath& path : merge_paths(call_paths_of(report), [](const CallPath&) { return functions_in_entry; })) {
-    entries.push_back(path.entry());
+    BaselineEntry& entry = entries.emplace_back(path.entry());
+    const std::optional<std::uint64_t> allowed = allowances.of(entry);
+    if (path.all_blocks != 0 && (counted || allowed))
+      entry.blocks = std::min(path.all_blocks, allowed.value_or(UINT64_MAX));
   }
   return entries;
 }
 
-void apply_baseline(const Baseline& baseline, Report& report) {
-  EntryIndex index(baseline.entries);
+void apply_baseline(const Baseline& baseline, std::optional<std::uint64_t> max_growth, Report& report) {
+  std::vector<CallPath> paths = call_paths_of(report);
+  const std::vector<BaselineEntry> entries = with_current_names(baseline.entries, paths);
+  fall_back_to_outlines(entries, paths);
+  EntryIndex index(entries);
   // With frames lost to tail calls, a path reaches callers beyond the entry. Paths that differ only there are merged.
-  const std::vector<CallPath> paths = merge_paths(call_paths_of(report), [&](const CallPath& path) {
+  paths = merge_paths(std::move(paths), [&](const CallPath& path) {
     std::vector<Candidate> candidates = index.exact(path);
     if (candidates.empty()) candidates = index.all(path);
     return candidates.empty() ? functions_in_entry : candidates.front().covered;
   });
 
-  Pairing pairing(paths, index, baseline.entries.size());
+  Pairing pairing(paths, index, entries.size());
   BaselineUse& use = report.baseline.emplace(BaselineUse{.file = baseline.file});
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (pairing.is_known(i)) {
-      for (Record* record : paths[i].records) record->suppressed_by = suppressed_by::baseline;
-      ++use.known;
-    } else if (const std::vector<std::size_t> ambiguous = pairing.ambiguous(i); !ambiguous.empty()) {
-      report.notes.push_back(note_on_ambiguous(paths[i], paths, ambiguous));
-    }
-  }
-  for (std::size_t i = 0; i < baseline.entries.size(); ++i) {
+  for (std::size_t i = 0; i < entries.size(); ++i) {
     if (!pairing.is_used(i)) use.stale.push_back(baseline.entries[i]);
+  }
+  use.known = entries.size() - use.stale.size();
+
+  const Allowances allowances(entries);
+  RenameFinder renames(entries, use.stale, paths);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const CallPath& path = paths[i];
+    if (const std::optional<std::size_t> entry = pairing.entry_of(i)) {
+      const std::optional<std::uint64_t> allowed = max_growth ? allowances.of(entries[*entry]) : std::nullopt;
+      if (allowed && has_outgrown(path.all_blocks, *allowed, *max_growth)) {
+        remark_on(path, fmt::format("known, but grown from {} to {} ({}:{})", counted(*allowed, "block"),
+                                    grouped(path.all_blocks), baseline.file, entries[*entry].line));
+      } else {
+        for (Record* record : path.records) record->suppressed_by = suppressed_by::baseline;
+      }
+    } else if (const std::vector<std::size_t> ambiguous = pairing.ambiguous(i); !ambiguous.empty()) {
+      report.notes.push_back(note_on_ambiguous(path, paths, ambiguous));
+    } else if (const std::optional<RenameFinder::Rename> rename = renames.find(path)) {
+      remark_on(path, fmt::format("probably renamed from {} ({}:{})", fmt::join(rename->old_names, " and "),
+                                  baseline.file, rename->line));
+    }
   }
 }
 

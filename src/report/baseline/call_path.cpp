@@ -18,13 +18,13 @@ namespace {
 
 /// A name that is the same with every compiler. Empty for a thunk that only one compiler has.
 std::string portable_name(const Call& call) {
+  if (!call.address->module) return "(generated code)";
   if (call.frame->function.empty()) {
     const std::string_view module = file_name(call.module);
     const std::size_t version = module.find(".so.");
-    if (module.empty()) return "(generated code)";
     return printable(fmt::format("({})", version == std::string_view::npos ? module : module.substr(0, version + 3)));
   }
-  const std::string name = bare_name(call.frame->function);
+  const std::string name = lasting_name(call);
   if (starts_with_any(name, {"_GLOBAL__sub_I_", "__static_initialization_and_destruction_", "__cxx_global_var_init"})) {
     return "(static initializer)";
   }
@@ -47,19 +47,38 @@ class CallPathMaker {
     const std::vector<Call> calls = calls_.of(stack);
     CallPath path{
         .kind = kind, .truncated = is_cut_short(stacks_[stack], calls), .records = {&record}, .amount = amount};
-    // A library's frames vary with its version and with whether its debug file is installed.
-    const Origin nearest = calls.empty() ? Origin::user : std::ranges::max(calls, {}, &Call::origin).origin;
-    path.only_standard = nearest == Origin::standard;
-    for (const Call& call : calls) {
-      if (call.origin == nearest) add_step(path.steps, call);
-    }
+    path.only_standard = !calls.empty() && std::ranges::max(calls, {}, &Call::origin).origin == Origin::standard;
+    path.steps = steps_of(calls);
+    if (std::ranges::any_of(calls, [](const Call& call) { return call.frame->inlined; }))
+      path.outline = outline_of(calls);
     static const Frame no_frame;
     if (path.steps.empty()) path.steps.push_back({"(no stack)", "", &no_frame});
     return path;
   }
 
  private:
-  void add_step(std::vector<Step>& steps, const Call& call) {
+  /// A library's frames vary with its version and with whether its debug file is installed.
+  std::vector<Step> steps_of(std::span<const Call> calls, bool is_outline = false) {
+    std::vector<Step> steps;
+    const Origin nearest = calls.empty() ? Origin::user : std::ranges::max(calls, {}, &Call::origin).origin;
+    for (const Call& call : calls) {
+      if (call.origin == nearest) add_step(steps, call, is_outline ? call.address->frames.front() : *call.frame);
+    }
+    return steps;
+  }
+
+  /// Without its .dwo file, an address has its outermost function, and the line of its innermost.
+  std::vector<Step> outline_of(std::vector<Call> calls) {
+    std::erase_if(calls, [](const Call& call) { return call.frame->inlined; });
+    for (Call& call : calls) {
+      if (call.address->frames.size() == 1) continue;
+      const Frame seen{call.frame->function, call.frame->linkage_name, call.address->frames.front().file};
+      call.origin = origin_of_frame(seen, origin_of_module(call.module));
+    }
+    return steps_of(calls, true);
+  }
+
+  void add_step(std::vector<Step>& steps, const Call& call, const Frame& source) {
     const Frame& frame = *call.frame;
     const auto [entry, fresh] = names_.try_emplace(&frame);
     if (fresh) entry->second = portable_name(call);
@@ -67,13 +86,14 @@ class CallPathMaker {
     if (name.empty()) return;
 
     std::string place;
-    if (!frame.file.empty()) {
-      place = fmt::format("{}:{}", frame.file, frame.line);
+    if (!source.file.empty()) {
+      place = fmt::format("{}:{}", source.file, source.line);
     } else if (call.address->module) {
       place = fmt::format("+{:x};", call.address->offset);
     }
-    const auto earlier =
-        std::ranges::find_if(steps, [&](const Step& step) { return is_same_function(step, name, frame); });
+    const auto earlier = std::ranges::find_if(steps, [&](const Step& step) {
+      return call.address->module ? is_same_function(step, name, frame) : step.function == name;
+    });
     if (earlier == steps.end()) {
       steps.push_back({name, std::move(place), &frame});
     } else if (frame.function.empty() && earlier->place.find(place) == std::string::npos) {
@@ -129,7 +149,10 @@ BaselineEntry CallPath::entry() const {
   return entry;
 }
 
+std::vector<std::string> CallPath::outline_functions() const { return CallPath{.steps = outline}.entry().functions; }
+
 void CallPath::absorb(const CallPath& other) {
+  all_blocks += other.all_blocks;
   records.insert(records.end(), other.records.begin(), other.records.end());
   amount += other.amount;
 }
@@ -158,6 +181,7 @@ std::vector<CallPath> call_paths_of(Report& report) {
   for (Leak& leak : report.leaks) {
     if (!leak.suppressed_by.empty()) continue;
     paths.push_back(maker.make(info(leak.blocks.allocator).family, leak.blocks.stack, leak, leak.blocks.amount));
+    paths.back().all_blocks = leak.total.blocks;
   }
   for (BadFree& bad : report.bad_frees) {
     if (bad.suppressed_by.empty()) paths.push_back(maker.make(bad.kind, bad.stack, bad, {}));

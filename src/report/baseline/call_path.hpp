@@ -28,11 +28,16 @@ struct CallPath {
   bool only_standard = false;  ///< It has none of the user's calls, so the steps are the standard library's.
   std::vector<Record*> records;
   Amount amount;
+  std::uint64_t all_blocks = 0;  ///< With those that they own.
+  /// The steps that a build gives whose inlined calls cannot be read. Empty if it has none.
+  std::vector<Step> outline;
 
   std::uint64_t block_size() const { return amount.blocks == 0 ? 0 : amount.bytes / amount.blocks; }
   /// The same for paths whose first `count` steps are the same lines.
   std::string key(std::size_t count) const;
   BaselineEntry entry() const;
+  /// Likewise, from its outline.
+  std::vector<std::string> outline_functions() const;
   /// Takes over the findings of `other`.
   void absorb(const CallPath& other);
 };

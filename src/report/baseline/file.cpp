@@ -13,7 +13,8 @@
 namespace bt::report {
 namespace {
 
-/// Version 1 has only leaks and bad frees. A file that needs no more is written so, since every release reads that.
+/// Version 1 has only leaks, without counts of blocks, and bad frees. A file that needs no more is written so, since
+/// every release reads that.
 constexpr std::array<std::string_view, 2> baseline_versions{"1", "2"};
 constexpr std::array<std::string_view, 4> family_names{"malloc", "new", "new[]", "allocate"};
 
@@ -30,6 +31,13 @@ void read_baseline_header(const Lines& lines) {
 
 /// `rest` is what follows the word `leak`.
 BaselineEntry read_leak_heading(const Lines& lines, std::string_view rest) {
+  std::optional<std::uint64_t> blocks;
+  if (const std::size_t comma = rest.find(','); comma != std::string_view::npos) {
+    std::string_view count = trimmed(rest.substr(comma + 1));
+    blocks = os::to_number(take_first_word(count));
+    if (!blocks || (count != "block" && count != "blocks")) lines.expected("', NUMBER blocks' at the end");
+    rest = trimmed(rest.substr(0, comma));
+  }
   const bool has_of = take_first_word(rest) == "of";
   const std::optional<std::uint64_t> size = os::to_number(take_first_word(rest));
   const bool worded = has_of && take_first_word(rest) == "B" && take_first_word(rest) == "from";
@@ -39,7 +47,8 @@ BaselineEntry read_leak_heading(const Lines& lines, std::string_view rest) {
   }
   return {.kind = static_cast<snapshot::Family>(family - family_names.begin()),
           .block_size = *size,
-          .line = lines.number()};
+          .line = lines.number(),
+          .blocks = blocks};
 }
 
 BaselineEntry read_error_heading(const Lines& lines) {
@@ -88,10 +97,10 @@ Baseline parse_baseline(std::string file, std::string_view text) {
 
 std::string format_baseline(std::vector<BaselineEntry> entries) {
   std::ranges::sort(entries, {}, [](const BaselineEntry& entry) {
-    return std::tie(entry.functions, entry.truncated, entry.kind, entry.block_size);
+    return std::tie(entry.functions, entry.truncated, entry.kind, entry.block_size, entry.blocks);
   });
   const bool fits_version_1 = std::ranges::all_of(entries, [](const BaselineEntry& entry) {
-    return std::holds_alternative<snapshot::Family>(entry.kind) ||
+    return (std::holds_alternative<snapshot::Family>(entry.kind) && !entry.blocks) ||
            std::holds_alternative<snapshot::BadFreeKind>(entry.kind);
   });
   std::string text = fmt::format(
@@ -121,7 +130,10 @@ std::string heading(const BaselineEntry& entry) {
     return fmt::format("{} {}", name(entry.kind), type->exact ? name(type->access) : "of a block allocated");
   const auto* family = std::get_if<snapshot::Family>(&entry.kind);
   if (family == nullptr) return std::string(name(entry.kind));
-  return fmt::format("leak of {} B from {}", entry.block_size, family_names[static_cast<std::size_t>(*family)]);
+  const std::string count =
+      entry.blocks ? fmt::format(", {} block{}", *entry.blocks, entry.blocks == 1 ? "" : "s") : "";
+  return fmt::format("leak of {} B from {}{}", entry.block_size, family_names[static_cast<std::size_t>(*family)],
+                     count);
 }
 
 }  // namespace bt::report

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "report/model/function_names.hpp"
 #include "report/text/findings.hpp"
 
 namespace bt::report {
@@ -24,7 +23,8 @@ FindingSummary outline_of(const HeapError& error) {
           .kind = name(error.type.kind),
           .events = {{error.type.exact ? name(error.type.access) : "noticed", error.stack},
                      {"freed", error.freed},
-                     {"allocated", error.allocated}}};
+                     {"allocated", error.allocated}},
+          .is_access = error.type.exact};
 }
 
 FindingSummary outline_of(const Resource& resource) {
@@ -51,7 +51,7 @@ void for_each_summary(const Report& report, const std::function<void(const Findi
     summary.function = "(no stack)";
     if (const std::vector<Call> calls = all_calls.of(summary.stack); !calls.empty()) {
       const Call call = std::ranges::max(calls, {}, &Call::origin);
-      summary.function = call.frame->function.empty() ? file_name(call.module) : short_name(call.frame->function);
+      summary.function = call.frame->function.empty() ? call.module_name : brief_name(call);
     }
     visit(summary);
   });

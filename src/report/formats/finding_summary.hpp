@@ -16,8 +16,9 @@ struct FindingSummary {
   std::string_view kind;  ///< `leak`, `reachable`, or an error's or a resource's kind.
   /// All of its stacks, each with what happened there.
   std::vector<std::pair<std::string_view, std::optional<StackId>>> events;
-  std::string function;  ///< The innermost that the text shows, shortened. Not yet printable.
-  std::string text;      ///< As in the text report, with a newline after each line. Printable.
+  bool is_access = false;  ///< `stack` starts at a bad read or write, and not at a call of the allocator.
+  std::string function;    ///< The innermost that the text shows, shortened. Not yet printable.
+  std::string text;        ///< As in the text report, with a newline after each line. Printable.
 
   std::string_view headline() const { return std::string_view(text).substr(0, text.find('\n')); }
 };

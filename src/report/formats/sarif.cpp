@@ -10,7 +10,8 @@
 
 #include "report/formats/finding_summary.hpp"
 #include "report/formats/formats.hpp"
-#include "report/model/function_names.hpp"
+#include "report/model/folding.hpp"
+#include "report/model/holders.hpp"
 #include "report/model/ids.hpp"
 #include "report/model/origin.hpp"
 #include "report/text/error_words.hpp"
@@ -41,7 +42,12 @@ std::string percent_encoded(std::string_view path) {
   return uri;
 }
 
-Json message(std::string_view text) { return {{"text", text}}; }
+/// A single brace would start a placeholder.
+Json message(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) escaped.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  return {{"text", escaped}};
+}
 
 Json sarif_rule(std::string_view id, std::string_view title, std::string_view meaning) {
   return {{"id", id},
@@ -98,7 +104,7 @@ Json sarif_invocation(const Report& report) {
 
 class SarifResults {
  public:
-  explicit SarifResults(const Stacks& stacks) : calls_(stacks) {}
+  explicit SarifResults(const Report& report) : report_(report), calls_(report.stacks) {}
 
   Json root() const { return {{"uri", "file://" + percent_encoded((root_ / "").native())}}; }
 
@@ -107,8 +113,8 @@ class SarifResults {
     Json result{{"ruleId", summary.kind},
                 {"level", "error"},
                 {"message", message(std::string_view(summary.text).substr(0, summary.text.size() - 1))},
-                {"locations", Json::array({main_location(summary.stack)})},
-                {"partialFingerprints", {{"primaryLocationLineHash", id + ":1"}, {"backtrackId/v1", id}}}};
+                {"locations", Json::array({main_location(summary)})},
+                {"partialFingerprints", {{"backtrackId/v1", id}}}};
     for (const auto& [label, stack] : summary.events) {
       if (stack) add_flow(result, label, *stack);
     }
@@ -117,8 +123,7 @@ class SarifResults {
 
  private:
   /// Relative if it is in the repository. A build that maps its paths has made it so already.
-  const std::filesystem::path& path_of(const Call& call) {
-    const std::string file(call.frame->line != 0 ? std::string_view(call.frame->file) : call.module);
+  const std::filesystem::path& in_repository(const std::string& file) {
     const auto [entry, fresh] = paths_.try_emplace(file, file);
     if (fresh && entry->second.is_absolute()) {
       std::error_code unresolved;
@@ -130,40 +135,54 @@ class SarifResults {
     return entry->second;
   }
 
-  Json location(const Call& call) {
-    const std::filesystem::path& path = path_of(call);
+  /// Empty for generated code.
+  const std::filesystem::path& path_of(const Call& call) {
+    return in_repository(call.frame->file.empty() ? std::string(call.module) : call.frame->file);
+  }
+
+  static Json location(const std::filesystem::path& path, std::uint32_t line, const std::string& text) {
     Json place;
-    if (!call.frame->function.empty()) place["message"] = message(short_name(call.frame->function));
-    if (path.empty()) return place.is_null() ? Json{{"message", message("(generated code)")}} : place;
+    if (!text.empty()) place["message"] = message(text);
     Json& physical = place["physicalLocation"];
     physical["artifactLocation"]["uri"] = (path.is_absolute() ? "file://" : "") + percent_encoded(path.native());
     if (path.is_relative()) physical["artifactLocation"]["uriBaseId"] = "%SRCROOT%";
-    if (call.frame->line != 0) physical["region"]["startLine"] = call.frame->line;
+    if (line != 0) physical["region"]["startLine"] = line;
     return place;
   }
 
-  /// GitHub shows a result at this one alone, and only if it is in the repository.
-  Json main_location(StackId stack) {
-    const std::vector<Call> calls = calls_.of(stack);
-    if (calls.empty()) return {{"message", message("(no stack was recorded)")}};
+  Json location(const Call& call) { return location(path_of(call), call.frame->line, brief_name(call)); }
+
+  /// GitHub shows a result at this one alone, and only if it is in the repository. It refuses a whole upload for one
+  /// result with no file, so the last resort is the program.
+  Json main_location(const FindingSummary& summary) {
+    std::vector<Call> calls = calls_.of(summary.stack);
+    calls.resize(without_rust_entry(calls).size());
+    std::erase_if(calls, [&](const Call& call) { return path_of(call).empty(); });
+    if (calls.empty()) {
+      const std::string& program = report_[summary.record->processes.front()].executable;
+      return location(in_repository(program.empty() ? "unknown" : program), 0, "(no frame has a file)");
+    }
     return location(std::ranges::max(calls, {}, [&](const Call& call) {
-      return std::tuple(call.origin, call.frame->line != 0, path_of(call).is_relative());
+      return std::tuple(call.origin, !call.frame->file.empty(), path_of(call).is_relative(),
+                        summary.is_access || !is_allocation_wrapper(call));
     }));
   }
 
   /// A flow runs in the order of the calls: outermost first.
   void add_flow(Json& result, std::string_view label, StackId stack) {
     std::vector<Call> calls = calls_.of(stack);
+    calls.resize(without_rust_entry(calls).size());
     std::ranges::reverse(calls);
     Json steps = Json::array();
     for (const Call& call : calls) {
-      if (call.origin != Origin::standard) steps.push_back({{"location", location(call)}});
+      if (call.origin != Origin::standard && !path_of(call).empty()) steps.push_back({{"location", location(call)}});
     }
     if (steps.empty()) return;
     result["codeFlows"].push_back(
         {{"message", message(label)}, {"threadFlows", Json::array({{{"locations", steps}}})}});
   }
 
+  const Report& report_;
   Calls calls_;
   std::filesystem::path root_ = repository_root();
   std::map<std::string, std::filesystem::path> paths_;
@@ -172,7 +191,7 @@ class SarifResults {
 }  // namespace
 
 void write_sarif(std::ostream& out, const Report& report) {
-  SarifResults results(report.stacks);
+  SarifResults results(report);
   Json run{{"tool", {{"driver", {{"name", "backtrack"}, {"version", BACKTRACK_VERSION}, {"rules", sarif_rules()}}}}},
            {"originalUriBaseIds", {{"%SRCROOT%", results.root()}}},
            {"invocations", Json::array({sarif_invocation(report)})},

@@ -36,6 +36,7 @@ struct Record {
   /// Why it does not fail the run: one of the words of `suppressed_by`. Empty for a record that does.
   std::string suppressed_by;
   std::optional<RuleIndex> rule;  ///< The one that hides it.
+  std::string remark;             ///< A sentence on why the baseline does not excuse it, where that is not plain.
 };
 
 namespace suppressed_by {
@@ -219,10 +220,11 @@ using FindingKind = std::variant<snapshot::Family, snapshot::BadFreeKind, HeapEr
 /// One line of source that leaks or errs, reached in one way.
 struct BaselineEntry {
   FindingKind kind;
-  std::vector<std::string> functions;  ///< Innermost first.
-  bool truncated = false;              ///< There were more callers.
-  std::uint64_t block_size = 0;        ///< A leak's mean. Only breaks ties between entries with equal names.
-  std::uint32_t line = 0;              ///< In the file.
+  std::vector<std::string> functions;   ///< Innermost first.
+  bool truncated = false;               ///< There were more callers.
+  std::uint64_t block_size = 0;         ///< A leak's mean. Only breaks ties between entries with equal names.
+  std::uint32_t line = 0;               ///< In the file.
+  std::optional<std::uint64_t> blocks;  ///< A leak's, with what they own. Kept only for --max-growth.
 };
 
 struct BaselineUse {
@@ -260,8 +262,9 @@ struct Report {
   std::vector<RuleUse> rules;
   std::optional<BaselineUse> baseline;
   std::optional<std::vector<BaselineEntry>> new_baseline;  ///< If one was asked for.
-  std::optional<std::vector<Reachable>> reachable;         ///< Largest first, if they were asked for.
-  std::vector<Reachable> unlisted_reachable;               ///< The same, if they were named only for a viewer.
+  bool is_adopted = false;  ///< The findings count as known, since they are about to be written as a baseline.
+  std::optional<std::vector<Reachable>> reachable;  ///< Largest first, if they were asked for.
+  std::vector<Reachable> unlisted_reachable;        ///< The same, if they were named only for a viewer.
   std::vector<Reachable> mappings;  ///< The program's own, by their resident bytes, if reachable blocks were named.
   std::shared_ptr<const Change> change;  ///< Since earlier snapshots of the one process, if there are any.
   std::vector<Note> notes;

@@ -86,6 +86,11 @@ void FindingsWriter::write_processes(std::span<const ProcessIndex> processes) {
   page_->line({{"  in " + name_processes(*report_, processes), Tone::faint}});
 }
 
+void FindingsWriter::write_closing(const Record& finding) {
+  write_processes(finding.processes);
+  if (!finding.remark.empty()) page_->line({{"  " + finding.remark, Tone::warning}});
+}
+
 void FindingsWriter::write_rule(const std::vector<std::string>& lines) {
   for (const std::string& line : lines) page_->line({{line}});
 }
@@ -111,7 +116,7 @@ void FindingsWriter::write(const Leak& leak) {
   } else {
     write_owned(leak);
   }
-  write_processes(leak.processes);
+  write_closing(leak);
   if (style_.rule_format) write_rule(rule_for(leak, stacks_.calls(), *style_.rule_format));
 }
 
@@ -174,7 +179,7 @@ void FindingsWriter::write_others() {
 void FindingsWriter::write(const Resource& resource) {
   write_heading(title(resource.kind), Tone::bad, resource, describe(resource));
   page_->table(stack_indent, stacks_.of(resource.stack, StackUse::call));
-  write_processes(resource.processes);
+  write_closing(resource);
   if (style_.rule_format) write_rule(rule_for(resource, stacks_.calls()));
 }
 
@@ -204,7 +209,7 @@ void FindingsWriter::write(const HeapError& error) {
   page_->table(label_indent, table);
   if (!error.type.exact && style_.hints != Hints::library)
     page_->line({{"  " + std::string(advice_on(error, report_->guarded.has_value())), Tone::faint}});
-  write_processes(error.processes);
+  write_closing(error);
   if (style_.rule_format) write_rule(rule_for(error, stacks_.calls()));
 }
 
@@ -221,7 +226,7 @@ void FindingsWriter::write(const BadFree& bad) {
   }
   if (bad.allocated) add_labelled(table, "allocated", stacks_.of(*bad.allocated, StackUse::call));
   page_->table(label_indent, table);
-  write_processes(bad.processes);
+  write_closing(bad);
   if (style_.rule_format) write_rule(rule_for(bad, stacks_.calls()));
 }
 
@@ -252,7 +257,7 @@ void FindingsWriter::write_held(std::string_view title, Tone tone, const Reachab
                                  {counted(holders.size() - shown, "more holder"), Tone::faint},
                                  {in_words(sum_of(holders, shown, &Holder::amount))}}});
   }
-  write_processes(record.processes);
+  write_closing(record);
 }
 
 void FindingsWriter::write_crashes() {

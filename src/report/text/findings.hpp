@@ -38,6 +38,7 @@ class FindingsWriter {
   void write_owned(const Leak& leak);
   void write_owned_in_full(const Leak& leak);
   void write_processes(std::span<const ProcessIndex> processes);
+  void write_closing(const Record& finding);
   void write_rule(const std::vector<std::string>& lines);
   void write_left_out(const std::string& what);
 
