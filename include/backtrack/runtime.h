@@ -140,8 +140,9 @@ static __inline__ size_t backtrack_check_leaks(void) { return backtrack_check_le
  * since `mark` to the number and the report. */
 static __inline__ size_t backtrack_describe_findings_since(backtrack_epoch mark, backtrack_report_callback receive,
                                                            void* context) {
-  if (!BACKTRACK_HAS_(check_findings)) return backtrack_describe_leaks_since(mark, receive, context);
-  return backtrack_is_active() ? backtrack_find_runtime()->check_findings(mark, receive, context) : 0;
+  if (BACKTRACK_HAS_(check_findings))
+    return backtrack_is_active() ? backtrack_find_runtime()->check_findings(mark, receive, context) : 0;
+  return backtrack_describe_leaks_since(mark, receive, context);
 }
 
 /** The block that `pointer` points into, and what it owns, is leaked on purpose. */
