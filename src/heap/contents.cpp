@@ -25,7 +25,8 @@ bool is_untouched_page(os::Range part) { return part.size() == page_size && hold
 bool may_touch_page_for_junk(std::size_t block_size) {
   constexpr std::size_t least_large_block = 64 << 10;
   static constinit std::atomic<std::int32_t> pages_left = (4 << 20) / page_size;
-  return block_size < least_large_block || (pages_left.load(std::memory_order_relaxed) > 0 && pages_left-- > 0);
+  return block_size < least_large_block ||
+         (pages_left.load(std::memory_order_relaxed) > 0 && pages_left.fetch_sub(1) > 0);
 }
 
 }  // namespace
