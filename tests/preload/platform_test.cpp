@@ -22,7 +22,13 @@ bool has_guard_regions() {
 
 const Words in_gvisor{"runsc", "--rootless", "--network=none", "--ignore-cgroups", "do"};
 
-bool can_run_gvisor() { return run({Words{"env"} + in_gvisor + Words{"true"}}).status == 0; }
+/// A runsc that was built with a Go too new for it starts, and then panics as soon as processes read files side by
+/// side.
+bool can_run_gvisor() {
+  const char* readers = "for i in 1 2 3 4 5 6 7 8; do cat /usr/bin/perl | cksum & done; wait";
+  static const bool works = run({Words{"env"} + in_gvisor + Words{"sh", "-c", readers}}).status == 0;
+  return works;
+}
 
 }  // namespace
 
