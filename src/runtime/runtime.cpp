@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "os/glibc/arenas.hpp"
 #include "os/glibc/exports.hpp"
 #include "os/growing_region.hpp"
 #include "runtime/bypasses.hpp"
@@ -110,6 +111,7 @@ void start() {
          .room_for_guards = settings.guard ? os::unused_addresses(1) : os::Range{},
          .guard_memory = settings.guard_memory,
          .checks = {choose_fill()}});
+    if (backing.is_glibc) glibc::set_up_malloc();
     survey_address_space();
     serves_new = has_standard_operators();
     if (!backing.is_glibc && settings.allocator != Settings::Allocator::mimalloc) watch_private_entry_points();

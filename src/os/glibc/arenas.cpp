@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "os/cpu.hpp"
+#include "os/glibc/exports.hpp"
 
 namespace bt::os::glibc {
 namespace {
@@ -55,6 +56,11 @@ std::optional<Address> follow_ring(Address bins_end, const RangeSet& touched, Ra
 }
 
 }  // namespace
+
+void set_up_malloc() {
+  constexpr int no_parameter = 0;
+  next_definition("mallopt").as<int (*)(int, int)>()(no_parameter, 0);
+}
 
 bool list_arenas(Range libc_data, const Mappings& mappings, const RangeSet& touched, Vector<Range>& ranges) {
   RangeSet others;

@@ -10,6 +10,11 @@ namespace bt::os::glibc {
 /// and three flags (2.36 to 2.43).
 inline bool is_mapped_chunk(Address block) { return (*pointer_to<std::size_t>(block - sizeof(std::size_t)) & 2) != 0; }
 
+/// Its malloc sets itself up at the first call, with no lock, and until then fork takes none of its locks (2.36
+/// to 2.41). That is safe only because pthread_create allocates, which with slabs it no longer does there. This maps
+/// nothing.
+void set_up_malloc();
+
 /// Adds the memory of the arenas to `ranges`, but for the main one's heap, which lies below the program break.
 /// False if they are not as described in arenas.cpp, or if malloc was never called.
 ///
