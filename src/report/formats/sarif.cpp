@@ -57,6 +57,15 @@ Json sarif_rule(std::string_view id, std::string_view title, std::string_view me
           {"defaultConfiguration", {{"level", "error"}}}};
 }
 
+/// One for each enumerator of `Kind`, in their order.
+template <class Kind>
+void add_rules(Json& rules, std::span<const std::string_view> meanings) {
+  for (std::size_t i = 0; i < meanings.size(); ++i) {
+    const auto kind = static_cast<Kind>(i);
+    rules.push_back(sarif_rule(name(kind), title(kind), meanings[i]));
+  }
+}
+
 Json sarif_rules() {
   constexpr std::array<std::string_view, static_cast<std::size_t>(snapshot::BadFreeKind::last) + 1> meanings{
       "The block had been freed already.",
@@ -66,24 +75,15 @@ Json sarif_rules() {
       "A sized delete gave the wrong size, as a base class with no virtual destructor does.",
       "delete gave another alignment than new did."};
   Json rules = Json::array({sarif_rule("leak", "Memory leak", "A block was never freed, and no pointer leads to it.")});
-  for (std::size_t i = 0; i < meanings.size(); ++i) {
-    const auto kind = static_cast<snapshot::BadFreeKind>(i);
-    rules.push_back(sarif_rule(name(kind), title(kind), meanings[i]));
-  }
+  add_rules<snapshot::BadFreeKind>(rules, meanings);
   constexpr std::array<std::string_view, static_cast<std::size_t>(snapshot::HeapErrorKind::last) + 1> heap_meanings{
       "Memory past the end of a block was read or written.", "Memory before the start of a block was read or written.",
       "A block was read or written after it had been freed."};
-  for (std::size_t i = 0; i < heap_meanings.size(); ++i) {
-    const auto kind = static_cast<snapshot::HeapErrorKind>(i);
-    rules.push_back(sarif_rule(name(kind), title(kind), heap_meanings[i]));
-  }
+  add_rules<snapshot::HeapErrorKind>(rules, heap_meanings);
   constexpr std::array<std::string_view, static_cast<std::size_t>(snapshot::ResourceKind::last) + 1> resource_meanings{
       "A descriptor was opened and never closed.", "A thread has ended, and was neither joined nor detached.",
       "Memory was mapped and never unmapped, and no pointer leads to it."};
-  for (std::size_t i = 0; i < resource_meanings.size(); ++i) {
-    const auto kind = static_cast<snapshot::ResourceKind>(i);
-    rules.push_back(sarif_rule(name(kind), title(kind), resource_meanings[i]));
-  }
+  add_rules<snapshot::ResourceKind>(rules, resource_meanings);
   rules.push_back(sarif_rule("reachable", "Still reachable", "A block was never freed, though a pointer leads to it."));
   return rules;
 }
