@@ -118,7 +118,8 @@ void RedisSlots::refresh(const RedisNode* failed) {
   next_refresh_ = Clock::now() + redis_patience;  // The others do not join in while this one waits.
   // In turn, since one node's view may be out of date. The seed's name may lead to a node that is new.
   std::vector<RedisNode*> candidates = members_;
-  std::ranges::rotate(candidates, candidates.begin() + static_cast<std::ptrdiff_t>(refreshes_++ % candidates.size()));
+  const auto first = static_cast<std::ptrdiff_t>(refreshes_++ % candidates.size());
+  std::rotate(candidates.begin(), candidates.begin() + first, candidates.end());
   add_once(candidates, &seed_);
   std::erase(candidates, failed);
   lock.unlock();

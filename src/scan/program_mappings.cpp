@@ -46,8 +46,8 @@ std::optional<ProgramMappings::Piece> ProgramMappings::cut_out(os::Range range) 
     }
   }
   if (2 * empty_count_ > pieces_.size() + 64 || !above.range.empty()) {
-    const auto rest = std::ranges::remove_if(pieces_, &os::Range::empty, &Piece::range);
-    pieces_.resize(pieces_.size() - rest.size());
+    const Piece* kept = std::remove_if(pieces_.begin(), pieces_.end(), [](const Piece& p) { return p.range.empty(); });
+    pieces_.resize(static_cast<std::size_t>(kept - pieces_.begin()));
     empty_count_ = 0;
   }
   if (!above.range.empty()) insert(above);
