@@ -53,6 +53,16 @@ const Stack* Recorder::record(std::span<const Address> frames, bool truncated, T
   return stacks_.intern({frames, truncated, tag});
 }
 
+const Stack* Recorder::record_caller(Address pc, Tag tag) {
+  if (const Stack* known = guess_caller(pc, tag)) return known;
+  module_at(pc - 1);
+  Slot frame(0, pc);
+  const Layout layout{.returns = {&frame, 1}};
+  const Stack* stack = stacks_.intern({{&pc, 1}, true, tag, &layout});
+  if (stack != nullptr) guesses_.insert_first(hash({.pc = pc}), stack);
+  return stack;
+}
+
 const Module* Recorder::module_at(Address address) {
   const std::optional<Image> image = Image::containing(address);
   return image ? modules_.record(*image, stacks_.next_id()) : nullptr;

@@ -45,6 +45,19 @@ class Recorder {
   /// The slow half. The caller comes in pieces, so that it can stay in registers.
   const Stack* record_by_walking(Address pc, Address sp, Address fp, std::size_t depth, Tag tag);
 
+  /// The stack that has the frame `pc` alone, if it was seen lately. It calls nothing, and reads no stack.
+  [[gnu::always_inline]] const Stack* guess_caller(Address pc, Tag tag) {
+    const std::uint64_t key = Stack::key_of(pc, tag);
+    for (const auto& way : guesses_.bucket(hash({.pc = pc}))) {
+      const Stack* stack = way.load(std::memory_order_acquire);
+      if (stack == nullptr || stack->key.load(std::memory_order_relaxed) == key) [[likely]]
+        return stack;
+    }
+    return nullptr;
+  }
+  /// The slow half of that. No whole stack may have the same tag.
+  const Stack* record_caller(Address pc, Tag tag);
+
   /// Keeps frames that were walked elsewhere.
   const Stack* record(std::span<const Address> frames, bool truncated, Tag tag);
 

@@ -88,6 +88,7 @@ class DiffWriter {
       page_.line(
           {{title, tone},
            {" " + to_string(site.id).substr(0, id_length_) + ": "},
+           {std::string(report_.stacks[site.blocks.stack].hedge()), Tone::strong},
            {is_mapping ? with_sign(site.growth.bytes) + " B resident" : in_words(site.growth), Tone::strong},
            {fmt::format("{}, now {}", label.empty() ? "" : " from " + label,
                         is_mapping ? report::in_bytes(now.bytes) + " in " + report::counted(now.blocks, "mapping")

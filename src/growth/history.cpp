@@ -18,7 +18,7 @@ class History::Keys {
     for (const report::ReturnAddress& address : stacks.addresses)
       addresses += of_name(report::identity(address, stacks));
     for (const report::Stack& stack : stacks.stacks) {
-      std::u32string parts(1, stack.truncated ? U'c' : U's');
+      std::u32string parts{U's', stack.variety()};
       for (const report::AddressId address : stack.addresses) parts += addresses[static_cast<std::size_t>(address)];
       stacks_ += of_parts(std::move(parts));
     }

@@ -56,6 +56,8 @@ report::Report build_diff(std::span<const Snapshot> series, symbols::Resolver& r
   report::Report report = build_with_change(series, series.last(1), resolver, settings, true);
   const snapshot::Process& first = series.front().process;
   const snapshot::Process& last = series.back().process;
+  if ((first.sample_interval == 0) != (last.sample_interval == 0))
+    throw std::runtime_error("only one of the snapshots was sampled, so their stacks cannot be compared");
   if (!of_same_process(series.front(), series.back())) {
     report.notes.push_back(
         {"other-process", fmt::format("The snapshots are of different processes, {} and {}.", first.pid, last.pid)});

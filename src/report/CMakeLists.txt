@@ -6,8 +6,8 @@ backtrack_part(report
     suppressions/valgrind_names.cpp
     baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp baseline/older_names.cpp
     baseline/renames.cpp
-    build/apply_rules.cpp build/merge.cpp build/notes.cpp build/perf_map.cpp build/private_operators.cpp
-    build/profile.cpp build/raw_findings.cpp build/stack_symbolizer.cpp
+    build/apply_rules.cpp build/estimates.cpp build/merge.cpp build/notes.cpp build/perf_map.cpp
+    build/private_operators.cpp build/profile.cpp build/raw_findings.cpp build/stack_symbolizer.cpp
     text/error_words.cpp text/findings.cpp text/memory.cpp text/page.cpp text/processes.cpp text/stack_rows.cpp
     text/suppressed.cpp
     formats/finding_summary.cpp formats/json.cpp formats/junit.cpp formats/memcheck_log.cpp formats/sarif.cpp

@@ -123,9 +123,11 @@ void write_summary(Page& page, const Report& report) {
                 Tone::faint}});
   }
   if (const auto& guarded = report.guarded; guarded && guarded->all_blocks > 0) {
-    page.line({{fmt::format("Guarded: {} of {}, at {} of {}.", grouped(guarded->blocks),
-                            counted(guarded->all_blocks, "block"), grouped(guarded->sites),
-                            counted(guarded->all_sites, "site")),
+    const std::string sites =
+        fmt::format(", at {} of {}", grouped(guarded->sites), counted(guarded->all_sites, "site"));
+    page.line({{fmt::format("Guarded: {} of {}.", grouped(guarded->blocks),
+                            is_sampled(report) ? counted(guarded->all_blocks, "sampled block")
+                                               : counted(guarded->all_blocks, "block") + sites),
                 Tone::faint}});
   }
   write_helpers(page, report);

@@ -153,6 +153,7 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
          .allocator_code = known_memory->allocator.image,
          .caller_is_exiting = caller_is_exiting,
          .is_forked = process.forked,
+         .parts_leaks_by_size = settings.sample_interval != 0,
          .mappings = list_reachable || lists_lost_mappings_ ? &known_memory->program_mappings : nullptr,
          .first_roots = settings.fail_on_reachable ? known_memory->allocator.libc_data : os::Range{}},
         resident_);

@@ -5,6 +5,7 @@
 #include "os/immortal.hpp"
 #include "os/proc.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/runtime.hpp"
 
 namespace bt::runtime {
 
@@ -52,7 +53,8 @@ track::ProcessRecord Process::record(snapshot::Event event) const {
           .command = command,
           .directory = directory,
           .unchecked = unchecked,
-          .runs_command = forked && !inherited_the_preload()};
+          .runs_command = forked && !inherited_the_preload(),
+          .sample_interval = settings.sample_interval};
 }
 
 }  // namespace bt::runtime

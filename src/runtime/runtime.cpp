@@ -103,14 +103,14 @@ void start() {
   read_options();
 
   if (!process.unchecked) {
-    tracker->start(
-        {settings.depth, settings.free_depth, on_error, settings.guard_alignment, own_code, settings.profile},
-        {.backing = backing,
-         .quarantine = settings.quarantine,
-         .room_for_slabs = room_for_slabs(backing),
-         .room_for_guards = settings.guard ? os::unused_addresses(1) : os::Range{},
-         .guard_memory = settings.guard_memory,
-         .checks = {choose_fill()}});
+    tracker->start({settings.depth, settings.free_depth, on_error, settings.guard_alignment, own_code, settings.profile,
+                    settings.sample_interval},
+                   {.backing = backing,
+                    .quarantine = settings.quarantine,
+                    .room_for_slabs = room_for_slabs(backing),
+                    .room_for_guards = settings.guard ? os::unused_addresses(1) : os::Range{},
+                    .guard_memory = settings.guard_memory,
+                    .checks = {choose_fill()}});
     if (backing.is_glibc) glibc::set_up_malloc();
     survey_address_space();
     serves_new = has_standard_operators();
@@ -125,6 +125,8 @@ void start() {
   append_to_journal(process.record(snapshot::Event::started));
 }
 
+void begin_sampling() { tracker->begin_sampling(os::mix(os::now()) ^ static_cast<std::uint64_t>(process.pid)); }
+
 /// A forked child answers only for what it does itself.
 void adopt_child() {
   os::Mutex::open_all_after_fork();
@@ -133,6 +135,7 @@ void adopt_child() {
   drop_kept_stderr();
   if (!process.unchecked) {
     process.first_site = tracker->begin_epoch_in_child();
+    begin_sampling();
     known_memory->program_mappings.note_fork();
     note_inherited_descriptors();
     if (process.pid == 1) stop_watching_fatal_signals();
@@ -144,6 +147,8 @@ void adopt_child() {
   const int saved_errno = errno;
   if (is_tracking() && !calls_reach_us()) stop_tracking(snapshot::Unchecked::sanitizer);
   if (is_tracking()) load_optional_libraries();
+  // By now another allocator has set itself up. Only whole stacks show which blocks were made for it.
+  if (is_tracking()) begin_sampling();
   open_faults_in_new_thread(seems_to_block_faults());
   if (settings.names_files) have_files_checked();
   // These may allocate, so they cannot be part of a start from inside malloc.

@@ -33,7 +33,6 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
   read.free_depth = options::fallback(Id::free_depth).number;
   read.quarantine = options::fallback(Id::quarantine).number;
   read.guard_alignment = alignof(std::max_align_t);
-  read.guard_memory = options::fallback(Id::guard_memory).number;
 
   if (const std::optional<options::Error> error = read_lsan_options(lsan_text, read)) return error;
 
@@ -64,6 +63,9 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
         break;
       case Id::free_depth:
         read.free_depth = setting->number;
+        break;
+      case Id::sample:
+        read.sample_interval = setting->number;
         break;
       case Id::unwinder:
         read.precise_unwinder = setting->text == "precise";
@@ -129,6 +131,9 @@ std::optional<options::Error> read_settings(std::string_view text, std::string_v
   // LeakSanitizer's rules were written for stacks of 30 frames. A baseline has to see past the frames that unoptimised
   // templates take up.
   if (read.depth == 0) read.depth = matches_stacks ? 32 : options::fallback(Id::depth).number;
+  constexpr std::size_t small_pool = 4 << 20;
+  if (read.guard_memory == 0)
+    read.guard_memory = read.sample_interval != 0 ? small_pool : options::fallback(Id::guard_memory).number;
   read.selected = chosen.value_or(true) && !skipped;
   if (parser.error()) return options::Error{options::options_variable, ": ", parser.error()->message()};
   return std::nullopt;

@@ -14,6 +14,7 @@ namespace bt::runtime {
 struct Settings {
   std::size_t depth = 0;
   std::size_t free_depth = 0;
+  std::uint64_t sample_interval = 0;
   std::size_t quarantine = 0;
   bool precise_unwinder = false;
   enum class Allocator : std::uint8_t { automatic, slabs, system, mimalloc } allocator = Allocator::automatic;

@@ -219,10 +219,14 @@ class Counter {
   void group_by_owner(os::Vector<os::Address> candidates) {
     census_.has_leaks = !candidates.empty();
     tracer_.start_over();
-    const Node top = census_.forest.add_holder({Reachability::leaked});
+    std::array<std::optional<Node>, os::cpu::address_bits + 1> tops{};
     for (; !candidates.empty(); candidates.pop_back()) {
       const Block leader = tracker_.heap().find_live(candidates.back());
-      if (mark_of(leader) == Mark::lost) count_with_all_it_owns(leader, top, Mark::lost);
+      if (mark_of(leader) != Mark::lost) continue;
+      const auto part = static_cast<std::size_t>(options_.parts_leaks_by_size ? std::bit_width(leader.size()) : 0);
+      std::optional<Node>& top = tops[part];
+      if (!top) top = census_.forest.add_holder({.reachability = Reachability::leaked, .address = part});
+      count_with_all_it_owns(leader, *top, Mark::lost);
     }
   }
 

@@ -35,6 +35,8 @@ struct ScanOptions {
   bool caller_is_exiting = false;
   /// Then `first_site` is no earlier than the fork.
   bool is_forked = false;
+  /// Leaders get a group for each power of two, since a sample says little about blocks of another size.
+  bool parts_leaks_by_size = false;
   /// If given, it also finds out what holds these.
   const ProgramMappings* mappings = nullptr;
   /// Roots in here are read before the others, so that they get what both hold.

@@ -17,7 +17,7 @@ namespace bt::scan {
 struct Holder {
   snapshot::Reachability reachability = snapshot::Reachability::reachable;
   snapshot::RootKind kind = snapshot::RootKind::global;
-  os::Address address = 0;
+  os::Address address = 0;  ///< Of a global. For the others, it only tells one holder from another.
   std::string_view name;
   bool is_nothing = false;  ///< For mappings that no pointer leads to.
 };

@@ -39,6 +39,7 @@ struct BasicStack {
   /// instruction's address plus one, so that the same holds.
   typename Storage::template List<Place> frames;
   bool truncated = false;
+  Sampling sampling = Sampling::none;
 
   friend bool operator==(const BasicStack&, const BasicStack&) = default;
 };
@@ -55,6 +56,9 @@ struct BasicRoot {
 /// Blocks that were made alike and are held alike. Groups form a forest, in which an owner stands before what it owns.
 /// Every block is in one group. A chain that comes back to a stack that is already on it, as in a list or a tree, is
 /// folded into that earlier group.
+///
+/// Amounts are exact under --sample too. The blocks of a sampled stack's group differ in size by an eighth at most, so
+/// their mean gives their weight. Those of an unsampled leak's group lie between the same powers of two.
 ///
 /// Mappings have reachable groups too, of their resident bytes, which count in no total. One that nothing points to has
 /// neither an owner nor a root.
@@ -150,8 +154,9 @@ struct BasicProcess {
   /// Its own defaults for LSAN_OPTIONS, and then that variable. Later keys win.
   typename Storage::Text lsan_options;
 
-  bool runs_command = false;         ///< A descendant that runs the same program as the command.
-  std::optional<Junk> junk_pointer;  ///< It crashed on a pointer that was read from this.
+  bool runs_command = false;          ///< A descendant that runs the same program as the command.
+  std::optional<Junk> junk_pointer;   ///< It crashed on a pointer that was read from this.
+  std::uint64_t sample_interval = 0;  ///< The mean of the bytes between two stacks, or 0 if all were taken.
 
   friend bool operator==(const BasicProcess&, const BasicProcess&) = default;
 };

@@ -91,6 +91,7 @@ void describe(FormOf<BasicModule> auto& module, auto&& field) {
 void describe(FormOf<BasicStack> auto& stack, auto&& field) {
   field(1U, stack.frames);
   field(2U, stack.truncated);
+  field(3U, stack.sampling);
 }
 
 void describe(FormOf<BasicRoot> auto& root, auto&& field) {
@@ -211,6 +212,7 @@ void describe(FormOf<BasicProcess> auto& process, auto&& field) {
   field(15U, process.lsan_options);
   field(16U, process.runs_command);
   field(17U, process.junk_pointer);
+  field(18U, process.sample_interval);
 }
 
 /// Calls `field(number, member)` for every member of a Snapshot.

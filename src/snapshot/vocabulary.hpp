@@ -158,6 +158,14 @@ constexpr std::string_view name(ResourceKind kind) {
   return names[static_cast<std::size_t>(kind)];
 }
 
+/// How a stack came to be taken, under --sample.
+enum class Sampling : std::uint8_t {
+  none,       ///< As every stack is without that option. It stands for its own blocks.
+  sampled,    ///< It stands for others too, which were passed over.
+  unsampled,  ///< It has only the caller, of a call that was passed over.
+  last = unsampled,
+};
+
 enum class Reachability : std::uint8_t {
   leaked,
   reachable,

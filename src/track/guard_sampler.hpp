@@ -26,13 +26,23 @@ class GuardSampler {
     // Large blocks use it up sooner, or a buffer that grows in small steps would be copied at each.
     if (is_early) allowance_ -= static_cast<std::int32_t>(1 + std::min<std::size_t>(size >> 14, 255));
     if (!is_early && earlier >= 8 && earlier % (std::bit_floor(earlier) / 4) != 0) return std::nullopt;
-    const bool is_first = std::atomic_ref(site.guarded_blocks).load(std::memory_order_relaxed) == 0;
-    return is_first ? Priority::first_of_site : Priority::ordinary;
+    return priority_of(site);
+  }
+
+  /// The same for a block that is chosen already, since its stack was sampled.
+  static Priority accept(Site& site) {
+    count(site.blocks);
+    return priority_of(site);
   }
 
   static void count_guarded(Site& site) { count(site.guarded_blocks); }
 
  private:
+  static Priority priority_of(Site& site) {
+    const bool is_first = std::atomic_ref(site.guarded_blocks).load(std::memory_order_relaxed) == 0;
+    return is_first ? Priority::first_of_site : Priority::ordinary;
+  }
+
   /// Returns the count before. It stops short of wrapping around.
   static std::uint32_t count(std::uint32_t& counter) {
     const std::atomic_ref shared(counter);

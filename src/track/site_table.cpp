@@ -17,6 +17,22 @@ SiteId SiteTable::add(const capture::Stack* stack, Method method) {
   }
 }
 
+SiteId SiteTable::site_for_sample(const capture::Stack* stack, Method method, std::size_t size) {
+  if (stack == nullptr) return site_for(stack, method);
+  // Eight steps to each doubling.
+  const auto shift = static_cast<std::size_t>(std::bit_width(size >> 4));
+  const auto step = static_cast<std::uint16_t>(8 * shift + (size >> shift));
+  for (;;) {
+    std::uint32_t newest = stack->site;
+    for (SiteId id{newest}; id > SiteId{last_of_earlier_epochs_.load()}; id = (*this)[id].next) {
+      if ((*this)[id].size_step == step) return id;
+    }
+    const SiteId id = append({stack->id, method, step, SiteId{newest}});
+    if (id == SiteId::none) return id;
+    stack->site.compare_exchange_strong(newest, static_cast<std::uint32_t>(id));
+  }
+}
+
 SiteId SiteTable::append(Site site) {
   for (std::uint32_t count = count_; count < sites_.size() || make_room_after(count);) {
     if (!count_.compare_exchange_weak(count, count + 1)) continue;

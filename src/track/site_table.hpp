@@ -55,13 +55,30 @@ inline constexpr capture::Tag free_tag{Method::count};
 inline constexpr capture::Tag deep_free_tag{Method::count + 1};  ///< As deep as an allocation's.
 inline constexpr capture::Tag fault_tag{Method::count + 2};
 
+/// A tag's upper bits say how its stack was sampled.
+inline constexpr unsigned sampling_shift = 12;
+static_assert(static_cast<unsigned>(fault_tag) >> sampling_shift == 0);
+
+constexpr capture::Tag with_sampling(capture::Tag tag, snapshot::Sampling sampling) {
+  return static_cast<capture::Tag>(static_cast<unsigned>(tag) | static_cast<unsigned>(sampling) << sampling_shift);
+}
+constexpr snapshot::Sampling sampling_of(capture::Tag tag) {
+  return static_cast<snapshot::Sampling>(static_cast<unsigned>(tag) >> sampling_shift);
+}
+
 /// All that blocks have in common when one stack makes them in one epoch.
 struct Site {
   capture::StackId stack;
   Method method;
+  // A sampled stack has a list of sites, one for each step of size.
+  std::uint16_t size_step = 0;
+  SiteId next = SiteId::none;
   // Counted only where there are guard pages.
   std::uint32_t blocks = 0;
   std::uint32_t guarded_blocks = 0;
+
+  /// An empty block is never sampled.
+  bool is_sampled() const { return size_step != 0; }
 };
 
 /// An epoch begins at each fork, and wherever the program sets a mark. A stack gets a new site in each epoch that uses
@@ -81,6 +98,9 @@ class SiteTable {
     const std::uint32_t id = stack != nullptr ? stack->site.load(std::memory_order_acquire) : 0;
     return id > last_of_earlier_epochs_.load(std::memory_order_relaxed) ? SiteId{id} : SiteId::none;
   }
+
+  /// For a sampled block. Its weight depends on its size, so only blocks of about the same size share a site.
+  SiteId site_for_sample(const capture::Stack* stack, Method method, std::size_t size);
 
   /// Returns the lowest id that blocks made from now on can have.
   SiteId begin_epoch();

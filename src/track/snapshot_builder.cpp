@@ -24,7 +24,9 @@ snapshot::StackIndex SnapshotBuilder::add_stack_or_blank(capture::StackId id) {
     if (own_code_.contains(frame.value())) continue;
     frames_.push_back(place_of(frame.value(), recorder_.modules().find(frame.value() - 1, id)));
   }
-  writer_.add(Section::stack, snapshot::BasicStack<Borrowed>{frames_, stack == nullptr || stack->truncated});
+  writer_.add(Section::stack, stack != nullptr
+                                  ? snapshot::BasicStack<Borrowed>{frames_, stack->truncated, sampling_of(stack->tag)}
+                                  : snapshot::BasicStack<Borrowed>{.truncated = true});
   const auto index = static_cast<snapshot::StackIndex>(stacks_.size());
   stacks_.insert(static_cast<std::uint64_t>(id), index);
   return index;

@@ -18,9 +18,9 @@ capture::StackId id_of(const capture::Stack* stack) { return stack != nullptr ? 
 void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
   settings_ = settings;
   guarding_ = !heap.room_for_guards.empty();
-  has_extras_ = guarding_ || settings.profile;
+  if (guarding_ || settings.profile) route_ = Route::extras;
   if (settings.profile) profile_.start(SiteId::none);
-  sampler_.begin_epoch();
+  guard_sampler_.begin_epoch();
   recorder_.start();
   heap.checks.on_damage = [](void* self, const heap::Damage& damage) {
     static_cast<Tracker*>(self)->report_noticed(damage);
@@ -29,8 +29,15 @@ void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
   heap_.start(heap);
 }
 
+void Tracker::begin_sampling(std::uint64_t seed) {
+  if (settings_.sample_interval == 0) return;
+  byte_sampler_.start(settings_.sample_interval, seed);
+  sampling_ = true;
+  if (route_ == Route::plain) route_ = Route::sampling;
+}
+
 SiteId Tracker::begin_epoch() {
-  sampler_.begin_epoch();
+  guard_sampler_.begin_epoch();
   return sites_.begin_epoch();
 }
 
@@ -42,7 +49,9 @@ SiteId Tracker::begin_epoch_in_child() {
   return first_site;
 }
 
-[[gnu::noinline]] void* Tracker::allocate_with_extras(std::size_t size, Method method, heap::Label label) {
+[[gnu::noinline]] void* Tracker::allocate_with_extras(std::size_t size, Method method, Address pc, Address sp,
+                                                      Address fp) {
+  heap::Label label = label_for(size, {pc, sp, fp}, method);
   void* block = is_guarding() ? allocate_if_chosen(size, method, label) : nullptr;
   block = block != nullptr ? os::cpu::wipe_dead_stack(block)
                            : heap_.allocate({size, method.alignment(), method.allocator() == Allocator::calloc}, label);
@@ -54,10 +63,15 @@ SiteId Tracker::begin_epoch_in_child() {
   profile_.count_free({address, address + size}, site);
 }
 
+std::optional<GuardSampler::Priority> Tracker::choose_for_guard(Site& site, std::size_t size) {
+  if (settings_.sample_interval == 0) return guard_sampler_.choose(site, size);
+  return site.is_sampled() ? std::optional(GuardSampler::accept(site)) : std::nullopt;
+}
+
 [[gnu::noinline]] void* Tracker::allocate_if_chosen(std::size_t size, Method method, heap::Label label) {
   if (label.site == SiteId::none) return nullptr;
   Site& site = sites_[label.site];
-  const std::optional<GuardSampler::Priority> priority = sampler_.choose(site, size);
+  const std::optional<GuardSampler::Priority> priority = choose_for_guard(site, size);
   if (!priority) return nullptr;
 
   // No object of that size can need more than the lowest bit of it.
@@ -84,9 +98,17 @@ SiteId Tracker::site_by_walking(Address pc, Address sp, Address fp, Method metho
   return sites_.site_for(recorder_.record_by_walking(pc, sp, fp, settings_.depth, method.tag()), method);
 }
 
-capture::StackId Tracker::stack_of_free_by_walking(Address pc, Address sp, Address fp) {
-  return id_of(settings_.free_depth == 0 ? nullptr
-                                         : recorder_.record_by_walking(pc, sp, fp, settings_.free_depth, free_tag));
+SiteId Tracker::site_by_sampling(std::size_t size, Address pc, Address sp, Address fp, Method method) {
+  if (!byte_sampler_.chooses(size))
+    return sites_.site_for(recorder_.record_caller(pc, unsampled(method.tag())), method);
+  const capture::Tag tag = with_sampling(method.tag(), snapshot::Sampling::sampled);
+  return sites_.site_for_sample(recorder_.record({pc, sp, fp}, settings_.depth, tag), method, size);
+}
+
+capture::StackId Tracker::stack_of_free_slowly(Address pc, Address sp, Address fp) {
+  if (settings_.free_depth == 0) return capture::StackId::none;
+  return id_of(is_sampling() ? recorder_.record_caller(pc, unsampled(free_tag))
+                             : recorder_.record_by_walking(pc, sp, fp, settings_.free_depth, free_tag));
 }
 
 /// Beside the system calls that free a guarded block, a whole stack costs nothing.
@@ -142,7 +164,7 @@ void* Tracker::resize_seized(const Block& block, std::size_t size, Method method
     return nullptr;
   }
 
-  heap::Label label = label_for(caller, Method::resizing(allocator));
+  heap::Label label = label_for(size, caller, Method::resizing(allocator));
   const Block block = seize(address, claim, caller);
   if (block) {
     void* const moved = resize_seized(block, size, allocator, label, caller);
@@ -159,7 +181,7 @@ void* Tracker::resize_seized(const Block& block, std::size_t size, Method method
 void Tracker::relabel(void* pointer, std::size_t size, Method method, const Caller& caller) {
   const Address address = os::address_of(pointer);
   const Block before = heap_.find_live(address);
-  heap_.adopt(address, size, label_for(caller, method));
+  heap_.adopt(address, size, label_for(size, caller, method));
   if (!settings_.profile) return;
   const Block after = heap_.find_live(address);
   count_free(address, before.size(), before.label().site);

@@ -11,6 +11,7 @@
 #include "heap/heap.hpp"
 #include "os/vector.hpp"
 #include "snapshot/records.hpp"
+#include "track/byte_sampler.hpp"
 #include "track/error_log.hpp"
 #include "track/free_check.hpp"
 #include "track/guard_sampler.hpp"
@@ -36,10 +37,13 @@ class Tracker {
     std::size_t guard_alignment = alignof(std::max_align_t);
     os::Range own_code;  ///< The stack of a call that notices damage begins outside it.
     bool profile = false;
+    std::uint64_t sample_interval = 0;  ///< If it is set, only sampled blocks are guarded.
   };
 
   constexpr Tracker() = default;
   void start(const Settings& settings, heap::Heap::Settings heap);
+  /// Until this is called, every block gets its whole stack. It is called again in a new child.
+  void begin_sampling(std::uint64_t seed);
   /// Returns the lowest site that blocks made from now on can have.
   SiteId begin_epoch();
   /// The same for a new child, which answers only for what it does itself.
@@ -48,9 +52,17 @@ class Tracker {
   /// Null, with errno set, if there is no memory.
   [[gnu::always_inline]] void* allocate(std::size_t size, Method method, const Caller& caller) {
     const heap::Request request{size, method.alignment(), method.allocator() == Allocator::calloc};
-    heap::Label label = label_for(caller, method);
-    if (has_extras_) [[unlikely]]
-      return os::cpu::wipe_scratch_registers(os::cpu::wipe_dead_stack<192>(allocate_with_extras(size, method, label)));
+    const Route route = route_.load(std::memory_order_relaxed);
+    SiteId site = SiteId::none;
+    if (route == Route::plain) {
+      site = site_of_stack(caller, method);
+    } else if (route == Route::sampling) {
+      site = site_if_sampling(size, caller, method);
+    } else {
+      return os::cpu::wipe_scratch_registers(
+          os::cpu::wipe_dead_stack<256>(allocate_with_extras(size, method, caller.pc, caller.sp, caller.fp)));
+    }
+    heap::Label label = label_of(site, method);
     return os::cpu::wipe_scratch_registers(heap_.allocate(request, label));
   }
 
@@ -76,7 +88,7 @@ class Tracker {
   }
 
   /// For a mapping, a descriptor or a thread that `caller` has made.
-  SiteId site_of_resource(const Caller& caller) { return label_for(caller, Allocator::mmap).site; }
+  SiteId site_of_resource(const Caller& caller) { return site_of_stack(caller, Allocator::mmap); }
   /// Nothing unless it is kept. With other threads stopped.
   std::optional<Profile::Summary> sum_up_profile() {
     return settings_.profile ? std::optional(profile_.sum_up(sites_.next_id())) : std::nullopt;
@@ -115,27 +127,53 @@ class Tracker {
   /// What a free or a realloc uses of the stack, but for the parts that wipe up after themselves.
   static constexpr std::size_t own_frames = 768;
 
-  [[gnu::always_inline]] heap::Label label_for(const Caller& caller, Method method) {
-    SiteId site = sites_.known_site(recorder_.guess(caller, method.tag()));
-    if (site == SiteId::none) [[unlikely]]
-      site = os::cpu::wipe_dead_stack(site_by_walking(caller.pc, caller.sp, caller.fp, method));
+  /// What an allocation takes. `extras` are guard pages or a profile, with sampling or without.
+  enum class Route : std::uint8_t { plain, sampling, extras };
+
+  static constexpr capture::Tag unsampled(capture::Tag tag) {
+    return with_sampling(tag, snapshot::Sampling::unsampled);
+  }
+  bool is_sampling() const { return sampling_.load(std::memory_order_relaxed); }
+
+  [[gnu::always_inline]] static heap::Label label_of(SiteId site, Method method) {
     return {site, info(method.allocator()).family, needs_alignment_back(method.allocator()), ignoring > 0};
   }
-  SiteId site_by_walking(Address pc, Address sp, Address fp, Method method);
-  [[gnu::always_inline]] capture::StackId stack_of_free(const Caller& caller) {
-    const capture::Stack* const known = recorder_.guess(caller, free_tag);
-    return known != nullptr ? known->id : stack_of_free_by_walking(caller.pc, caller.sp, caller.fp);
+  [[gnu::always_inline]] heap::Label label_for(std::size_t size, const Caller& caller, Method method) {
+    return label_of(is_sampling() ? site_if_sampling(size, caller, method) : site_of_stack(caller, method), method);
   }
-  capture::StackId stack_of_free_by_walking(Address pc, Address sp, Address fp);
+
+  [[gnu::always_inline]] SiteId site_of_stack(const Caller& caller, Method method) {
+    const SiteId site = sites_.known_site(recorder_.guess(caller, method.tag()));
+    if (site != SiteId::none) [[likely]]
+      return site;
+    return os::cpu::wipe_dead_stack(site_by_walking(caller.pc, caller.sp, caller.fp, method));
+  }
+  SiteId site_by_walking(Address pc, Address sp, Address fp, Method method);
+
+  /// Its stack is the caller alone, unless the block is sampled.
+  [[gnu::always_inline]] SiteId site_if_sampling(std::size_t size, const Caller& caller, Method method) {
+    const SiteId site = sites_.known_site(recorder_.guess_caller(caller.pc, unsampled(method.tag())));
+    if (site != SiteId::none && ByteSampler::passes_over(size)) [[likely]]
+      return site;
+    return os::cpu::wipe_dead_stack(site_by_sampling(size, caller.pc, caller.sp, caller.fp, method));
+  }
+  SiteId site_by_sampling(std::size_t size, Address pc, Address sp, Address fp, Method method);
+
+  [[gnu::always_inline]] capture::StackId stack_of_free(const Caller& caller) {
+    const capture::Stack* const known =
+        is_sampling() ? recorder_.guess_caller(caller.pc, unsampled(free_tag)) : recorder_.guess(caller, free_tag);
+    return known != nullptr ? known->id : stack_of_free_slowly(caller.pc, caller.sp, caller.fp);
+  }
+  capture::StackId stack_of_free_slowly(Address pc, Address sp, Address fp);
 
   capture::StackId stack_of_release(const heap::Block& block, const Caller& caller);
-  /// With guard pages or a profile.
-  void* allocate_with_extras(std::size_t size, Method method, heap::Label label);
+  void* allocate_with_extras(std::size_t size, Method method, Address pc, Address sp, Address fp);
   void count_free(Address address, std::size_t size, SiteId site);
   void* resize_seized(const heap::Block& block, std::size_t size, Method method, heap::Label label,
                       const Caller& caller);
   /// Null unless the block is one to guard, and there is room for it.
   void* allocate_if_chosen(std::size_t size, Method method, heap::Label label);
+  std::optional<GuardSampler::Priority> choose_for_guard(Site& site, std::size_t size);
 
   /// Whether the claim fits a live block, as far as can be told without its site.
   static bool is_plainly_right(const heap::Block& block, const Claim& claim) {
@@ -159,12 +197,14 @@ class Tracker {
 
   Settings settings_;
   std::atomic<bool> guarding_ = false;
-  bool has_extras_ = false;
+  std::atomic<Route> route_ = Route::plain;
+  std::atomic<bool> sampling_ = false;
   std::atomic<bool> families_unchecked_ = false;
   enum class Race : std::uint8_t { none, expected, met };
   std::atomic<Race> race_ = Race::none;
   os::Vector<Address> racy_blocks_;
-  GuardSampler sampler_;
+  GuardSampler guard_sampler_;
+  ByteSampler byte_sampler_;
   ErrorLog errors_;
   SiteTable sites_;
   capture::Recorder recorder_;

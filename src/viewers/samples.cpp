@@ -30,6 +30,10 @@ void add_leak(std::vector<Sample>& samples, const report::Leak& leak) {
 void add_reachable(std::vector<Sample>& samples, const report::Report& report) {
   report::Amount listed;
   for (const report::Reachable& record : report::all_reachable(report)) {
+    if (record.holders.empty()) {
+      samples.push_back({Measure::reachable, record.blocks.stack, weight_of(record.blocks.amount)});
+      listed += record.blocks.amount;
+    }
     for (const report::Holder& holder : record.holders) {
       for (const report::Chain& chain : holder.chains) {
         samples.push_back(
@@ -38,7 +42,8 @@ void add_reachable(std::vector<Sample>& samples, const report::Report& report) {
       }
     }
   }
-  if (listed.blocks < report.totals.reachable.blocks) {
+  // Estimates do not add up to the total.
+  if (listed.blocks < report.totals.reachable.blocks && (listed.blocks == 0 || !is_sampled(report))) {
     samples.push_back({Measure::reachable, std::nullopt, Difference::between(listed, report.totals.reachable),
                        "a root that was not recorded"});
   }

@@ -50,6 +50,16 @@ std::vector<Snapshot> read_series(const std::vector<std::string>& paths) {
   return series;
 }
 
+/// Estimates come and go by chance, and a sum of those that rose would fail a heap that stands still.
+std::uint64_t growth_to_judge(const report::Report& report) {
+  const report::Change& change = *report.change;
+  if (!is_sampled(report)) return static_cast<std::uint64_t>(change.grown.bytes + change.leaked.bytes);
+  std::int64_t exact = change.net.bytes;
+  for (const report::Growth& site : change.reachable)
+    exact += site.blocks.allocator == snapshot::Allocator::mmap ? site.growth.bytes : 0;
+  return static_cast<std::uint64_t>(std::max<std::int64_t>(exact, 0));
+}
+
 int execute_diff(const Invocation& invocation) {
   if (invocation.operands.size() < 2) throw UsageError("two snapshots are needed, the old and the new");
   const std::optional<std::uint64_t> limit = flag_number(invocation, fail_over);
@@ -66,7 +76,7 @@ int execute_diff(const Invocation& invocation) {
   std::ostringstream out;
   growth::write_diff_text(out, report,
                           {.colour = text.wants_colour(), .full = invocation.settings.has(options::Id::full)});
-  const auto growth = static_cast<std::uint64_t>(report.change->grown.bytes + report.change->leaked.bytes);
+  const std::uint64_t growth = growth_to_judge(report);
   const bool over = limit && growth > *limit;
   if (over)
     out << fmt::format("The growth of {} is over the limit of {}.\n", report::in_bytes(growth),

@@ -55,6 +55,15 @@ std::vector<Unchecked> allowed_unchecked(const Settings& settings) {
   return allowed;
 }
 
+/// Which stacks are seen is a matter of chance, and these would pass or fail by it.
+void refuse_what_needs_every_stack(const Settings& settings) {
+  for (const Id id : {Id::baseline, Id::write_baseline, Id::fail_on_reachable}) {
+    if (settings.has(id))
+      throw UsageError(
+          fmt::format("{} needs every block's stack: run the program without --sample", options::option(id).name));
+  }
+}
+
 void require_counts(const report::Baseline& baseline) {
   for (const report::BaselineEntry& entry : baseline.entries) {
     if (entry.blocks || !std::holds_alternative<snapshot::Family>(entry.kind)) continue;
@@ -74,6 +83,7 @@ int status_of(report::Verdict verdict) {
 Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys lsan)
     : settings_(settings), caching_(caching) {
   if (settings.has(Id::store)) chosen_store(settings);
+  if (settings.has(Id::sample)) refuse_what_needs_every_stack(settings);
   report_settings_.reachable = settings.has(Id::reachable);
   report_settings_.name_reachable = settings.has(Id::html) || settings.has(Id::pprof);
   report_settings_.fail_on_reachable = settings.has(Id::fail_on_reachable);
@@ -107,6 +117,8 @@ void Reporter::require_what_was_asked(std::span<const snapshot::Snapshot> snapsh
     throw std::runtime_error(
         fmt::format("a snapshot has {}: run the program again with {}", what, options::option(id).name));
   };
+  if (std::ranges::any_of(snapshots, [](const snapshot::Snapshot& one) { return one.process.sample_interval != 0; }))
+    refuse_what_needs_every_stack(settings_);
   require(Id::profile, "no profile", [](const snapshot::Snapshot& one) { return one.timeline.has_value(); });
   require(Id::fail_on_reachable, "only the sum of what is reachable",
           [](const snapshot::Snapshot& one) { return one.totals.reachable_listed; });

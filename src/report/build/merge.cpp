@@ -188,6 +188,7 @@ std::vector<Reachable> merge_reachable(std::span<const RawReachable> found, Reac
   std::unordered_map<std::string_view, std::size_t> name_numbers;
   for (const RawReachable& raw : found) {
     if (part == ReachablePart::kept ? !raw.is_kept : raw.is_mapping() != (part == ReachablePart::mappings)) continue;
+    if (raw.group->amount.blocks == 0) continue;  // Samples stand for it.
     const std::optional<RuleIndex> rule = part == ReachablePart::kept ? raw.rule : std::nullopt;
     const snapshot::Group& group = *raw.group;
     const Blocks like{symbolizer[raw.stack], group.allocator, group.alignment};

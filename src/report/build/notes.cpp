@@ -30,6 +30,21 @@ bool hides_leaks_in_python_pool(const snapshot::Snapshot& snapshot) {
          std::ranges::any_of(snapshot.modules, is_cpython, &snapshot::Module::path);
 }
 
+std::optional<Note> note_on_sampling(const SnapshotRefs& snapshots, const Settings& settings) {
+  std::uint64_t interval = 0;
+  bool has_rules = !settings.suppressions.empty() || !settings.lsan.suppressions.empty();
+  for (const snapshot::Snapshot& snapshot : snapshots) {
+    interval = std::max(interval, snapshot.process.sample_interval);
+    has_rules |= !snapshot.process.suppressions.empty();
+  }
+  if (interval == 0) return std::nullopt;
+  return Note{
+      "sampled",
+      fmt::format("A stack was taken once in {}, so each record's amounts are estimates. The totals are exact.{}",
+                  rounded_size(interval),
+                  has_rules ? " Where no sample was taken, a suppression sees only the allocator's caller." : "")};
+}
+
 std::optional<Note> note_on_unlisted(const SnapshotRefs& snapshots) {
   Amount unlisted;
   std::uint64_t count = 0;
@@ -66,6 +81,7 @@ std::vector<Note> notes_on(const SnapshotRefs& snapshots, const Settings& settin
                      "Python keeps small objects in a pool of its own, which hides their leaks. "
                      "Set PYTHONMALLOC=malloc to see them."});
   }
+  if (std::optional<Note> note = note_on_sampling(snapshots, settings)) notes.push_back(std::move(*note));
   if (settings.needs_reachable()) {
     if (std::optional<Note> note = note_on_unlisted(snapshots)) notes.push_back(std::move(*note));
   }

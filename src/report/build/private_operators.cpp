@@ -24,6 +24,8 @@ std::vector<Family> families_of_call(Family seen, std::string_view word, const S
       if (!array && from_library) families.push_back(Family::new_array);
     }
   }
+  // An operator for arrays may have called the one that was seen.
+  if (stack.has_only_caller()) families.push_back(Family::new_array);
   return families;
 }
 

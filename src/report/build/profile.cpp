@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "report/build/estimates.hpp"
 #include "report/model/sorting.hpp"
 
 namespace bt::report {
@@ -10,8 +11,8 @@ namespace {
 
 using snapshot::Tally;
 
-/// A stack has a site in each epoch.
-std::vector<snapshot::ProfiledSite> join_epochs(const std::vector<snapshot::ProfiledSite>& sites) {
+/// A stack has a site in each epoch, and a sampled one for each size.
+std::vector<snapshot::ProfiledSite> join_alike(const std::vector<snapshot::ProfiledSite>& sites) {
   std::vector<snapshot::ProfiledSite> joined;
   Numbering<2> numbers;
   for (const snapshot::ProfiledSite& site : sites) {
@@ -44,12 +45,13 @@ std::vector<bool> choose_leaders(const std::vector<snapshot::ProfiledSite>& site
 
 RawProfile gather_profile(const snapshot::Snapshot& snapshot, bool whole, StackSymbolizer& symbolizer) {
   constexpr std::size_t always_whole = 200;
-  const std::vector<snapshot::ProfiledSite> sites = join_epochs(snapshot.profile);
+  const std::vector<snapshot::ProfiledSite> sites =
+      join_alike(snapshot.process.sample_interval != 0 ? estimate_profile(snapshot) : snapshot.profile);
   const std::vector<bool> chosen =
       whole || sites.size() <= always_whole ? std::vector(sites.size(), true) : choose_leaders(sites);
   RawProfile raw{{.timeline = snapshot.timeline.value_or(snapshot::Timeline{})}};
+  for (const snapshot::ProfiledSite& exact : snapshot.profile) raw.profile.total += exact.tally;
   for (std::size_t i = 0; i < sites.size(); ++i) {
-    raw.profile.total += sites[i].tally;
     if (chosen[i]) {
       raw.sites.emplace_back(symbolizer.add(sites[i].stack), sites[i]);
     } else {

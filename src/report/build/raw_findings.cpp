@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/build/estimates.hpp"
 #include "report/model/function_names.hpp"
 #include "report/model/origin.hpp"
 #include "report/model/signals.hpp"
@@ -33,6 +34,8 @@ class Gatherer {
   Gatherer(const Snapshot& snapshot, const Settings& settings, Report& report, StackSymbolizer& symbolizer,
            RawFindings& found)
       : snapshot_(snapshot),
+        groups_(snapshot.process.sample_interval != 0 ? found.estimates.emplace_back(estimate_groups(snapshot))
+                                                      : snapshot.groups),
         settings_(settings),
         report_(report),
         symbolizer_(symbolizer),
@@ -56,6 +59,7 @@ class Gatherer {
         .junk_pointer = process.junk_pointer,
         .unchecked = process.unchecked,
         .excuse = excuse(),
+        .sample_interval = process.sample_interval,
         .memory = snapshot_.memory,
     });
     report_.totals.reachable += snapshot_.totals.reachable;
@@ -72,9 +76,9 @@ class Gatherer {
 
   void add_leaks() {
     const std::vector<Exemption> exemptions = exemptions_of_groups();
-    std::vector<std::size_t> numbers(snapshot_.groups.size());
-    for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
-      const snapshot::Group& group = snapshot_.groups[i];
+    std::vector<std::size_t> numbers(groups_.size());
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      const snapshot::Group& group = groups_[i];
       if (group.reachability == snapshot::Reachability::reachable) continue;
       count_exempt(exemptions[i], group.amount);
       if (!listed(exemptions[i])) continue;
@@ -98,10 +102,10 @@ class Gatherer {
   }
 
   void add_reachable() {
-    std::vector<const snapshot::Root*> roots(snapshot_.groups.size());
-    std::vector<std::optional<std::size_t>> numbers(snapshot_.groups.size());
-    for (std::size_t i = 0; i < snapshot_.groups.size(); ++i) {
-      const snapshot::Group& group = snapshot_.groups[i];
+    std::vector<const snapshot::Root*> roots(groups_.size());
+    std::vector<std::optional<std::size_t>> numbers(groups_.size());
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      const snapshot::Group& group = groups_[i];
       if (group.reachability != snapshot::Reachability::reachable) continue;
       const snapshot::Root*& root = roots[i];
       if (group.owner) root = roots[static_cast<std::size_t>(*group.owner)];
@@ -148,10 +152,9 @@ class Gatherer {
 
   /// A leak and all that it owns share one exemption. One frame of the user's in any of them removes a helper's.
   std::vector<Exemption> exemptions_of_groups() {
-    const std::vector<snapshot::Group>& groups = snapshot_.groups;
-    std::vector<Exemption> exemptions(groups.size(), helper_ ? Exemption::system_helper : Exemption::none);
-    for (std::size_t i = groups.size(); i-- > 0;) {
-      const snapshot::Group& group = groups[i];
+    std::vector<Exemption> exemptions(groups_.size(), helper_ ? Exemption::system_helper : Exemption::none);
+    for (std::size_t i = groups_.size(); i-- > 0;) {
+      const snapshot::Group& group = groups_[i];
       if (group.reachability == snapshot::Reachability::ignored) {
         exemptions[i] = Exemption::ignored;
       } else if (group.reachability == snapshot::Reachability::leaked &&
@@ -160,8 +163,8 @@ class Gatherer {
         if (group.owner) exemptions[static_cast<std::size_t>(*group.owner)] = Exemption::none;
       }
     }
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      if (groups[i].owner) exemptions[i] = exemptions[static_cast<std::size_t>(*groups[i].owner)];
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      if (groups_[i].owner) exemptions[i] = exemptions[static_cast<std::size_t>(*groups_[i].owner)];
     }
     return exemptions;
   }
@@ -195,6 +198,7 @@ class Gatherer {
   }
 
   const Snapshot& snapshot_;
+  const std::vector<snapshot::Group>& groups_;
   const Settings& settings_;
   Report& report_;
   StackSymbolizer& symbolizer_;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <span>
 #include <utility>
@@ -63,8 +64,9 @@ struct RawResource {
   std::optional<RuleIndex> rule;
 };
 
-/// Each list is in the order of the processes, and points into their snapshots.
+/// Each list is in the order of the processes, and points into their snapshots or into `estimates`.
 struct RawFindings {
+  std::list<std::vector<snapshot::Group>> estimates;  ///< In place of each sampled snapshot's groups.
   std::vector<RawLeak> leaks;
   std::vector<RawBadFree> bad_frees;
   std::vector<RawHeapError> heap_errors;

@@ -86,7 +86,7 @@ PendingStack StackSymbolizer::add(snapshot::StackIndex index) {
   if (!known) {
     const snapshot::Stack& raw = (*snapshot_)[index];
     known = static_cast<PendingStack>(pending_.size());
-    Stack& stack = pending_.emplace_back(Stack{.truncated = raw.truncated});
+    Stack& stack = pending_.emplace_back(Stack{.truncated = raw.truncated, .sampling = raw.sampling});
     stack.addresses.reserve(raw.frames.size());
     for (const snapshot::Place& place : raw.frames) stack.addresses.push_back(add_address(place));
   }
@@ -147,7 +147,7 @@ void StackSymbolizer::merge_stacks() {
 
   std::unordered_map<std::u32string, StackId> ids;
   for (Stack& stack : pending_) {
-    std::u32string key(1, stack.truncated ? U'1' : U'0');
+    std::u32string key(1, stack.variety());
     for (const AddressId address : stack.addresses) key += letters[static_cast<std::size_t>(address)];
     const auto [entry, fresh] = ids.try_emplace(std::move(key), static_cast<StackId>(stacks_.stacks.size()));
     if (fresh) stacks_.stacks.push_back(std::move(stack));

@@ -173,6 +173,7 @@ class JsonWriter {
         json_text_or_null(process.unchecked ? name(*process.unchecked) : ""), json_amount(process.leaked));
     stack("crash", process.crash);
     if (process.junk_pointer) put(R"(,"junk_pointer":"{}")", name(*process.junk_pointer));
+    if (process.sample_interval != 0) put(R"(,"sample_interval":{})", process.sample_interval);
     memory("memory", process.memory);
     if (process.profile) add(*process.profile);
     buffer_ += '}';
@@ -195,7 +196,7 @@ class JsonWriter {
     for (const ProfiledSite& site : profile.sites) {
       put(R"({}{{"id":"{}","allocator":"{}")", std::exchange(separator, ",\n"), to_string(site.id),
           info(site.allocator).name);
-      stack("stack", site.stack);
+      stack_of_amounts(site.stack);
       close(site.tally);
     }
     if (profile.unlisted.allocated.blocks > 0) {
@@ -284,14 +285,20 @@ class JsonWriter {
   void members(const Blocks& blocks, const auto& amount) {
     put(R"("bytes":{},"blocks":{},"alignment":{},"allocator":"{}")", amount.bytes, amount.blocks, blocks.alignment,
         info(blocks.allocator).name);
-    stack("stack", blocks.stack);
+    stack_of_amounts(blocks.stack);
+  }
+
+  void stack_of_amounts(StackId id) {
+    if (report_.stacks[id].is_estimated()) buffer_ += R"(,"estimated":true)";
+    stack("stack", id);
   }
 
   void stack(std::string_view key, std::optional<StackId> id) {
     put(R"(,"{}":{})", key, id ? "{" : "null");
     if (!id) return;
     list("frames", report_.stacks[*id].addresses);
-    put(R"(,"truncated":{}}})", report_.stacks[*id].truncated);
+    put(R"(,"truncated":{}{}}})", report_.stacks[*id].truncated,
+        report_.stacks[*id].has_only_caller() ? R"(,"unsampled":true)" : "");
   }
 
   std::string frames_text(const ReturnAddress& address) const {

@@ -173,7 +173,8 @@ struct Process {
   std::optional<snapshot::Junk> junk_pointer;  ///< It crashed on a pointer that was read from this.
   std::optional<snapshot::Unchecked> unchecked;
   Excuse excuse = Excuse::none;
-  Amount leaked;  ///< Without what is suppressed.
+  Amount leaked;                      ///< Without what is suppressed.
+  std::uint64_t sample_interval = 0;  ///< 0 if every stack was taken.
   std::optional<snapshot::Memory> memory;
   std::optional<Profile> profile;
 };
@@ -290,6 +291,10 @@ inline std::size_t count_findings(const Report& report) {
 
 inline const std::vector<Reachable>& all_reachable(const Report& report) {
   return report.reachable ? *report.reachable : report.unlisted_reachable;
+}
+
+inline bool is_sampled(const Report& report) {
+  return std::ranges::any_of(report.processes, [](const Process& process) { return process.sample_interval != 0; });
 }
 
 /// Whether the process was not checked, and has no excuse.

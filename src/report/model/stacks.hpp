@@ -37,6 +37,15 @@ struct ReturnAddress {
 struct Stack {
   std::vector<AddressId> addresses;  ///< From the allocator's caller outward.
   bool truncated = false;
+  snapshot::Sampling sampling = snapshot::Sampling::none;
+
+  /// Whether the amounts of its records may differ from what it allocated.
+  bool is_estimated() const { return sampling != snapshot::Sampling::none; }
+  bool has_only_caller() const { return sampling == snapshot::Sampling::unsampled; }
+  /// What is said before its records' amounts. Those of an unsampled caller were counted.
+  std::string_view hedge() const { return sampling == snapshot::Sampling::sampled ? "about " : ""; }
+  /// Tells apart stacks that have the same frames.
+  char32_t variety() const { return 2 * static_cast<char32_t>(sampling) + (truncated ? 1 : 0); }
 
   friend bool operator==(const Stack&, const Stack&) = default;
 };

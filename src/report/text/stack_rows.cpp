@@ -71,7 +71,9 @@ std::vector<Row> StackRows::of(StackId id, StackUse use) {
     }
   }
 
-  if (is_cut && !calls.back().address->module) {
+  if ((*stacks_)[id].has_only_caller()) {
+    rows.push_back(remark("callers not sampled"));
+  } else if (is_cut && !calls.back().address->module) {
     rows.push_back(remark("cut here, in generated code"));  // Which most likely has no unwind table.
   } else if (is_cut) {
     const std::string_view option = use == StackUse::first_free ? "--free-depth" : "--depth";
