@@ -1,5 +1,5 @@
 add_library(backtrack_preload SHARED
-  api.cpp close.cpp confinement.cpp dlopen.cpp exec.cpp exit.cpp libc_malloc.cpp lsan.cpp malloc.cpp
+  api.cpp attached.cpp close.cpp confinement.cpp dlopen.cpp exec.cpp exit.cpp libc_malloc.cpp lsan.cpp malloc.cpp
   malloc_statistics.cpp mmap.cpp new_delete.cpp open.cpp signals.cpp threads.cpp unwind_tables.cpp)
 backtrack_defaults(backtrack_preload)
 backtrack_in_malloc(backtrack_preload)
@@ -9,5 +9,6 @@ target_link_libraries(backtrack_preload PRIVATE bt_runtime)
 # keeps the loader, and its large stack frames, out of malloc.
 set_target_properties(backtrack_preload PROPERTIES LINKER_LANGUAGE C LIBRARY_OUTPUT_DIRECTORY ${BACKTRACK_LIB_DIR})
 target_link_options(backtrack_preload PRIVATE
-  LINKER:--as-needed,--gc-sections,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete,-z,noseparate-code)
+  LINKER:--as-needed,--gc-sections,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete,-z,noseparate-code
+  LINKER:--entry,bt_errand_entry)
 install(TARGETS backtrack_preload EXPORT backtrack LIBRARY DESTINATION lib)

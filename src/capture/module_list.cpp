@@ -64,8 +64,9 @@ const Module* ModuleList::note_unloaded(const link_map* link, StackId next_stack
   if (find_loaded([&](const Module& module) { return module.link == link; }) == nullptr) return nullptr;
   const os::Lock lock(mutex_);
   std::atomic<Module*>* before = &first_loaded_;
-  while (before->load()->link != link) before = &before->load()->next_loaded;
+  while (*before != nullptr && before->load()->link != link) before = &before->load()->next_loaded;
   Module* const module = *before;
+  if (module == nullptr) return nullptr;
   module->end_stack = next_stack;
   unloaded_.add(module, arena_);
   *before = module->next_loaded.load();

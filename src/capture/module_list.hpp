@@ -40,6 +40,10 @@ class ModuleList {
   /// Null if `link` has no record.
   const Module* note_unloaded(const link_map* link, StackId next_stack);
 
+  void for_each_loaded(auto&& visit) const {
+    for (const Module* module = first_loaded_; module != nullptr; module = module->next_loaded) visit(*module);
+  }
+
   /// The module in which `address` lay when `stack` was first seen, or null.
   const Module* find(Address address, StackId stack) const;
 

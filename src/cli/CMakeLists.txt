@@ -1,14 +1,15 @@
 # What commands are made of.
 backtrack_part(cli
-  SOURCES network.cpp command_line/settings.cpp io/input.cpp io/live_target.cpp io/output.cpp io/snapshot_files.cpp
+  SOURCES network.cpp command_line/settings.cpp io/input.cpp io/live_target.cpp io/output.cpp
+          io/snapshot_archive.cpp io/snapshot_files.cpp io/temporary_attachment.cpp
           reporting/baseline_output.cpp reporting/lsan_options.cpp reporting/process_report.cpp reporting/reporter.cpp
           reporting/run_outputs.cpp symbols/background_indexer.cpp symbols/image_lookup.cpp symbols/sources.cpp
-  USES bt_growth bt_options bt_report bt_run bt_store bt_symbolize bt_viewers fmt::fmt)
+  USES bt_attach bt_growth bt_options bt_report bt_run bt_store bt_symbolize bt_viewers fmt::fmt)
 target_compile_definitions(bt_cli PRIVATE BACKTRACK_WITHOUT_NETWORK="${BACKTRACK_WITHOUT_NETWORK}")
 
 add_executable(backtrack_cli main.cpp command_line/dispatch.cpp
-  commands/addr2line.cpp commands/atos.cpp commands/diff.cpp commands/report.cpp commands/run.cpp commands/serve.cpp
-  commands/snapshot.cpp commands/symbolize.cpp commands/symbols.cpp commands/watch.cpp)
+  commands/addr2line.cpp commands/atos.cpp commands/attach.cpp commands/diff.cpp commands/report.cpp commands/run.cpp
+  commands/serve.cpp commands/snapshot.cpp commands/symbolize.cpp commands/symbols.cpp commands/watch.cpp)
 backtrack_defaults(backtrack_cli)
 if(TARGET backtrack_network)
   add_dependencies(backtrack_cli backtrack_network)

@@ -120,20 +120,26 @@ class DiffWriter {
   void write_summary() {
     const bool grew = !change_.reachable.empty();
     const bool leaked = !change_.leaks.empty();
+    const bool attached = is_attached(report_);
     page_.paragraph();
     page_.line({{"backtrack: ", Tone::strong},
-                {grew ? fmt::format("{} grew by {} B", report::counted(change_.reachable.size(), "site"),
-                                    report::grouped(static_cast<std::uint64_t>(change_.grown.bytes)))
-                      : "nothing reachable grew",
+                {grew       ? fmt::format("{} grew by {} B", report::counted(change_.reachable.size(), "site"),
+                                          report::grouped(static_cast<std::uint64_t>(change_.grown.bytes)))
+                 : attached ? "nothing grew"
+                            : "nothing reachable grew",
                  grew ? Tone::warning : Tone::good},
                 {", "},
-                {leaked ? report::in_bytes(static_cast<std::uint64_t>(change_.leaked.bytes)) + " more are leaked"
-                        : "no new leaks",
-                 leaked ? Tone::bad : Tone::good},
+                {leaked     ? report::in_bytes(static_cast<std::uint64_t>(change_.leaked.bytes)) + " more are leaked"
+                 : attached ? "leaks not checked"
+                            : "no new leaks",
+                 leaked     ? Tone::bad
+                 : attached ? Tone::warning
+                            : Tone::good},
                 {"."}});
     report::Amount heap = report_.totals.reachable;
     heap += report_.totals.leaked;
-    page_.line({{fmt::format("The heap changed by {} B in {}, and is now {}.", with_sign(change_.net.bytes),
+    page_.line({{fmt::format("The heap {}changed by {} B in {}, and is now {}.",
+                             attached ? "that was made since attaching " : "", with_sign(change_.net.bytes),
                              report::rounded_time(seconds_spanned(change_)), report::in_words(heap)),
                  Tone::faint}});
     if (const auto& memory = change_.moments.back().memory) {

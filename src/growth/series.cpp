@@ -68,7 +68,7 @@ report::Report build_diff(std::span<const Snapshot> series, symbols::Resolver& r
 }
 
 bool is_timeline(std::span<const Snapshot> snapshots) {
-  const auto comparable = [](const Snapshot& one) { return !one.process.unchecked && one.totals.reachable_listed; };
+  const auto comparable = [](const Snapshot& one) { return one.has_census() && one.totals.reachable_listed; };
   return snapshots.size() > 1 && std::ranges::all_of(snapshots, comparable) &&
          report::without_superseded(snapshots).size() == 1;
 }

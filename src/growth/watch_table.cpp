@@ -44,7 +44,7 @@ std::vector<Grower> fastest(const report::Report& report, const report::Change& 
   report::Calls calls(report.stacks);
   for (Grower& grower : growers) {
     grower.name = name_of_site(calls, grower.site->blocks.stack);
-    grower.holder = grower.site->holders.empty() ? "nothing: it is leaked"
+    grower.holder = grower.site->holders.empty() ? (is_attached(report) ? "unknown" : "nothing: it is leaked")
                                                  : report::printable(describe_holder(grower.site->holders[0].holder));
   }
   return growers;
@@ -98,8 +98,10 @@ std::string watch_table(const report::Report& report, const report::Change& chan
   report::Page page(out, screen.colour);
   page.line({{report::clipped(report::printable(title), width), Tone::strong}});
   const bool has_rate = change.moments.size() > 1;
-  const std::string totals =
-      fmt::format("{} reachable, {} leaked", rounded_size(report.totals.reachable), rounded_size(report.totals.leaked));
+  const std::string totals = is_attached(report)
+                                 ? rounded_size(report.totals.reachable) + " allocated since attaching"
+                                 : fmt::format("{} reachable, {} leaked", rounded_size(report.totals.reachable),
+                                               rounded_size(report.totals.leaked));
   const std::string trend =
       fmt::format(", {} in the last {}", rounded_rate(change.net.bytes, change), rounded_time(seconds_spanned(change)));
   page.line({{report::clipped(totals + (has_rate ? trend : ""), width)}});

@@ -45,6 +45,10 @@ class Heap {
   /// Labels a block anew, which may have come straight from the backing allocator.
   void adopt(Address address, std::size_t size, const Label& label);
 
+  /// Keeps an entry for a block that the program got from its allocator, and touches none of its bytes.
+  /// `Block::try_forget` ends that.
+  void observe(os::Range block, const Label& label) { wrapped_.observe(block, label); }
+
   /// The quick way to free, for a block from `find_quickly`. False if its canary is damaged, or if
   /// another thread has changed it since.
   [[gnu::always_inline]] bool release_quickly(Block block, capture::StackId freed_by) {

@@ -147,6 +147,13 @@ PendingFilter::~PendingFilter() {
   }
 }
 
+void obey_filter(std::span<const sock_filter> program) {
+  const auto is_it = [&](const StoredFilter& filter) {
+    return filter.in_force && std::ranges::equal(std::as_bytes(filter.program), std::as_bytes(program));
+  };
+  if (std::ranges::none_of(stored_filters, is_it)) PendingFilter(program).keep();
+}
+
 std::span<const sock_filter> strict_filter() {
   static constexpr std::array<sock_filter, 7> program{{
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),

@@ -28,6 +28,9 @@ class PendingFilter {
   bool kept_ = false;
 };
 
+/// For a filter that the kernel has already. One that is obeyed is not stored again.
+void obey_filter(std::span<const sock_filter> program);
+
 /// The filter that SECCOMP_MODE_STRICT amounts to.
 std::span<const sock_filter> strict_filter();
 

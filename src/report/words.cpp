@@ -72,6 +72,9 @@ Explanation explain(snapshot::Unchecked reason) {
     case refused:
       return {"stopped before it began, since backtrack could not honour its options",
               "Change the option that the message above names"};
+    case attached:
+      return {"attached to as it ran, so its earlier blocks are unknown, and nothing can be called leaked",
+              "See what grows with `backtrack diff`, start it with `backtrack run` for a verdict"};
     case unknown_glibc:
       return {"its C library differs from those that backtrack knows, in a way that can hide leaks",
               "Use a newer backtrack, or a glibc that the README names"};

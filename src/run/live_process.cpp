@@ -25,36 +25,17 @@ namespace {
 constexpr std::chrono::milliseconds exec_timeout{500};
 constexpr std::chrono::milliseconds start_timeout{3000};
 constexpr std::chrono::milliseconds poll_interval{5};
+constexpr std::string_view preloaded_runtime_name = "/libbacktrack_preload.so";
 
-/// What follows `key:` in /proc/PID/status.
-std::string status_field(const std::string& status, const std::string& key) {
-  const std::size_t line = ('\n' + status).find('\n' + key + ":\t");
-  if (line == std::string::npos) return {};
-  const std::size_t start = line + key.size() + 2;
-  return status.substr(start, status.find('\n', start) - start);
-}
-
-bool has_request_signal(const std::string& status, const std::string& set) {
-  return (std::strtoull(status_field(status, set).c_str(), nullptr, 16) >> (snapshot::request_signal - 1) & 1) != 0;
-}
-
-std::vector<pid_t> numbers_in(const std::string& directory) {
-  std::vector<pid_t> numbers;
-  std::error_code failure;
-  for (std::filesystem::directory_iterator entry(directory, failure); !failure && entry != end(entry);
-       entry.increment(failure)) {
-    if (const long number = std::strtol(entry->path().filename().c_str(), nullptr, 10)) {
-      numbers.push_back(static_cast<pid_t>(number));
-    }
-  }
-  return numbers;
+bool has_request_signal(const Status& status, const std::string& set) {
+  return (status.number(set, 16) >> (snapshot::request_signal - 1) & 1) != 0;
 }
 
 /// Once the main thread has left, only the others' directories in /proc show what they share.
 std::vector<std::string> task_files(pid_t pid, const std::string& name) {
   const std::filesystem::path tasks = "/proc/" + std::to_string(pid) + "/task";
   std::vector<std::string> files;
-  for (const pid_t task : numbers_in(tasks)) files.push_back(tasks / std::to_string(task) / name);
+  for (const pid_t task : threads_of(pid)) files.push_back(tasks / std::to_string(task) / name);
   return files;
 }
 
@@ -69,13 +50,23 @@ std::optional<std::string> mappings_of(pid_t pid) {
   return mappings;
 }
 
-bool maps_preload(const std::string& mappings, std::string_view permissions = {}) {
+bool maps_runtime(const std::string& mappings, std::string_view name, std::string_view permissions = {}) {
   std::istringstream lines(mappings);
   for (std::string line; std::getline(lines, line);) {
-    if (line.find("/libbacktrack_preload.so") != std::string::npos && line.find(permissions) != std::string::npos)
-      return true;
+    if (line.find(name) != std::string::npos && line.find(permissions) != std::string::npos) return true;
   }
   return false;
+}
+
+Presence presence_in(const std::string& mappings) {
+  if (maps_runtime(mappings, preloaded_runtime_name)) return Presence::from_start;
+  return maps_runtime(mappings, attached_runtime_name, snapshot::listening_permissions) ? Presence::attached
+                                                                                        : Presence::none;
+}
+
+std::chrono::nanoseconds age_of(pid_t pid) {
+  const std::optional<Activity> activity = activity_of(pid);
+  return std::chrono::nanoseconds(activity ? static_cast<std::int64_t>(current_time() - activity->start_time) : 0);
 }
 
 bool is_backtrack_run(pid_t pid) {
@@ -87,8 +78,8 @@ bool is_backtrack_run(pid_t pid) {
 /// Its other children are copies of itself, and so is this one until its exec.
 std::optional<pid_t> command_of(pid_t run) {
   const std::string own_words = read_proc_file(run, "cmdline");
-  for (const pid_t pid : numbers_in("/proc")) {
-    if (status_field(read_proc_file(pid, "status"), "PPid") != std::to_string(run)) continue;
+  for (const pid_t pid : all_processes()) {
+    if (Status(pid)["PPid"] != std::to_string(run)) continue;
     if (const std::string words = read_proc_file(pid, "cmdline"); words != own_words) return pid;
   }
   return std::nullopt;
@@ -98,10 +89,10 @@ std::optional<pid_t> command_of(pid_t run) {
 
 LiveProcess::LiveProcess(pid_t pid) : pid_(pid), handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))) {
   const std::string number = std::to_string(pid);
-  const std::string status = read_proc_file(pid, "status");
-  name_ = "process " + number + (status.empty() ? "" : " (" + status_field(status, "Name") + ")");
+  const Status status(pid);
+  name_ = "process " + number + (status ? " (" + status["Name"] + ")" : "");
   if (handle_) return;
-  if (const std::string leader = status_field(status, "Tgid"); !leader.empty() && leader != number) {
+  if (const std::string leader = status["Tgid"]; !leader.empty() && leader != number) {
     throw std::runtime_error(number + " is a thread, and its process is " + leader);
   }
   if (ends_within({})) throw std::runtime_error("there is no process " + number);
@@ -114,7 +105,8 @@ LiveProcess LiveProcess::find(pid_t pid) {
     const auto waited = std::chrono::steady_clock::now() - start;
     if (!is_backtrack_run(process.pid())) {
       // A shell's `&` gives out the pid before its exec, so this may yet turn into `backtrack run`.
-      if (process.readiness() != Readiness::foreign || waited > exec_timeout) return process;
+      if (process.readiness() != Readiness::foreign || std::max(waited, age_of(process.pid())) > exec_timeout)
+        return process;
     } else if (const std::optional<pid_t> command = command_of(process.pid())) {
       process = LiveProcess(*command);
       continue;
@@ -128,7 +120,7 @@ LiveProcess LiveProcess::find(pid_t pid) {
 uid_t LiveProcess::user() const {
   uid_t real = 0;
   uid_t effective = 0;
-  std::istringstream(status_field(read_proc_file(pid_, "status"), "Uid")) >> real >> effective;
+  std::istringstream(Status(pid_)["Uid"]) >> real >> effective;
   return effective;
 }
 
@@ -138,6 +130,18 @@ posix::Descriptor LiveProcess::network_namespace() const {
     if (posix::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); file) return file;
   }
   return posix::Descriptor();
+}
+
+Presence LiveProcess::presence() const {
+  const std::optional<std::string> mappings = mappings_of(pid_);
+  return mappings ? presence_in(*mappings) : Presence::unknown;
+}
+
+std::uint64_t LiveProcess::resident_bytes() const {
+  std::uint64_t kibibytes = Status(pid_).number("VmRSS");
+  if (const std::vector<pid_t> threads = kibibytes == 0 ? threads_of(pid_) : std::vector<pid_t>(); !threads.empty())
+    kibibytes = Status(threads.back()).number("VmRSS");
+  return kibibytes << 10;
 }
 
 bool LiveProcess::ends_within(std::chrono::milliseconds time) const {
@@ -152,16 +156,16 @@ bool LiveProcess::ends_within(std::chrono::milliseconds time) const {
 
 LiveProcess::Readiness LiveProcess::readiness() const {
   const std::optional<std::string> mappings = mappings_of(pid_);
-  const std::string status = read_proc_file(pid_, "status");
+  const Status status(pid_);
   // Only if it has not ended yet was all of that about our process.
   if (ends_within({})) return Readiness::ended;
-  if (!mappings || status.empty() || (::geteuid() != 0 && ::geteuid() != user())) return Readiness::forbidden;
-  if (mappings->empty() && status_field(status, "Kthread") != "1")
-    return Readiness::not_listening;  // It is on its way out.
-  if (!maps_preload(*mappings)) return Readiness::foreign;
-  if (status_field(status, "State").starts_with('T')) return Readiness::stopped;
-  const bool listens = status_field(status, "SigCgt").empty() ? maps_preload(*mappings, snapshot::listening_permissions)
-                                                              : has_request_signal(status, "SigCgt");
+  if (!mappings || !status || (::geteuid() != 0 && ::geteuid() != user())) return Readiness::forbidden;
+  if (mappings->empty() && status["Kthread"] != "1") return Readiness::not_listening;  // It is on its way out.
+  if (presence_in(*mappings) == Presence::none) return Readiness::foreign;
+  if (status["State"].starts_with('T')) return Readiness::stopped;
+  const bool listens = status["SigCgt"].empty()
+                           ? maps_runtime(*mappings, preloaded_runtime_name, snapshot::listening_permissions)
+                           : has_request_signal(status, "SigCgt");
   return listens ? Readiness::ready : Readiness::not_listening;
 }
 
@@ -179,9 +183,8 @@ void LiveProcess::await_readiness() const {
         throw std::runtime_error(name_ + " is stopped: continue it first");
       case Readiness::foreign:
         if (waited < exec_timeout) break;
-        throw std::runtime_error(name_ +
-                                 " is not under backtrack: start it with `backtrack run`. A static or setuid program "
-                                 "cannot be checked");
+        throw std::runtime_error(name_ + " is not under backtrack: `backtrack attach " + std::to_string(pid_) +
+                                 "` tracks it from now on, or start it with `backtrack run`");
       case Readiness::not_listening:
         if (waited < start_timeout) break;
         throw std::runtime_error(name_ + " takes no requests: it does not catch signal 33, as in a strict sandbox");
@@ -190,8 +193,8 @@ void LiveProcess::await_readiness() const {
 }
 
 void LiveProcess::request(std::uint32_t token, bool to_any_thread) const {
-  const std::string status = read_proc_file(pid_, "status");
-  const bool to_main_thread = !to_any_thread && !status_field(status, "State").starts_with('Z');
+  const Status status(pid_);
+  const bool to_main_thread = !to_any_thread && !status["State"].starts_with('Z');
   if (has_request_signal(status, "ShdPnd") || (to_main_thread && has_request_signal(status, "SigPnd"))) return;
   if (ends_within({})) throw ProcessEnded(name_ + " has ended");  // Its pid may be another's by now.
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "posix/descriptor.hpp"
 
@@ -16,6 +17,12 @@ namespace bt::run {
 struct ProcessEnded : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Whether backtrack's runtime is at work in a process. It is `unknown` if that is not ours to see.
+enum class Presence : std::uint8_t { unknown, none, from_start, attached };
+
+/// How /proc's maps names the runtime that `attach` has loaded.
+inline constexpr std::string_view attached_runtime_name = "/memfd:libbacktrack_preload.so";
 
 /// It is held by a pidfd, so another process that gets its pid later is never taken for it. Where there are none, as in
 /// gVisor, it goes by its pid.
@@ -32,6 +39,9 @@ class LiveProcess {
   uid_t user() const;
   /// None if it has ended, or if /proc does not tell namespaces apart.
   posix::Descriptor network_namespace() const;
+
+  Presence presence() const;
+  std::uint64_t resident_bytes() const;
 
   bool ends_within(std::chrono::milliseconds time) const;
 

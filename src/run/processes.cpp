@@ -35,6 +35,16 @@ std::vector<std::string> split_at(char separator, const std::string& text) {
 
 std::uint64_t to_number(const std::string& text) { return std::strtoull(text.c_str(), nullptr, 10); }
 
+std::vector<pid_t> numbers_in(const std::string& directory) {
+  std::vector<pid_t> numbers;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(directory, failure); !failure && entry != end(entry);
+       entry.increment(failure)) {
+    if (const std::uint64_t number = to_number(entry->path().filename())) numbers.push_back(static_cast<pid_t>(number));
+  }
+  return numbers;
+}
+
 std::uint64_t namespace_at(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
@@ -48,6 +58,21 @@ std::uint64_t zero_if_ours(std::uint64_t pid_namespace) {
 }  // namespace
 
 std::string read_proc_file(pid_t pid, const std::string& name) { return read_proc(proc_path(pid, name.c_str())); }
+
+std::string Status::operator[](const std::string& key) const {
+  const std::size_t line = text_.find('\n' + key + ":\t");
+  if (line == std::string::npos) return {};
+  const std::size_t start = line + key.size() + 3;
+  return text_.substr(start, text_.find('\n', start) - start);
+}
+
+std::uint64_t Status::number(const std::string& key, int base) const {
+  return std::strtoull((*this)[key].c_str(), nullptr, base);
+}
+
+std::vector<pid_t> all_processes() { return numbers_in("/proc"); }
+
+std::vector<pid_t> threads_of(pid_t pid) { return numbers_in(proc_path(pid, "task")); }
 
 std::uint64_t current_time() { return os::now(CLOCK_REALTIME); }
 
@@ -83,11 +108,7 @@ std::optional<Activity> activity_of(pid_t pid) {
 }
 
 std::vector<pid_t> younger_processes() {
-  std::vector<pid_t> pids;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    if (const std::uint64_t pid = to_number(entry.path().filename())) pids.push_back(static_cast<pid_t>(pid));
-  }
+  std::vector<pid_t> pids = all_processes();
   // Pids wrap around, and so does this distance.
   const auto distance = [own = ::getpid()](pid_t pid) { return static_cast<std::uint32_t>(pid - own); };
   const std::string load = read_proc("/proc/loadavg");

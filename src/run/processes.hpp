@@ -17,6 +17,26 @@ namespace bt::run {
 /// A file of /proc/PID. Empty if the process has gone, or is not ours to look at.
 std::string read_proc_file(pid_t pid, const std::string& name);
 
+/// /proc/PID/status, at one moment.
+class Status {
+ public:
+  explicit Status(pid_t pid) : text_('\n' + read_proc_file(pid, "status")) {}
+
+  explicit operator bool() const { return text_.size() > 1; }
+  /// Of the one thread, where `activity_of` is of its process.
+  bool is_alive() const { return (*this)["State"].find_first_not_of("ZX") == 0; }
+  /// What follows `key:`, or nothing.
+  std::string operator[](const std::string& key) const;
+  std::uint64_t number(const std::string& key, int base = 10) const;
+
+ private:
+  std::string text_;
+};
+
+std::vector<pid_t> all_processes();
+/// The main one comes first, even if it has left.
+std::vector<pid_t> threads_of(pid_t pid);
+
 /// A process as it knows itself.
 struct Identity {
   std::uint64_t pid_namespace = 0;  ///< 0 for our own.

@@ -97,6 +97,7 @@ bool check_at_end(const scan::Thread& caller, const Ending& ending) {
   const ScanLock lock;
   lock.run([&] {
     end_live_snapshots();
+    if (process.is_attached()) return;
     LeakCheck check;
     const bool has_scanned = std::exchange(early_checker, 0) == process.pid;
     check.stop_threads(caller);

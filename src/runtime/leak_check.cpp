@@ -10,6 +10,7 @@
 #include "runtime/environment.hpp"
 #include "runtime/lsan_hooks.hpp"
 #include "runtime/process.hpp"
+#include "runtime/threads.hpp"
 #include "runtime/unjoined_threads.hpp"
 
 namespace bt::runtime {
@@ -145,6 +146,8 @@ void LeakCheck::check_standstill() {
 void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
   if (needs_scan_ && stopped_ && !scan_.failure) {
     mode.change(Mode::tracking, Mode::paused);
+    if (process.is_attached()) note_stopped_threads(stopped_->all());
+    const bool is_copy = os::process_id() != process.pid;
     scan_ = scan::scan_process(
         stopped_->all(), *tracker, *known_memory,
         {.first_site = first_site_,
@@ -153,6 +156,8 @@ void LeakCheck::scan(bool list_reachable, bool caller_is_exiting) {
          .allocator_code = known_memory->allocator.image,
          .caller_is_exiting = caller_is_exiting,
          .is_forked = process.forked,
+         .is_attached = process.is_attached(),
+         .older_site = is_copy ? process.older_site.value_or(track::SiteId::none) : track::SiteId::none,
          .parts_leaks_by_size = settings.sample_interval != 0,
          .mappings = list_reachable || lists_lost_mappings_ ? &known_memory->program_mappings : nullptr,
          .first_roots = settings.fail_on_reachable ? known_memory->allocator.libc_data : os::Range{}},
@@ -209,6 +214,11 @@ void LeakCheck::add_notes() {
   if (tracker->recorder().stacks().overflowed()) {
     builder_.add_note("cut-stacks", "backtrack ran out of room for stacks. Later ones have one frame, or none.");
   }
+  if (process.is_attached()) {
+    builder_.add_note("attached",
+                      "Only blocks from after attaching are known. One with no holder may be leaked, or be held by "
+                      "memory that backtrack does not know.");
+  }
   if (tracker->met_race()) {
     builder_.add_note(
         "exit-race",
@@ -230,7 +240,7 @@ std::optional<std::string_view> LeakCheck::finish(track::ProcessRecord record, c
   record.suppressions = defaults.suppressions;
   record.lsan_options = lsan_options;
   record.crash = builder_.add_stack(crash);
-  record.unchecked = scan_.failure;
+  record.unchecked = process.is_attached() ? scan_.failure.value_or(Unchecked::attached) : scan_.failure;
   return builder_.finish(record);
 }
 

@@ -135,9 +135,9 @@ bool write_whole_file(const char* path, std::string_view bytes) {
 }
 
 /// See snapshot::listening_permissions.
-void show_that_we_listen() {
+void show_whether_we_listen(bool listening) {
   alignas(os::cpu::page_size) static constexpr std::array<char, os::cpu::page_size> page{1};
-  os::call(SYS_mprotect, page.data(), page.size(), PROT_WRITE);
+  os::call(SYS_mprotect, page.data(), page.size(), listening ? PROT_WRITE : PROT_READ);
 }
 
 void mask_requests(int how) {
@@ -153,7 +153,13 @@ void listen_for_requests() {
   scan::listen_for_stop_signal(on_request);
   about_to_exec = false;
   mask_requests(SIG_UNBLOCK);
-  if (os::glibc::reserves_signal()) show_that_we_listen();
+  const bool is_detached = process.is_attached() && process.unchecked;
+  if (os::glibc::reserves_signal() && !is_detached) show_whether_we_listen(true);
+}
+
+void turn_askers_away() {
+  show_whether_we_listen(false);
+  end_copy();
 }
 
 void hold_requests_through_exec() {

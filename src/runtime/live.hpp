@@ -9,6 +9,8 @@ namespace bt::runtime {
 
 /// Makes sure that the requests of `backtrack snapshot` reach us.
 void listen_for_requests();
+/// For detaching, under the ScanLock. The handler stays, since a request that is on its way would kill without it.
+void turn_askers_away();
 /// Has the kernel drop them, where our handler could not return from one.
 void ignore_requests();
 /// A request that was on its way would find no handler in the new image, and kill it. `listen_for_requests` ends this.

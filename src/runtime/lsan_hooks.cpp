@@ -79,7 +79,9 @@ const Hooks& all_hooks() {
 
 }  // namespace
 
-LsanDefaults exported_lsan_defaults() { return process.unchecked ? LsanDefaults{} : Hooks{}.call(); }
+LsanDefaults exported_lsan_defaults() {
+  return process.unchecked || process.is_attached() ? LsanDefaults{} : Hooks{}.call();
+}
 
 LsanDefaults all_lsan_defaults() { return all_hooks().call(); }
 

@@ -22,6 +22,11 @@ struct Process {
   /// Blocks from earlier sites are its parent's.
   track::SiteId first_site = track::SiteId::none;
 
+  /// If we came in by `backtrack attach`: the site that a scan gives to blocks from before.
+  std::optional<track::SiteId> older_site;
+
+  bool is_attached() const { return older_site.has_value(); }
+
   /// A child of vfork runs in its parent's memory, and must change nothing there.
   bool is_borrowed() const {
     const int own_pid = os::process_id();

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "os/errand.hpp"
 #include "os/glibc/arenas.hpp"
 #include "os/glibc/exports.hpp"
 #include "os/growing_region.hpp"
@@ -144,6 +145,7 @@ void adopt_child() {
 }
 
 [[gnu::constructor]] void on_load() {
+  if (std::string_view(glibc::own_image()->l_name).starts_with(os::errand::path_prefix)) return;
   const int saved_errno = errno;
   if (is_tracking() && !calls_reach_us()) stop_tracking(snapshot::Unchecked::sanitizer);
   if (is_tracking()) load_optional_libraries();
@@ -158,6 +160,25 @@ void adopt_child() {
 }
 
 }  // namespace
+
+void start_late() {
+  const heap::Backing backing = find_backing();
+  own_code = extent_of(glibc::own_image());
+  describe_process();
+  settings.depth = 32;
+  settings.detect_leaks = true;
+  tracker->start({.depth = settings.depth, .own_code = own_code}, {.backing = backing});
+  process.older_site = tracker->sites().site_for(nullptr, snapshot::Allocator::malloc);
+  glibc::learn_thread_layout();
+  survey_address_space();
+  os::Address& first_break = known_memory->allocator.first_break;
+  const os::Mappings mappings = os::Mappings::read();
+  if (const auto heap = std::ranges::find(mappings.all(), "[heap]", &os::Mapping::name); heap != mappings.all().end())
+    first_break = heap->range.begin;
+  os::call(SYS_madvise, &mode, sizeof mode, MADV_WIPEONFORK);
+  stage = Stage::started;
+  pthread_atfork(nullptr, nullptr, notice_fork);
+}
 
 void stop_tracking(snapshot::Unchecked reason) {
   if (!is_tracking()) return;

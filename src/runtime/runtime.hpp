@@ -62,6 +62,10 @@ inline constexpr int wrong_usage_status = 2;
 
 inline void ensure_started() { is_tracking(); }
 
+/// In place of the start that the first call would make, for a process that has long been running. It sets up only
+/// what counting needs, and leaves the mode as it is.
+void start_late();
+
 /// From now on, calls go straight through. There must be no block in a slab.
 void stop_tracking(snapshot::Unchecked reason);
 

@@ -4,6 +4,7 @@
 
 #include "os/glibc/loader.hpp"
 #include "runtime/guard_faults.hpp"
+#include "runtime/process.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/unjoined_threads.hpp"
 
@@ -23,7 +24,22 @@ void note_thread(scan::ThreadStack stack) {
 
 void note_main_thread() {
   glibc::learn_thread_layout();
-  note_thread({.frames = {0, glibc::main_stack_top()}, .storage = glibc::main_thread_storage(), .from_glibc = true});
+  note_thread({.frames = {0, glibc::main_stack_top()},
+               .storage = glibc::storage_of_thread(os::cpu::thread_pointer()),
+               .from_glibc = true});
+}
+
+void note_stopped_threads(std::span<const scan::Thread> threads) {
+  for (const scan::Thread& thread : threads) {
+    if (thread.control_block == 0) continue;
+    const os::Range storage = glibc::storage_of_thread(thread.control_block);
+    const bool is_first = thread.id == process.pid && thread.registers.sp() > storage.end;
+    known_memory->thread_stacks.add({.frames = {0, is_first ? glibc::main_stack_top() : storage.begin},
+                                     .storage = storage,
+                                     .control_block = thread.control_block,
+                                     .thread_id = thread.id,
+                                     .from_glibc = true});
+  }
 }
 
 ThreadStart* ThreadStart::prepare(Routine routine, void* argument, const pthread_attr_t* attributes,

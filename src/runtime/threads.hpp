@@ -3,14 +3,18 @@
 #pragma once
 
 #include <csignal>
+#include <span>
 
 #include "os/cpu.hpp"
 #include "os/glibc/threads.hpp"
+#include "scan/thread.hpp"
 #include "track/site_table.hpp"
 
 namespace bt::runtime {
 
 void note_main_thread();
+/// For threads whose start was not seen.
+void note_stopped_threads(std::span<const scan::Thread> threads);
 
 /// What a new thread is to do. Until it runs, this may hold the only pointer to its argument.
 class ThreadStart {

@@ -41,6 +41,18 @@ class Counter {
     return std::move(census_);
   }
 
+  /// Other memory may be the allocator's, or the stack of a thread that has ended, and is full of stale pointers.
+  Census run_attached(std::span<const Root> roots) {
+    clear_marks();
+    mark_from_roots(
+        roots.first(roots.size() - static_cast<std::size_t>(std::ranges::count(roots, RootKind::mapping, &Root::kind))),
+        false);
+    count_mappings();
+    const Node nothing = census_.forest.add_holder({.is_nothing = true});
+    for_each_unseen([&](const Block& block) { count_reachable(block, nothing); });
+    return std::move(census_);
+  }
+
   std::optional<Census> run_quickly(std::span<const Root> roots, const os::RangeSet& written) {
     since_ = heap::Since::fork;
     clear_marks();
@@ -161,7 +173,9 @@ class Counter {
     for (std::size_t i = 0; i < roots.size(); ++i) {
       const Root& root = roots[i];
       const auto reach = [&](const Block& block, Node /*parent*/, os::Address where) -> std::optional<Node> {
-        if (!is_unseen(block)) return std::nullopt;
+        // malloc's cache of freed blocks hangs on a thread-local pointer.
+        const bool may_be_cache = root.kind == RootKind::tls && block.label().site == options_.older_site;
+        if (!is_unseen(block) || may_be_cache) return std::nullopt;
         return count_reachable(block, holder_of(root, where));
       };
       mappings_.set_root(&root);
@@ -279,7 +293,8 @@ void Census::write_to(track::SnapshotBuilder& builder, bool reachable_listed) co
 
 Census take_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,
                    std::span<const Root> roots, const ScanOptions& options) {
-  return Counter(tracker, finder, touched, options).run(roots);
+  Counter counter(tracker, finder, touched, options);
+  return options.is_attached ? counter.run_attached(roots) : counter.run(roots);
 }
 
 std::optional<Census> take_quick_census(track::Tracker& tracker, const BlockFinder& finder, const os::RangeSet& touched,

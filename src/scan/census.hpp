@@ -35,6 +35,10 @@ struct ScanOptions {
   bool caller_is_exiting = false;
   /// Then `first_site` is no earlier than the fork.
   bool is_forked = false;
+  /// Not every block is known, so none is leaked, and only a sure way from a root names a holder.
+  bool is_attached = false;
+  /// If it is set, the blocks that the allocator has and we lack get entries with this site first.
+  track::SiteId older_site = track::SiteId::none;
   /// Leaders get a group for each power of two, since a sample says little about blocks of another size.
   bool parts_leaks_by_size = false;
   /// If given, it also finds out what holds these.

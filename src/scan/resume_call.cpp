@@ -106,22 +106,25 @@ bool is_over(const Timeout& timeout, const cpu::CutCall& cut) {
   return now() - first_interrupted >= timeout.length;
 }
 
-/// Whether one of the program's own signals has come meanwhile, and would have cut the call short anyway.
-bool program_has_signal_coming(const ucontext_t& context) {
+SignalSet mask_at(const void* set) {
   SignalSet mask = 0;
-  SignalSet pending = 0;
-  std::memcpy(&mask, &context.uc_sigmask, sizeof mask);
-  call(SYS_rt_sigpending, &pending, sizeof pending);
-  for (int signal = 1; signal < NSIG; ++signal) {
-    if (signal != glibc::reserved_signal && (pending & ~mask & signal_bit(signal)) != 0 &&
-        address_of(signal_action(signal).handler) > 1) {
-      return true;
-    }
-  }
-  return false;
+  std::memcpy(&mask, set, sizeof mask);
+  return mask;
 }
 
 }  // namespace
+
+bool program_has_signal_coming(SignalSet mask, unsigned long unless) {
+  SignalSet pending = 0;
+  call(SYS_rt_sigpending, &pending, sizeof pending);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (signal == glibc::reserved_signal || (pending & ~mask & signal_bit(signal)) == 0) continue;
+    if (const SignalAction action = signal_action(signal);
+        address_of(action.handler) > 1 && (action.flags & unless) == 0)
+      return true;
+  }
+  return false;
+}
 
 bool cuts_unknown_call(ucontext_t& context) {
   const std::optional<cpu::CutCall> cut = cpu::CutCall::in(context);
@@ -142,11 +145,11 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
 
   if ((*number == cpu::sys_pause || *number == SYS_rt_sigsuspend) && sandbox_allows(SYS_rt_sigsuspend, {}) &&
       sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK})) {
-    SignalSet mask = 0;
-    std::memcpy(&mask, *number == cpu::sys_pause ? &context.uc_sigmask : pointer_to(cut->arguments()[0]), sizeof mask);
-    return cut->suspend_again(mask);
+    return cut->suspend_again(
+        mask_at(*number == cpu::sys_pause ? &context.uc_sigmask : pointer_to(cut->arguments()[0])));
   }
-  if (program_has_signal_coming(context)) return;
+  // That would have cut the call short anyway.
+  if (program_has_signal_coming(mask_at(&context.uc_sigmask))) return;
 
   if (has_kernel_deadline(*number, cut->arguments()) && can_keep_kernel_deadline(context)) {
     cut->repeat_as(SYS_restart_syscall);

@@ -14,6 +14,10 @@ namespace bt::scan {
 /// `before` is what the thread was doing just before the signal was sent, if the sender looked.
 void resume_interrupted_call(ucontext_t& context, const std::optional<os::SleepingCall>& before);
 
+/// Whether a signal is pending that the program handles and `mask` lets through. A handler that has any of the flags
+/// of `unless` does not count.
+bool program_has_signal_coming(os::SignalSet mask, unsigned long unless = 0);
+
 /// Whether `resume_interrupted_call` is going to leave a call failed with EINTR, since it cannot tell which it was.
 bool cuts_unknown_call(ucontext_t& context);
 

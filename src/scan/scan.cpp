@@ -6,6 +6,7 @@
 #include "os/glibc/assumptions.hpp"
 #include "os/system_call.hpp"
 #include "os/touched_pages.hpp"
+#include "scan/older_blocks.hpp"
 
 namespace bt::scan {
 namespace {
@@ -77,10 +78,13 @@ std::optional<Unchecked> count_blocks(Scan& scan, std::span<const Thread> thread
   const os::FaultGuard guard;
   if (!unprotected.complete() || !guard.armed()) return Unchecked::hidden_roots;
 
+  if (options.older_site != track::SiteId::none)
+    reconcile_with_allocator(tracker.heap(), options.older_site, scan.space, known_memory);
   if (resident.now != 0) scan.memory = account_for(resident, scan.space, known_memory, tracker.heap());
   const BlockFinder finder(tracker.heap());
   scan.census = count_from(find_roots(threads, scan.space, known_memory, tracker.heap(), finder, options.first_roots),
                            scan, tracker, finder, options);
+  if (options.is_attached) return std::nullopt;
   os::glibc::verify(os::glibc::Assumption::unloading, tracker.recorder().modules().is_up_to_date());
 
   const auto hides_leaks = [](const os::glibc::AssumptionInfo& info) {

@@ -15,7 +15,7 @@ namespace bt::snapshot {
 inline constexpr int request_signal = 33;
 
 /// The signal kills a process that does not catch it, and gVisor does not say which do. So a process that does gives
-/// one page of the preload these permissions, as /proc's maps has them.
+/// one page of the preload these permissions, as /proc's maps has them. One that was detached from takes them back.
 inline constexpr std::string_view listening_permissions = " -w-p ";
 
 /// Set in every token, which goes in `sival_int`.

@@ -48,6 +48,9 @@ struct Snapshot {
   const Root& operator[](RootIndex index) const { return roots[static_cast<std::size_t>(index)]; }
   const Group& operator[](GroupIndex index) const { return groups[static_cast<std::size_t>(index)]; }
 
+  /// Whether its blocks were counted, with a verdict on them or without.
+  bool has_census() const { return !process.unchecked || process.unchecked == Unchecked::attached; }
+
   friend bool operator==(const Snapshot&, const Snapshot&) = default;
 };
 

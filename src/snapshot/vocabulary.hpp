@@ -205,13 +205,15 @@ enum class Unchecked : std::uint8_t {
   not_loaded,     ///< The preload did not get into the program.
   unknown_glibc,  ///< The C library differs from those that we know, in a way that can hide leaks.
   refused,        ///< Its options could not be honoured, so it was stopped before it began.
-  last = refused,
+  attached,       ///< Its earlier blocks are unknown. The later ones are listed, all as reachable.
+  last = attached,
 };
 
 constexpr std::string_view name(Unchecked reason) {
-  constexpr std::array<std::string_view, 14> names{
-      "static",  "setuid",       "own-malloc",  "sanitizer", "killed",     "still-running", "write-failed",
-      "skipped", "hidden-roots", "out-of-room", "sandboxed", "not-loaded", "unknown-glibc", "refused"};
+  constexpr std::array<std::string_view, 15> names{"static",        "setuid",        "own-malloc",   "sanitizer",
+                                                   "killed",        "still-running", "write-failed", "skipped",
+                                                   "hidden-roots",  "out-of-room",   "sandboxed",    "not-loaded",
+                                                   "unknown-glibc", "refused",       "attached"};
   return names[static_cast<std::size_t>(reason)];
 }
 

@@ -114,6 +114,17 @@ class Tracker {
   /// Records a block afresh that somebody else has just made on our behalf.
   void relabel(void* pointer, std::size_t size, Method method, const Caller& caller);
 
+  /// For a process that was attached to, whose own allocator does all the work.
+  [[gnu::always_inline]] void observe(void* pointer, std::size_t size, Method method, const Caller& caller) {
+    heap_.observe(os::Range::of(pointer, size), label_of(site_of_stack(caller, method), method));
+  }
+  /// It comes before the free, since another thread may have the address just after. Returns the block as it was.
+  heap::Block forget(void* pointer) {
+    const heap::Block block = heap_.find_live(os::address_of(pointer));
+    if (block) heap::Block(block).try_forget();
+    return block;
+  }
+
   /// From now on a block may pass from one family's functions to another's unseen, so a mismatch proves nothing.
   void stop_checking_families() { families_unchecked_ = true; }
   bool checks_families() const { return !families_unchecked_; }

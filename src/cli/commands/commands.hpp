@@ -11,6 +11,8 @@ Command report_command();
 Command snapshot_command();
 Command diff_command();
 Command watch_command();
+Command attach_command();
+Command detach_command();
 Command symbolize_command();
 Command addr2line_command();
 Command atos_command();
@@ -20,8 +22,8 @@ Command serve_command();  ///< Below `symbols`.
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
   return {
-      run_command(),       report_command(),    snapshot_command(), diff_command(),    watch_command(),
-      symbolize_command(), addr2line_command(), atos_command(),     symbols_command(),
+      run_command(),    report_command(),    snapshot_command(),  diff_command(), watch_command(),   attach_command(),
+      detach_command(), symbolize_command(), addr2line_command(), atos_command(), symbols_command(),
   };
 }
 

@@ -22,7 +22,7 @@ pid_t pid_operand(const Invocation& invocation) {
 }
 
 void require_checked(const snapshot::Snapshot& snapshot, const std::string& subject) {
-  if (const std::optional<snapshot::Unchecked> reason = snapshot.process.unchecked) {
+  if (const std::optional<snapshot::Unchecked> reason = snapshot.process.unchecked; reason && !snapshot.has_census()) {
     const report::Explanation why = report::explain(*reason);
     throw std::runtime_error(
         fmt::format("{} was not checked ({}): {}. {}", subject, name(*reason), why.cause, why.remedy));

@@ -112,7 +112,7 @@ Reporter::Reporter(const Settings& settings, Caching caching, report::LsanKeys l
 
 void Reporter::require_what_was_asked(std::span<const snapshot::Snapshot> snapshots) const {
   const auto require = [&](Id id, std::string_view what, auto&& has) {
-    const auto lacks = [&](const snapshot::Snapshot& one) { return !one.process.unchecked && !has(one); };
+    const auto lacks = [&](const snapshot::Snapshot& one) { return one.has_census() && !has(one); };
     if (!settings_.has(id) || std::ranges::none_of(snapshots, lacks)) return;
     throw std::runtime_error(
         fmt::format("a snapshot has {}: run the program again with {}", what, options::option(id).name));

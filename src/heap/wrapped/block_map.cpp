@@ -29,11 +29,19 @@ bool BlockMap::insert_slowly(Address address, std::size_t size, Entry entry) {
   return true;
 }
 
+bool BlockMap::insert_packed(Address address, std::size_t size, Entry entry) {
+  if (size >= block_spacing) return insert(address, size, entry);
+  SmallCell* cell = make_cell(packed_, address);
+  if (cell != nullptr) cell->entry.store(entry.with(Entry::size, size), std::memory_order_release);
+  return cell != nullptr;
+}
+
 [[gnu::always_inline]] inline Block BlockMap::find_if(Address address, auto&& has_state) const {
   const auto is_it = [&](const Block& block) { return has_state(block) && block.address() == address; };
   if (Block block = block_in(small_, address); is_it(block)) return block;
   if (Block block = block_in(medium_, address); is_it(block)) return block;
-  Block block = block_in(large_, address);
+  if (Block block = block_in(large_, address); is_it(block)) return block;
+  Block block = block_in(packed_, address);
   return is_it(block) ? block : Block{};
 }
 
@@ -64,6 +72,10 @@ Block BlockMap::find_freed(Address address) const {
 }
 
 Block BlockMap::search_short_near(Address address) const {
+  if (packed_.leaves().size() != 0) {
+    const Block packed = last_live_from(packed_, address, Small::granule);
+    if (packed.range().contains(address) || packed.address() == address) return packed;
+  }
   // Most pointers are near the start of a small block, or anywhere in an array. The long search comes last.
   Block small = last_live_from(small_, address, 2 * Small::granule);
   if (small.range().contains(address)) return small;
@@ -89,7 +101,8 @@ bool BlockMap::has_short_in(os::Range range) const {
     return block && block.address() + std::max<std::size_t>(block.size(), 1) > range.begin;
   };
   return reaches_in(last_live_from(small_, range.end - 1, range.size() + Medium::granule)) ||
-         reaches_in(last_live_from(medium_, range.end - 1, range.size() + Large::granule));
+         reaches_in(last_live_from(medium_, range.end - 1, range.size() + Large::granule)) ||
+         reaches_in(last_live_from(packed_, range.end - 1, range.size() + Small::granule));
 }
 
 }  // namespace bt::heap

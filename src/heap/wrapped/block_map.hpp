@@ -4,6 +4,8 @@
 // starts in a granule of its own. The first two tiers' blocks span at most 32 granules, which bounds the search for
 // the block around an interior pointer.
 //
+// A fourth tier is for blocks that an allocator has packed closer than `block_spacing`, since we did not pad them.
+//
 // A mutex guards the map's structure. An entry needs none: only the owner of an address inserts there, and a free
 // changes the entry with one compare-and-swap. So a signal, a fork or a scan finds the map whole at any instruction.
 #pragma once
@@ -29,6 +31,7 @@ class BlockMap {
     std::atomic<Entry> entry;
     std::atomic<std::uint64_t> extent;  // The size, above 16 bits of offset in the granule.
   };
+  using Packed = Tier<SmallCell, 3>;
   using Small = Tier<SmallCell, 5>;
   using Medium = Tier<WideCell, 10>;
   using Large = Tier<WideCell, 15>;
@@ -45,6 +48,9 @@ class BlockMap {
     store(*cell, address, size, entry);
     return true;
   }
+
+  /// The same for a block that may have neighbours closer than `block_spacing`.
+  bool insert_packed(Address address, std::size_t size, Entry entry);
 
   /// After a failed insertion, others fail at once for a while, unless this is called.
   void note_free() { backoff_.reset(); }
@@ -70,9 +76,12 @@ class BlockMap {
   bool has_short_in(os::Range range) const;
 
   /// Whether going through all entries takes no more than some microseconds.
-  bool is_small() const { return small_.leaves().size() + medium_.leaves().size() + large_.leaves().size() <= 32; }
+  bool is_small() const {
+    return packed_.leaves().size() + small_.leaves().size() + medium_.leaves().size() + large_.leaves().size() <= 32;
+  }
 
   void for_each_live(auto&& visit) const {
+    for_each_live_in(packed_, visit);
     for_each_live_in(small_, visit);
     for_each_live_in(medium_, visit);
     for_each_live_in(large_, visit);
@@ -81,6 +90,8 @@ class BlockMap {
 
   /// Calls `visit` with ranges that cover all short blocks, without reading an entry.
   void for_each_short_region(auto&& visit) const {
+    packed_.leaves().for_each(
+        [&](auto leaf) { visit(os::Range{leaf.base, leaf.base + Packed::leaf_span + Small::granule}); });
     small_.leaves().for_each(
         [&](auto leaf) { visit(os::Range{leaf.base, leaf.base + Small::leaf_span + Medium::granule}); });
     medium_.leaves().for_each(
@@ -131,6 +142,7 @@ class BlockMap {
   Large large_;
   Medium medium_;
   Small small_;
+  Packed packed_;
 };
 
 }  // namespace bt::heap

@@ -84,6 +84,17 @@ void WrappedHeap::adopt(Address address, std::size_t size, const Label& label) {
   has_room_for_canary ? seal({address, address + size}, label) : record({address, address + size}, label, false);
 }
 
+void WrappedHeap::observe(os::Range block, const Label& label) {
+  // Its free may have passed us by.
+  if (Block earlier = map_.find_live(block.begin)) earlier.try_forget();
+  if (label.site == SiteId::none || block.begin % sizeof(Address) != 0) return;
+  const Entry entry = Entry::live(label, false);
+  // glibc's smallest chunk is as long as our spacing.
+  if (!(backing_.is_glibc ? map_.insert(block.begin, block.size(), entry)
+                          : map_.insert_packed(block.begin, block.size(), entry)))
+    ++untracked_;
+}
+
 void WrappedHeap::release(const Block& seized, capture::StackId freed_by) {
   // The backing allocator might abort on finding its header damaged, so it is never asked.
   if (seized.is_overrun()) return seized.free_seized(freed_by, false);

@@ -20,6 +20,7 @@ class WrappedHeap {
 
   void* allocate(const Request& request, const Label& label);
   void adopt(Address address, std::size_t size, const Label& label);
+  void observe(os::Range block, const Label& label);
   void release(const Block& seized, capture::StackId freed_by);
 
   /// Of a sealed block, live or freed.

@@ -8,6 +8,9 @@
 namespace bt::os::glibc {
 namespace {
 
+constinit std::array<Displaced, 64> displaced_symbols{};
+constinit std::atomic<std::size_t> displaced_count = 0;
+
 /// The loader adds the bias to the addresses in a dynamic section, unless that is read-only, as the vDSO's is (2.36 to
 /// 2.43). The bias is negative for an image that was linked for higher addresses, as gVisor's vDSO is.
 Address relocated(Address address, const link_map& image) {
@@ -36,9 +39,10 @@ bool same_name(const char* left, const char* right) {
 }
 
 Exports::Exports(const link_map& image) : bias_(image.l_addr) {
+  Address data = 0;
+  std::size_t data_size = 0;
   Address calls = 0;
   std::size_t calls_size = 0;
-  bool is_bound = false;
   for (const Elf64_Dyn* entry = image.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
     const Address address = relocated(entry->d_un.d_ptr, image);
     if (entry->d_tag == DT_SYMTAB) symbols_ = pointer_to<Elf64_Sym>(address);
@@ -46,12 +50,15 @@ Exports::Exports(const link_map& image) : bias_(image.l_addr) {
     if (entry->d_tag == DT_VERSYM) versions_ = pointer_to<Elf64_Half>(address);
     if (entry->d_tag == DT_GNU_HASH) gnu_hash_ = pointer_to<std::uint32_t>(address);
     if (entry->d_tag == DT_HASH) sysv_hash_ = pointer_to<std::uint32_t>(address);
+    if (entry->d_tag == DT_RELA) data = address;
+    if (entry->d_tag == DT_RELASZ) data_size = entry->d_un.d_val;
     if (entry->d_tag == DT_JMPREL) calls = address;
     if (entry->d_tag == DT_PLTRELSZ) calls_size = entry->d_un.d_val;
-    is_bound |= entry->d_tag == DT_BIND_NOW || (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_BIND_NOW) != 0) ||
-                (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NOW) != 0);
+    is_bound_ |= entry->d_tag == DT_BIND_NOW || (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_BIND_NOW) != 0) ||
+                 (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NOW) != 0);
   }
-  if (!is_bound) lazy_calls_ = {pointer_to<const Elf64_Rela>(calls), calls_size / sizeof(Elf64_Rela)};
+  relocations_[0] = {pointer_to<const Elf64_Rela>(data), data_size / sizeof(Elf64_Rela)};
+  relocations_[1] = {pointer_to<const Elf64_Rela>(calls), calls_size / sizeof(Elf64_Rela)};
 }
 
 bool Exports::defines(std::uint32_t index, const char* name) const {
@@ -94,7 +101,8 @@ bool Exports::imports(std::string_view name) const {
 }
 
 void Exports::bind_own_calls(const Elf64_Sym& symbol, void* address) const {
-  for (const Elf64_Rela& call : lazy_calls_) {
+  if (is_bound_) return;
+  for (const Elf64_Rela& call : relocations_[1]) {
     if (&symbols_[ELF64_R_SYM(call.r_info)] == &symbol) *pointer_to<void*>(bias_ + call.r_offset) = address;
   }
 }
@@ -123,9 +131,21 @@ Definition find_definition(const char* name, const link_map* image) {
   return {};
 }
 
+Displaced* displace(const char* name, const Definition& definition) {
+  const std::size_t index = displaced_count;
+  if (index == displaced_symbols.size()) return nullptr;
+  displaced_symbols[index] = {name, definition, *definition.symbol};
+  displaced_count = index + 1;
+  return &displaced_symbols[index];
+}
+
 Definition next_definition(const char* name) {
-  if (const Definition next = find_definition(name, own_image()->l_next)) return next;
-  // We came too late in the order, as a dependency's dependency does.
+  for (const Displaced& displaced : std::span(displaced_symbols).first(displaced_count)) {
+    if (same_name(displaced.name, name)) return displaced.original();
+  }
+  if (const Definition next = displaced_count == 0 ? find_definition(name, own_image()->l_next) : Definition{})
+    return next;
+  // We came too late in the order, as a dependency's dependency does, or were attached.
   const Definition first = find_definition(name);
   return first.image != own_image() ? first : Definition{};
 }

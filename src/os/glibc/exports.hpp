@@ -4,6 +4,7 @@
 
 #include <link.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <span>
@@ -24,6 +25,8 @@ class Exports {
   /// The default version of `name`, if this image defines it.
   const Elf64_Sym* find(const char* name) const;
   bool imports(std::string_view name) const;
+  /// Those of data, and those of calls.
+  const std::array<std::span<const Elf64_Rela>, 2>& relocations() const { return relocations_; }
   /// Binds the image's own calls of a function that it defines, which the loader would otherwise do at the first call.
   void bind_own_calls(const Elf64_Sym& symbol, void* address) const;
 
@@ -35,7 +38,8 @@ class Exports {
   const Elf64_Half* versions_ = nullptr;
   const std::uint32_t* gnu_hash_ = nullptr;
   const std::uint32_t* sysv_hash_ = nullptr;
-  std::span<const Elf64_Rela> lazy_calls_;
+  std::array<std::span<const Elf64_Rela>, 2> relocations_;
+  bool is_bound_ = false;
   Address bias_;
 };
 
@@ -61,6 +65,18 @@ struct Definition {
  private:
   bool rewrite(const void* target, unsigned type) const;
 };
+
+/// A definition whose symbol is going to be changed, and what that was.
+struct Displaced {
+  const char* name;
+  Definition definition;
+  Elf64_Sym symbol;
+
+  Definition original() const { return {definition.image, &symbol}; }
+};
+
+/// `next_definition` goes on to give the original. Null if there is no room. One thread at a time.
+Displaced* displace(const char* name, const Definition& definition);
 
 // Like the functions of loader.hpp, these take no lock.
 /// The first from `image` on, in the loader's order.

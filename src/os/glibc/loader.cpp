@@ -12,9 +12,10 @@ namespace bt::os::glibc {
 const link_map* first_image() { return _r_debug.r_map; }
 
 const link_map* own_image() {
-  const link_map* image = first_image();
+  static constinit std::atomic<const link_map*> known = nullptr;
+  const link_map* image = known != nullptr ? known.load() : first_image();
   while (image->l_ld != _DYNAMIC) image = image->l_next;
-  return image;
+  return known = image;
 }
 
 const link_map* libc_image() { return find_definition("gnu_get_libc_version").image; }

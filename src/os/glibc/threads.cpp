@@ -10,6 +10,7 @@ namespace bt::os::glibc {
 namespace {
 
 constinit std::size_t control_block_size = 0;
+constinit std::size_t storage_size = 0;  ///< With the control block.
 /// The heads of the lists of stacks in use, and where in a control block the link to the next lies.
 constinit Address used_stacks = 0;
 constinit Address given_stacks = 0;
@@ -34,6 +35,11 @@ bool reserves_signal() { return verify(Assumption::signal_reservation, SIGRTMIN 
 
 void learn_thread_layout() {
   if (const std::uint32_t* size = description("_thread_db_sizeof_pthread")) control_block_size = *size;
+  storage_size = control_block_size;
+  if (const auto measure = find_definition("_dl_get_tls_static_info").as<void (*)(std::size_t*, std::size_t*)>()) {
+    std::size_t alignment = 0;
+    measure(&storage_size, &alignment);
+  }
 
   // A field's description is its width, its count and its offset.
   const auto* loader_state = find_definition("__nptl_rtld_global").as<const Address*>();
@@ -46,16 +52,11 @@ void learn_thread_layout() {
     given_stacks = *loader_state + given[2];
 }
 
-Range main_thread_storage() {
-  std::size_t size = control_block_size;
-  std::size_t alignment = 0;
-  if (const auto measure = find_definition("_dl_get_tls_static_info").as<void (*)(std::size_t*, std::size_t*)>()) {
-    measure(&size, &alignment);
-  }
-  return cpu::thread_storage(size, control_block_size);
+Range storage_of_thread(Address thread_pointer) {
+  return cpu::thread_storage(thread_pointer, storage_size, control_block_size);
 }
 
-Address control_block_end() { return cpu::thread_storage(control_block_size, control_block_size).end; }
+Address control_block_end() { return storage_of_thread(cpu::thread_pointer()).end; }
 
 StackRequest::StackRequest(const pthread_attr_t* attributes) {
   pthread_attr_t defaults;

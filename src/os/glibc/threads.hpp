@@ -24,8 +24,9 @@ inline constexpr std::size_t keys_in_control_block = 32;
 /// Reads the descriptions that glibc exports for debuggers. To be called at the start, before the others here.
 void learn_thread_layout();
 
-/// The main thread's thread-local storage, with its control block. It lies apart from that thread's stack.
-Range main_thread_storage();
+/// A thread's static thread-local storage, with its control block. The main thread's lies apart from its stack, and any
+/// other's just above.
+Range storage_of_thread(Address thread_pointer);
 
 /// Where the calling thread's control block ends.
 Address control_block_end();

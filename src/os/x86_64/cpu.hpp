@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <elf.h>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -34,6 +35,9 @@ inline constexpr unsigned address_bits = 47;
 inline constexpr std::size_t red_zone_size = 128;
 inline constexpr unsigned elf_machine = EM_X86_64;
 inline constexpr std::uint32_t audit_architecture = AUDIT_ARCH_X86_64;
+
+/// Whether a relocation of this type fills a slot of the global offset table with a function's address.
+constexpr bool binds_call(std::uint64_t type) { return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT; }
 
 // Registers go by their DWARF numbers.
 inline constexpr unsigned frame_pointer = 6;
@@ -119,9 +123,9 @@ inline constexpr std::size_t frame_record_size = 16;
 /// The address of the calling thread's control block. Its thread-local storage lies just below.
 inline Address thread_pointer() { return address_of(__builtin_thread_pointer()); }
 
-/// The calling thread's static thread-local storage with its control block, which together have `size` bytes.
-inline Range thread_storage(std::size_t size, std::size_t control_block_size) {
-  return {thread_pointer() + control_block_size - size, thread_pointer() + control_block_size};
+/// A thread's static thread-local storage with its control block, which together have `size` bytes.
+inline Range thread_storage(Address thread, std::size_t size, std::size_t control_block_size) {
+  return {thread + control_block_size - size, thread + control_block_size};
 }
 
 /// The seventh argument of the call that returns to `pc` and `sp`, if the caller pushed it as a small constant just
@@ -147,6 +151,7 @@ inline constexpr long sys_epoll_wait = SYS_epoll_wait;
 inline constexpr long sys_fork = SYS_fork;
 inline constexpr long sys_pause = SYS_pause;
 inline constexpr long sys_poll = SYS_poll;
+inline constexpr long sys_select = SYS_select;
 
 using SystemCallArguments = std::array<Address, 6>;
 

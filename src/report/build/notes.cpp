@@ -25,7 +25,7 @@ bool is_cpython(std::string_view path) {
 }
 
 bool hides_leaks_in_python_pool(const snapshot::Snapshot& snapshot) {
-  if (snapshot.process.unchecked || std::ranges::count(snapshot.notes, python_malloc, &Note::kind) > 0) return false;
+  if (!snapshot.has_census() || std::ranges::count(snapshot.notes, python_malloc, &Note::kind) > 0) return false;
   return is_cpython(snapshot.process.executable) ||
          std::ranges::any_of(snapshot.modules, is_cpython, &snapshot::Module::path);
 }

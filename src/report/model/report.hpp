@@ -293,6 +293,10 @@ inline const std::vector<Reachable>& all_reachable(const Report& report) {
   return report.reachable ? *report.reachable : report.unlisted_reachable;
 }
 
+inline bool is_attached(const Report& report) {
+  return std::ranges::count(report.processes, snapshot::Unchecked::attached, &Process::unchecked) > 0;
+}
+
 inline bool is_sampled(const Report& report) {
   return std::ranges::any_of(report.processes, [](const Process& process) { return process.sample_interval != 0; });
 }

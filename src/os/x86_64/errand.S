@@ -1,0 +1,147 @@
+// The code of an errand, which os/errand.hpp describes. It is only data here, and runs in another process, wherever it
+// is put. It is entered with the stack pointer at a Frame.
+#include <sys/syscall.h>
+
+#define FRAME_MAILBOX_OFFSET 0
+#define FRAME_MASK 8
+#define FRAME_REGISTERS 24
+
+#define MAILBOX_IS_ANSWERED 8
+#define MAILBOX_HAS_XSAVE 12
+#define MAILBOX_ERRNO_LOCATION 16
+#define MAILBOX_DLERROR_STATE 24
+#define MAILBOX_DLOPEN 32
+#define MAILBOX_DLERROR 40
+#define MAILBOX_BIAS 48
+#define MAILBOX_ENTRY 56
+#define MAILBOX_PATH 64
+#define MAILBOX_ANSWER 128
+#define MAILBOX_ANSWER_SIZE 896
+#define MAILBOX_SIZE (512 << 10)
+
+// x87, SSE, AVX, AVX-512 and APX: all that a function may overwrite.
+#define XSAVE_COMPONENTS 0x800e7
+#define XSAVE_SIZE 16384
+
+.macro kernel name
+  movl $\name, %eax
+  syscall
+.endm
+
+// The new mask is at rsi, and the old one goes to rdx.
+.macro set_signal_mask
+  movl $2, %edi  // SIG_SETMASK
+  movl $8, %r10d
+  kernel SYS_rt_sigprocmask
+.endm
+
+.macro vector_registers old_way, new_way
+  \old_way (%rsp)
+  cmpl $0, MAILBOX_HAS_XSAVE(%rbx)
+  je 1f
+  movl $XSAVE_COMPONENTS, %eax
+  xorl %edx, %edx
+  \new_way (%rsp)
+1:
+.endm
+
+  .section .rodata.bt_errand, "a", @progbits
+  .globl bt_errand, bt_errand_has_file, bt_errand_end
+  .hidden bt_errand, bt_errand_has_file, bt_errand_end
+
+// rbp: the frame. r12: the file. rbx: the mailbox. r13: where errno is. r14 and r15: errno and dlerror's state.
+bt_errand:
+  movq %rsp, %rbp
+  leaq .Lall_signals(%rip), %rsi
+  leaq FRAME_MASK(%rbp), %rdx
+  set_signal_mask
+  leaq .Lfile_name(%rip), %rdi
+  movl $1, %esi  // MFD_CLOEXEC
+  kernel SYS_memfd_create
+bt_errand_has_file:
+  movl %eax, %r12d
+  testl %eax, %eax
+  js .Lunblock
+  movq FRAME_MAILBOX_OFFSET(%rbp), %r9
+  testq %r9, %r9
+  jz .Lclose
+  xorl %edi, %edi
+  movl $MAILBOX_SIZE, %esi
+  movl $3, %edx   // PROT_READ | PROT_WRITE
+  movl $1, %r10d  // MAP_SHARED
+  movl %r12d, %r8d
+  kernel SYS_mmap
+  movq %rax, %rbx
+  testq %rax, %rax
+  js .Lclose
+
+  leaq MAILBOX_SIZE - XSAVE_SIZE(%rbx), %rsp
+  cld
+  vector_registers fxsave64, xsave64
+  call *MAILBOX_ERRNO_LOCATION(%rbx)
+  movq %rax, %r13
+  movl (%r13), %r14d
+  addq MAILBOX_DLERROR_STATE(%rbx), %rax
+  xorl %r15d, %r15d
+  xchgq %r15, (%rax)
+
+  leaq MAILBOX_BIAS(%rbx), %rax
+  cmpq $0, (%rax)
+  jne .Lenter
+  leaq MAILBOX_PATH(%rbx), %rdi
+  movl $2, %esi  // RTLD_NOW
+  call *MAILBOX_DLOPEN(%rbx)  // Its result is a link_map, which begins with the bias.
+  testq %rax, %rax
+  jnz .Lenter
+  call *MAILBOX_DLERROR(%rbx)
+  jmp .Lanswer
+.Lenter:
+  movq (%rax), %rax
+  addq MAILBOX_ENTRY(%rbx), %rax
+  movq %rbx, %rdi
+  movq %rbp, %rsi
+  call *%rax
+
+.Lanswer:
+  xchgq %rax, %rsi
+  testq %rsi, %rsi
+  jz .Lrestore
+  leaq MAILBOX_ANSWER(%rbx), %rdi
+  movl $MAILBOX_ANSWER_SIZE - 1, %ecx
+1:
+  lodsb
+  stosb
+  testb %al, %al
+  loopnz 1b
+
+.Lrestore:
+  movl %r14d, (%r13)
+  addq MAILBOX_DLERROR_STATE(%rbx), %r13
+  movq %r15, (%r13)
+  vector_registers fxrstor64, xrstor64
+  movq %rbp, %rsp
+  incl MAILBOX_IS_ANSWERED(%rbx)
+  movq %rbx, %rdi
+  movl $MAILBOX_SIZE, %esi
+  kernel SYS_munmap
+.Lclose:
+  movl %r12d, %edi
+  kernel SYS_close
+.Lunblock:
+  leaq FRAME_MASK(%rbp), %rsi
+  xorl %edx, %edx
+  set_signal_mask
+  addq $FRAME_REGISTERS, %rsp
+  .irp saved, r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi
+  popq %\saved
+  .endr
+  popfq
+  ret $128  // The red zone lies above the frame.
+
+.Lall_signals:
+  .quad -1
+.Lfile_name:
+  .asciz "libbacktrack_preload.so"
+bt_errand_end:
+
+.section .note.GNU-stack, "", @progbits
