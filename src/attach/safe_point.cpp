@@ -45,8 +45,10 @@ std::size_t take(std::span<const Role>& frames, Role role) {
 
 /// A signal handler and any other callback have more frames of the C library's under them than this lets through.
 bool is_safe(std::span<const Role> frames, const TracedThread& thread) {
+  const cpu::TracedRegisters& registers = thread.registers();
+  // After a snapshot, the runtime goes on waiting for a pause or a sigsuspend.
+  if (thread.was_asleep() && registers.call() == SYS_rt_sigsuspend) take(frames, Role::runtime);
   if (const std::size_t innermost = take(frames, Role::libc); innermost > 0) {
-    const cpu::TracedRegisters& registers = thread.registers();
     if (!thread.was_asleep() || !is_plain_wait(registers.call().value_or(-1), registers.arguments()) ||
         may_wait_for_lock(registers, innermost))
       return false;

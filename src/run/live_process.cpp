@@ -21,8 +21,6 @@
 namespace bt::run {
 namespace {
 
-/// Between its exec and its first instruction, a program that is under backtrack does not look it.
-constexpr std::chrono::milliseconds exec_timeout{500};
 constexpr std::chrono::milliseconds start_timeout{3000};
 constexpr std::chrono::milliseconds poll_interval{5};
 constexpr std::string_view preloaded_runtime_name = "/libbacktrack_preload.so";
@@ -98,14 +96,14 @@ LiveProcess::LiveProcess(pid_t pid) : pid_(pid), handle_(static_cast<int>(::sysc
   if (ends_within({})) throw std::runtime_error("there is no process " + number);
 }
 
-LiveProcess LiveProcess::find(pid_t pid) {
+LiveProcess LiveProcess::find(pid_t pid, std::chrono::milliseconds settled) {
   const auto start = std::chrono::steady_clock::now();
   LiveProcess process(pid);
   for (;;) {
     const auto waited = std::chrono::steady_clock::now() - start;
     if (!is_backtrack_run(process.pid())) {
       // A shell's `&` gives out the pid before its exec, so this may yet turn into `backtrack run`.
-      if (process.readiness() != Readiness::foreign || std::max(waited, age_of(process.pid())) > exec_timeout)
+      if (process.readiness() != Readiness::foreign || std::max(waited, age_of(process.pid())) > settled)
         return process;
     } else if (const std::optional<pid_t> command = command_of(process.pid())) {
       process = LiveProcess(*command);

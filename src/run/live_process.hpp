@@ -28,8 +28,12 @@ inline constexpr std::string_view attached_runtime_name = "/memfd:libbacktrack_p
 /// gVisor, it goes by its pid.
 class LiveProcess {
  public:
+  /// Between its exec and its first instruction, a program that is under backtrack does not look it.
+  static constexpr std::chrono::milliseconds exec_timeout{500};
+
   /// The process with this pid, or its command if that is `backtrack run`. Throws if there is none.
-  static LiveProcess find(pid_t pid);
+  /// One that is not under backtrack may be on its way there, until it is `settled` old.
+  static LiveProcess find(pid_t pid, std::chrono::milliseconds settled = exec_timeout);
 
   pid_t pid() const { return pid_; }
   /// Becomes readable when the process ends, unless it is -1.

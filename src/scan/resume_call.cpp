@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "capture/cursor.hpp"
@@ -112,6 +113,18 @@ SignalSet mask_at(const void* set) {
   return mask;
 }
 
+/// Our handler has SA_RESTART, and one of the program's that is about to run may not. It would have ended the call.
+/// The kernel gives a process's signal to its main thread if it can.
+void fail_restart_for_programs_signal(ucontext_t& context) {
+  constexpr auto waits =
+      std::to_array<long>({SYS_accept, SYS_accept4, SYS_flock, SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg,
+                           SYS_sendmsg, SYS_sendto, SYS_wait4, SYS_waitid, SYS_write, SYS_writev});
+  std::optional<cpu::RestartedCall> restarted = cpu::RestartedCall::in(context);
+  if (restarted && std::ranges::count(waits, restarted->number()) > 0 && thread_id() == process_id() &&
+      program_has_signal_coming(mask_at(&context.uc_sigmask), SA_RESTART))
+    restarted->fail_instead(EINTR);
+}
+
 }  // namespace
 
 bool program_has_signal_coming(SignalSet mask, unsigned long unless) {
@@ -137,7 +150,7 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
   }
 
   std::optional<cpu::CutCall> cut = cpu::CutCall::in(context);
-  if (!cut) return;
+  if (!cut) return fail_restart_for_programs_signal(context);
   const bool seen_before =
       before && before->pc == cut->pc() && before->sp == cut->sp() && before->arguments == cut->arguments();
   const std::optional<long> number = seen_before ? before->number : number_of(*cut, context);

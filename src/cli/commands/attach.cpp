@@ -9,7 +9,8 @@ namespace {
 
 template <void (*Action)(const run::LiveProcess&)>
 int execute_on_process(const Invocation& invocation) {
-  Action(run::LiveProcess::find(pid_operand(invocation)));
+  constexpr std::chrono::milliseconds time_for_an_exec{100};
+  Action(run::LiveProcess::find(pid_operand(invocation), time_for_an_exec));
   return status::clean;
 }
 

@@ -147,11 +147,34 @@ class CutCall {
   ucontext_t* context_;
 };
 
+/// A system call that the kernel is going to repeat when the handler returns, since that has SA_RESTART.
+class RestartedCall {
+ public:
+  static std::optional<RestartedCall> in(ucontext_t& context) {
+    const greg_t* registers = context.uc_mcontext.gregs;
+    // It has its number back, and the program counter two bytes before rcx.
+    const bool is_one = registers[REG_RCX] == registers[REG_RIP] + 2 &&
+                        std::memcmp(pointer_to(static_cast<Address>(registers[REG_RIP])), "\x0f\x05", 2) == 0;
+    return is_one ? std::optional(RestartedCall(context)) : std::nullopt;
+  }
+
+  long number() const { return context_->uc_mcontext.gregs[REG_RAX]; }
+
+  void fail_instead(int error) {
+    context_->uc_mcontext.gregs[REG_RAX] = -error;
+    context_->uc_mcontext.gregs[REG_RIP] += 2;
+  }
+
+ private:
+  explicit RestartedCall(ucontext_t& context) : context_(&context) {}
+
+  ucontext_t* context_;
+};
+
 /// Whether the signal woke the thread from a sleep, or from a wait for a lock.
 inline bool was_waiting(ucontext_t& context) {
-  const greg_t* registers = context.uc_mcontext.gregs;
-  // A call that is to be restarted has its number back, and the program counter two bytes before rcx.
-  return CutCall::in(context) || (registers[REG_RAX] == SYS_futex && registers[REG_RCX] == registers[REG_RIP] + 2);
+  const std::optional<RestartedCall> restarted = RestartedCall::in(context);
+  return CutCall::in(context) || (restarted && restarted->number() == SYS_futex);
 }
 
 /// Leaving needs XSAVE, and would upset a shadow stack.
