@@ -58,6 +58,8 @@ inline Snapshot version_2_example() {
   snapshot.process.unchecked = Unchecked::unknown_glibc;
   snapshot.process.runs_command = true;
   snapshot.process.junk_pointer = Junk::freed;
+  snapshot.process.sample_interval = 512 << 10;
+  snapshot.stacks[1].sampling = Sampling::sampled;
   snapshot.totals.held_by_exit = {8, 1};
   snapshot.groups.push_back({Reachability::reachable, {}, RootIndex{0}, StackIndex{0}, Allocator::mmap, 16, {8192, 1}});
   snapshot.heap_errors = {{8, HeapErrorKind::use_after_free, Access::read, 3, 0x5555'0000'0014, true, true, true, 4712,
