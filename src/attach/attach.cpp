@@ -27,6 +27,8 @@ class Visit {
     const pid_t thread = any_thread();
     refuse_by_status(thread);
     const RemoteMemory memory(thread);
+    if (run::read_proc_file(thread, "syscall").empty() && run::Status(thread).is_alive())
+      throw Refusal("/proc does not say what its threads are doing, as in gVisor. Start it with `backtrack run`");
     Images images(memory);
     while (!images.read_first_images()) pause("its loader has not found the C library");
     Errand errand(order, memory, images, read_tolerant_filters(process_.pid(), deadline_));

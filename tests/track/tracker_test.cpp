@@ -14,6 +14,10 @@
 #include <thread>
 #include <vector>
 
+// NOLINTNEXTLINE(readability-identifier-naming): ThreadSanitizer's.
+extern "C" [[gnu::weak]] void AnnotateBenignRaceSized(const char* file, int line, const void* memory, std::size_t size,
+                                                      const char* reason);
+
 namespace bt::track {
 namespace {
 
@@ -204,6 +208,12 @@ TEST_CASE("of threads that free one block at once, exactly one succeeds") {
   const auto tracker = new_tracker({system_allocator, 64 << 20, room_for_slabs()});
   std::vector<void*> blocks(5000);
   for (void*& block : blocks) block = tracker->allocate(40, Allocator::malloc, HERE);
+  // A block is poisoned before its entry says freed, so two frees of it may write the same bytes there at once. That is
+  // the race which is staged here. The entries lie elsewhere, and stay under watch.
+  if (AnnotateBenignRaceSized != nullptr) {
+    const auto [first, last] = std::ranges::minmax(blocks);
+    AnnotateBenignRaceSized(__FILE__, __LINE__, first, os::address_of(last) + 40 - os::address_of(first), "poison");
+  }
   std::atomic<std::size_t> succeeded = 0;
   std::latch start(3);
   const auto free_all = [&] {
