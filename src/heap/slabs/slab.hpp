@@ -62,6 +62,7 @@ struct alignas(os::cpu::cache_line_size) Slab {
   // The rest is under the owner's lock, or else the pool's.
   Stage stage;
   SizeClass size_class;
+  std::uint8_t entry_bin;   ///< Says how long `entries` is.
   std::uint64_t queued_at;  ///< By the owner's clock.
   Slab* previous;
   Slab* next;

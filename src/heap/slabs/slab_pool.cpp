@@ -1,7 +1,6 @@
 #include "heap/slabs/slab_pool.hpp"
 
 #include <sys/mman.h>
-
 #include <bit>
 
 #include "os/system_call.hpp"
@@ -46,9 +45,13 @@ void SlabPool::start(os::Range room) {
   apron_.place_at(base_ - os::cpu::page_size);
 }
 
-std::size_t SlabPool::bin_for(std::size_t slot_size) {
+std::size_t SlabPool::bin_for(SizeClass size_class) {
+  static_assert(entries_in(entry_bins - 1) == Slab::most_slots);
   // With one for the piece of a slot at the slab's end, where a wild pointer may point.
-  return static_cast<std::size_t>(std::bit_width((Slab::size - 1) / slot_size / fewest_entries));
+  const std::size_t needed = (Slab::size - 1) / slot_size_of(size_class) + 1;
+  std::size_t bin = 0;
+  while (entries_in(bin) < needed) ++bin;
+  return bin;
 }
 
 /// A scan may come between any two stores, and then finds only an empty first entry.
@@ -63,19 +66,22 @@ void SlabPool::lay_out(Slab& slab, SizeClass size_class, Entries entries) {
 }
 
 bool SlabPool::reformat_locked(Slab& slab, SizeClass size_class) {
-  const std::size_t bin = bin_for(slot_size_of(size_class));
+  const std::size_t snug = bin_for(size_class);
+  std::size_t bin = snug;
+  while (unused_entries_[bin] == nullptr && bin + 1 < entry_bins && can_serve(bin + 1, snug)) ++bin;
   Entries entries = unused_entries_[bin];
   if (entries != nullptr) {
     unused_entries_[bin] = std::bit_cast<Entries>(entries->load());
     entries->store({});
   } else {
-    entries = static_cast<Entries>(entry_arena_.allocate((fewest_entries << bin) * sizeof(Entry),
-                                                         os::cpu::cache_line_size, os::Arena::Use::sparse));
+    bin = snug;
+    entries = static_cast<Entries>(
+        entry_arena_.allocate(entries_in(bin) * sizeof(Entry), os::cpu::cache_line_size, os::Arena::Use::sparse));
     if (entries == nullptr) return false;
   }
 
   const Entries old = slab.entries;
-  const std::size_t old_bin = old != nullptr ? bin_for(slab.slot_size) : 0;
+  const std::size_t old_bin = std::exchange(slab.entry_bin, static_cast<std::uint8_t>(bin));
   clear_entries(slab);
   lay_out(slab, size_class, entries);
   if (old == nullptr) return true;
@@ -87,7 +93,7 @@ bool SlabPool::reformat_locked(Slab& slab, SizeClass size_class) {
 bool SlabPool::reformat(Slab& slab, SizeClass size_class) {
   BT_ASSERT(slab.stage == Slab::Stage::empty);
   if (slab.size_class == size_class) return true;
-  if (bin_for(slab.slot_size) == bin_for(slot_size_of(size_class))) {
+  if (can_serve(slab.entry_bin, bin_for(size_class))) {
     clear_entries(slab);
     lay_out(slab, size_class, slab.entries);
     return true;

@@ -48,10 +48,12 @@ class SlabPool {
   void begin_generation() { ++generation_; }
 
  private:
-  /// Arrays of entries come in powers of two.
-  static constexpr std::size_t fewest_entries = 64;
-  static constexpr std::size_t entry_bins = std::bit_width(Slab::most_slots / fewest_entries);
-  static std::size_t bin_for(std::size_t slot_size);
+  /// Arrays of entries come in four lengths to each doubling. A new one is snug, and an old one serves if it is less
+  /// than twice that long, or each phase of a program would leave its own lying unused.
+  static constexpr std::size_t entry_bins = 25;
+  static constexpr std::size_t entries_in(std::size_t bin) { return (32 + bin % 4 * 8) << bin / 4; }
+  static constexpr bool can_serve(std::size_t bin, std::size_t snug) { return bin - snug < 4; }
+  static std::size_t bin_for(SizeClass size_class);
 
   static void lay_out(Slab& slab, SizeClass size_class, std::atomic<Entry>* entries);
   bool reformat_locked(Slab& slab, SizeClass size_class);
