@@ -106,7 +106,7 @@ bool LocalSlabs::add_slab(SizeClass size_class) {
 
 void LocalSlabs::watch(Slab& slab) {
   slab.stage = Stage::in_use;
-  slab.review_at = static_cast<std::int32_t>(slab.carved - (slab.carved + 3) / 4);
+  slab.review_at = static_cast<std::int32_t>(slab.carved - (slab.carved + 7) / 8);
 }
 
 /// No slot of the slab that is freed may be in a cursor.

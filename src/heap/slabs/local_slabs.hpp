@@ -9,7 +9,7 @@ namespace bt::heap {
 
 /// The slabs of one thread, their owner. Only the owner takes slots, one call at a time.
 ///
-/// A free only changes an entry and a count. When a quarter of a slab is free, a sweep notes those slots, and the slab
+/// A free only changes an entry and a count. When an eighth of a slab is free, a sweep notes those slots, and the slab
 /// joins its size class's queue. That queue is the quarantine: a slab leaves it once the clock, which counts freed
 /// bytes, has gone on by the budget. Slots are then handed out in the order of their addresses.
 class LocalSlabs {
