@@ -1,7 +1,8 @@
 # build.cpp makes a report, and text.cpp prints one. The folders of the same names hold their stages.
 backtrack_part(report
   SOURCES build.cpp line_reader.cpp printable.cpp text.cpp words.cpp
-    model/folding.cpp model/function_names.cpp model/holders.cpp model/ids.cpp model/origin.cpp model/source_lines.cpp
+    model/crashes.cpp model/folding.cpp model/function_names.cpp model/holders.cpp model/ids.cpp model/origin.cpp
+    model/source_lines.cpp
     suppressions/lsan_keys.cpp suppressions/rule_matcher.cpp suppressions/rule_writer.cpp suppressions/rules.cpp
     suppressions/valgrind_names.cpp
     baseline/apply.cpp baseline/call_path.cpp baseline/file.cpp baseline/match.cpp baseline/older_names.cpp

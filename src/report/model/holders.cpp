@@ -57,6 +57,14 @@ std::string short_place(const Call& call) {
   return file.empty() ? offset : fmt::format("{} ({})", file, offset);
 }
 
+std::string full_place(const Call& call) {
+  if (!call.address->module) return short_place(call);
+  const Frame& frame = *call.frame;
+  if (frame.line != 0) return fmt::format("{}:{}", frame.file, frame.line);
+  const std::string offset = fmt::format("{}+{:#x}", call.module, call.address->offset);
+  return frame.file.empty() ? offset : fmt::format("{} ({})", frame.file, offset);
+}
+
 std::string short_function(const Call& call) {
   return call.frame->function.empty() ? short_place(call) : brief_name(call);
 }

@@ -26,6 +26,8 @@ Landmark landmark_of(Calls& calls, StackId stack);
 
 /// `cache.c:3`, `libz.so.1+0x4a10`, or the address of generated code.
 std::string short_place(const Call& call);
+/// The same, with whole paths.
+std::string full_place(const Call& call);
 /// The function's short name, or else its place.
 std::string short_function(const Call& call);
 

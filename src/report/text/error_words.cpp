@@ -109,6 +109,12 @@ std::string describe(const Resource& resource) {
   return fmt::format("{}{} ({}{})", counted(count, name(resource.kind)), size, count > 1 ? "the first: " : "", what);
 }
 
+std::string thread_of(const Error& error) {
+  return error.thread_name.empty() ? std::to_string(error.thread_id) : '"' + error.thread_name + '"';
+}
+
+std::string_view title(const Crash& crash) { return crash.is_fault() ? "Crash" : "Interrupted"; }
+
 std::string describe(snapshot::Junk pointer) {
   return fmt::format("a pointer read from {} heap memory", name(pointer));
 }

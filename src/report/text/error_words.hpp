@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "report/model/crashes.hpp"
 #include "report/model/report.hpp"
 
 namespace bt::report {
@@ -27,6 +28,12 @@ std::string_view title(snapshot::ResourceKind kind);
 
 /// `3 descriptors, such as /dev/null`.
 std::string describe(const Resource& resource);
+
+/// `"worker-2"`, or the thread's id if it has no name.
+std::string thread_of(const Error& error);
+
+/// `Crash` or `Interrupted`.
+std::string_view title(const Crash& crash);
 
 /// `a pointer read from unwritten heap memory`.
 std::string describe(snapshot::Junk pointer);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "report/model/holders.hpp"
@@ -39,10 +38,7 @@ void add_labelled(std::vector<Row>& table, std::string label, std::vector<Row> r
 }
 
 void add_thread(std::vector<Row>& table, const Error& error) {
-  if (error.on_main_thread) return;
-  const std::string thread =
-      error.thread_name.empty() ? std::to_string(error.thread_id) : '"' + error.thread_name + '"';
-  table.push_back({{}, {"in thread " + thread, Tone::faint}});
+  if (!error.on_main_thread) table.push_back({{}, {"in thread " + thread_of(error), Tone::faint}});
 }
 
 std::string describe_leak(const Leak& leak, const Provenance& made) {
@@ -234,11 +230,13 @@ void FindingsWriter::write_reachable() {
   if (!report_->reachable) return;
   const std::vector<Reachable>& records = *report_->reachable;
   const std::size_t shown = style_.limit(records.size(), most_records);
-  for (const Reachable& record : std::span(records).first(shown)) write_held("Reachable", Tone::good, record);
+  for (const Reachable& record : std::span(records).first(shown)) write_reachable(record);
   if (shown == records.size()) return;
   const Amount rest = sum_of(records, shown, [](const Reachable& record) { return record.blocks.amount; });
   write_left_out(counted(records.size() - shown, "more reachable record") + ", with " + in_words(rest));
 }
+
+void FindingsWriter::write_reachable(const Reachable& record) { write_held("Reachable", Tone::good, record); }
 
 void FindingsWriter::write_held(std::string_view title, Tone tone, const Reachable& record) {
   const std::string label = stacks_.provenance(record.blocks.stack).label;
@@ -261,37 +259,19 @@ void FindingsWriter::write_held(std::string_view title, Tone tone, const Reachab
 }
 
 void FindingsWriter::write_crashes() {
-  // A process that was stopped at an error has shown that stack already.
-  std::vector<bool> stopped(report_->processes.size());
-  const auto note_stopped = [&](const Error& error) {
-    for (const ProcessIndex index : error.processes) {
-      if (error.aborted && (*report_)[index].signal == SIGABRT) stopped[static_cast<std::size_t>(index)] = true;
-    }
-  };
-  std::ranges::for_each(report_->bad_frees, note_stopped);
-  std::ranges::for_each(report_->heap_errors, note_stopped);
-  using Crash = std::tuple<StackId, std::optional<std::uint32_t>, std::optional<snapshot::Junk>>;
-  std::map<Crash, std::vector<ProcessIndex>> crashes;
-  for (std::size_t i = 0; i < stopped.size(); ++i) {
-    const Process& process = report_->processes[i];
-    if (process.crash && !stopped[i])
-      crashes[{*process.crash, process.signal, process.junk_pointer}].push_back(static_cast<ProcessIndex>(i));
-  }
+  const std::vector<Crash> crashes = crashes_of(*report_);
+  const std::size_t shown = style_.limit(crashes.size(), most_records);
+  for (const Crash& crash : std::span(crashes).first(shown)) write(crash);
+  if (shown < crashes.size()) write_left_out("the stacks of " + counted(crashes.size() - shown, "more signal"));
+}
 
-  std::size_t room = style_.limit(crashes.size(), most_records);
-  const std::size_t left_out = crashes.size() - room;
-  for (const auto& [crash, processes] : crashes) {
-    if (room-- == 0) break;
-    const auto& [stack, signal, junk] = crash;
-    const bool fault = !signal || is_fault(*signal);
-    page_->paragraph();
-    page_->line({{fault ? "Crash" : "Interrupted", fault ? Tone::bad : Tone::warning},
-                 {signal ? ": " + signal_name(*signal) : "", Tone::strong},
-                 {junk ? ", on " + describe(*junk) : "", Tone::strong}});
-    page_->table(stack_indent, stacks_.of(stack, StackUse::crash));
-    write_processes(processes);
-  }
-  if (left_out > 0) write_left_out("the stacks of " + counted(left_out, "more signal"));
+void FindingsWriter::write(const Crash& crash) {
+  page_->paragraph();
+  page_->line({{std::string(title(crash)), crash.is_fault() ? Tone::bad : Tone::warning},
+               {crash.signal ? ": " + signal_name(*crash.signal) : "", Tone::strong},
+               {crash.junk_pointer ? ", on " + describe(*crash.junk_pointer) : "", Tone::strong}});
+  page_->table(stack_indent, stacks_.of(crash.stack, StackUse::crash));
+  write_processes(crash.processes);
 }
 
 }  // namespace bt::report

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "report/model/crashes.hpp"
 #include "report/model/report.hpp"
 #include "report/text.hpp"
 #include "report/text/page.hpp"
@@ -30,6 +31,8 @@ class FindingsWriter {
   void write(const Resource& resource);
   /// As a finding.
   void write(const Reachable& kept);
+  void write_reachable(const Reachable& record);
+  void write(const Crash& crash);
 
  private:
   void write_held(std::string_view title, Tone tone, const Reachable& record);

@@ -50,7 +50,7 @@ void write_reason(Page& page, const Report& report, std::span<const ProcessIndex
   constexpr std::size_t most_named = 10;
   const Process& first = report[processes.front()];
   const std::string_view code = name(*first.unchecked);
-  const auto [cause, remedy] = explain(*first.unchecked);
+  const std::string_view cause = explain(*first.unchecked).cause;
   page.paragraph();
   page.line({{"Not checked", Tone::warning}, {fmt::format(" ({}): ", code)}, {std::string(cause), Tone::strong}});
   const std::size_t named = full ? processes.size() : std::min(processes.size(), most_named);
@@ -60,10 +60,7 @@ void write_reason(Page& page, const Report& report, std::span<const ProcessIndex
                             list_programs(report, processes.subspan(named))),
                 Tone::faint}});
   }
-  // Allowing it would not help a run in which nothing was checked.
-  page.line({{none_checked(report) || first.excuse != Excuse::none
-                  ? fmt::format("  {}.", remedy)
-                  : fmt::format("  {}, or pass --allow-unchecked {}.", remedy, code)}});
+  page.line({{"  " + remedy_for(report, first)}});
 }
 
 }  // namespace
@@ -76,6 +73,15 @@ const Process* sole_command(const Report& report) {
 std::string name_processes(const Report& report, std::span<const ProcessIndex> processes) {
   if (processes.size() == 1) return pid_and_command(report[processes.front()]);
   return fmt::format("{}: {}", counted(processes.size(), "process"), list_programs(report, processes));
+}
+
+std::string remedy_for(const Report& report, const Process& unchecked) {
+  const snapshot::Unchecked reason = unchecked.unchecked.value();
+  const std::string_view remedy = explain(reason).remedy;
+  // Allowing it would not help a run in which nothing was checked.
+  return unchecked.excuse != Excuse::none || none_checked(report)
+             ? fmt::format("{}.", remedy)
+             : fmt::format("{}, or pass --allow-unchecked {}.", remedy, name(reason));
 }
 
 void write_unchecked(Page& page, const Report& report, bool full) {

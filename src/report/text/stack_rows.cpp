@@ -23,13 +23,7 @@ Row folded_row(std::span<const Call> calls) {
 
 }  // namespace
 
-std::string StackRows::place_of(const Call& call) const {
-  if (!full_ || !call.address->module) return short_place(call);
-  const Frame& frame = *call.frame;
-  if (frame.line != 0) return fmt::format("{}:{}", frame.file, frame.line);
-  const std::string offset = fmt::format("{}+{:#x}", call.module, call.address->offset);
-  return frame.file.empty() ? offset : fmt::format("{} ({})", frame.file, offset);
-}
+std::string StackRows::place_of(const Call& call) const { return full_ ? full_place(call) : short_place(call); }
 
 std::string StackRows::source_of(const Call& call) {
   return clipped(sources_.at(call.frame->file, call.frame->line), longest_source);
