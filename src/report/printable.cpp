@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <utf8.h>
 
+#include <algorithm>
 #include <iterator>
 
 namespace bt::report {
@@ -16,9 +17,15 @@ bool moves_text(char32_t code) { return (code >= 0x2028 && code <= 0x202e) || (c
 /// XML forbids these.
 bool is_noncharacter(char32_t code) { return code == 0xfffe || code == 0xffff; }
 
+/// Nearly all text is, and needs no decoding.
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; });
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   const std::string valid = utf8::replace_invalid(text);
   std::string result;
   for (auto next = valid.begin(); next != valid.end();) {
@@ -41,7 +48,7 @@ std::size_t characters_in(const std::string& valid) {
 
 std::string clipped(std::string_view text, std::size_t most) {
   constexpr std::string_view ellipsis = "...";
-  std::string valid = utf8::replace_invalid(text);
+  std::string valid = is_plain_ascii(text) ? std::string(text) : utf8::replace_invalid(text);
   if (characters_in(valid) <= most) return valid;
   auto end = valid.begin();
   utf8::unchecked::advance(end, most - ellipsis.size());
