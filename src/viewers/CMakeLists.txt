@@ -1,20 +1,29 @@
-# The page's markup, style and scripts become string constants. Scripts stand before those that use them.
+# The files of page/ become lists of string constants, since a compiler may limit the length of each.
 function(read_page_files variable)
-  set(joined "")
+  set(constants "")
   foreach(name IN LISTS ARGN)
     file(READ page/${name} text)
-    string(APPEND joined "${text}")
+    string(APPEND constants "R\"embedded(${text})embedded\",")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name})
   endforeach()
-  set(${variable} "${joined}" PARENT_SCOPE)
+  set(${variable} "${constants}" PARENT_SCOPE)
 endfunction()
 read_page_files(page_markup page.html)
-read_page_files(page_style style.css)
-read_page_files(page_script common.js tree.js flame.js owners.js timeline.js findings.js main.js)
+read_page_files(page_styles base.css records.css graphs.css)
+# A script stands before those that need it as they load.
+read_page_files(page_scripts
+  report.js dom.js amounts.js view.js search.js theme.js
+  stacks.js access.js record.js findings.js lists.js summary.js
+  plot.js timeline.js memory.js
+  tree.js flame.js owners.js measures.js explorer.js
+  search_box.js main.js)
 configure_file(page_files.hpp.in generated/viewers/page_files.hpp @ONLY)
 
-backtrack_part(viewers SOURCES folded.cpp html.cpp pprof.cpp samples.cpp USES bt_report)
+backtrack_part(viewers
+  SOURCES folded.cpp html.cpp pprof.cpp samples.cpp
+    html/page_data.cpp html/process_data.cpp html/record_data.cpp html/tables.cpp
+  USES bt_growth bt_report)
 target_include_directories(bt_viewers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(bt_viewers PRIVATE PkgConfig::isal nlohmann_json::nlohmann_json)
 # nlohmann-json takes longer to optimise than it will ever run.
-set_source_files_properties(html.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
+target_compile_options(bt_viewers PRIVATE -O1)

@@ -1,10 +1,20 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_executable(viewers_thicket thicket.c)
-set_target_properties(viewers_thicket PROPERTIES UNITY_BUILD OFF OUTPUT_NAME thicket)
-target_compile_options(viewers_thicket PRIVATE -O0 -g -w)
+# Their faults are the point, so the compiler must neither warn of them nor optimise them away.
+function(viewers_subject name)
+  add_executable(viewers_${name} ${ARGN})
+  set_target_properties(viewers_${name} PROPERTIES UNITY_BUILD OFF OUTPUT_NAME ${name})
+  target_compile_options(viewers_${name} PRIVATE -O0 -g -w)
+endfunction()
+viewers_subject(thicket thicket.c)
+viewers_subject(pool connection_pool_manager.cpp namesake.cpp)
 
-foreach(name IN ITEMS page pprof)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR})
+add_test(NAME pprof COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/pprof_test.py)
+set_tests_properties(pprof PROPERTIES ENVIRONMENT BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR})
+
+foreach(browser IN ITEMS chromium firefox)
+  add_test(NAME page.${browser} COMMAND Python3::Interpreter -B -m unittest discover --pattern "page_*_test.py"
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(page.${browser} PROPERTIES
+    ENVIRONMENT "BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR};BACKTRACK_BROWSER=${browser}")
 endforeach()

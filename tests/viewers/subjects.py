@@ -5,6 +5,8 @@ from pathlib import Path
 
 BUILD = Path(os.environ["BACKTRACK_BUILD_DIR"]).resolve()
 SHOP = BUILD / "examples/shop"
+LEAKY = BUILD / "examples/leaky"
+POOL = BUILD / "tests/viewers/pool"
 THICKET = BUILD / "tests/viewers/thicket"
 SHOP_SNAPSHOTS = [f"shop-{number}.snapshot" for number in range(8)]
 
@@ -14,3 +16,4 @@ def backtrack(directory, *arguments, status):
     done = subprocess.run([BUILD / "bin/backtrack", *arguments], cwd=directory, env=environment, capture_output=True,
                           text=True, timeout=300)
     assert done.returncode == status, done.stderr
+    return done.stdout + done.stderr
