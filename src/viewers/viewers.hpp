@@ -1,5 +1,5 @@
-// The report for viewers: a browser, pprof, and the tools that draw folded stacks. docs/reports.md describes each.
-// The caller checks `out` for errors.
+// The report for viewers: a browser, pprof, and the tools that draw folded stacks. docs/html.md and docs/reports.md
+// describe them. The caller checks `out` for errors.
 #pragma once
 
 #include <iosfwd>

@@ -10,7 +10,7 @@ import tempfile
 from browser import PATIENCE, Browser
 
 OFFLINE = ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-           "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
+           "--disable-sync", "--host-resolver-rules=MAP * ^NOTFOUND"]
 
 
 class Chromium(Browser):

@@ -13,8 +13,9 @@ void* volatile lost;
 void* kept;
 
 extern void (*lose_in_namesake)();
+extern void (*lose_in_overload)(std::size_t);
 
-// namesake.cpp has another.
+// namesake.cpp has others.
 static void make_buffer() {
   lost = std::malloc(3000);
   lost = std::malloc(1000);
@@ -39,6 +40,7 @@ static void free_twice() {
 static void leak() {
   make_buffer();
   lose_in_namesake();
+  lose_in_overload(2000);
 }
 
 static void write_at(long offset) {

@@ -33,9 +33,9 @@ class GraphsTest(PageCase):
 
     def test_static_functions_of_one_name_stay_apart_and_each_line_has_its_own_size(self):
         self.open("long-names")
-        self.assertEqual(self.labels("make_buffer"), ["make_buffer, 3.9 KiB", "make_buffer, 2.0 KiB"])
+        self.assertEqual(self.labels("make_buffer"), ["make_buffer, 3.9 KiB", "make_buffer, 2.0 KiB", "make_buffer, 2.0 KiB"])
         self.assertEqual(self.browser.texts(frame("make_buffer")),
-                         ["make_buffer (connection_pool_manager.cpp)", "make_buffer (namesake.cpp)"])
+                         ["make_buffer (connection_pool_manager.cpp)", *["make_buffer (namesake.cpp)"] * 2])
         self.browser.click(frame("make_buffer"))
         self.assertEqual([part.split(" ", 1)[1] for part in self.browser.texts("#flame-detail .part")], ["2.9 KiB", "1.0 KiB"])
 
@@ -51,12 +51,12 @@ class GraphsTest(PageCase):
 
     def test_captions_say_when_they_are_of_matches_only(self):
         self.open("long-names")
-        self.assertEqual((self.root(), self.browser.text("#owners-caption")), ("all leaks, 5.9 KiB", "all leaks"))
+        self.assertEqual((self.root(), self.browser.text("#owners-caption")), ("all leaks, 7.8 KiB", "all leaks"))
         self.search("namesake.cpp")
         self.browser.click("#only")
-        self.assertEqual(self.root(), "leaks that match “namesake.cpp”, 2.0 KiB")
+        self.assertEqual(self.root(), "leaks that match “namesake.cpp”, 3.9 KiB")
         self.assertEqual(self.browser.text("#owners-caption"), "leaks that match “namesake.cpp”")
-        self.assertIn("33.3% of all leaks", self.browser.text("#flame-detail"))
+        self.assertIn("50.0% of all leaks", self.browser.text("#flame-detail"))
 
     def test_only_what_grew_has_its_own_total(self):
         data = self.open("diff").json

@@ -2,7 +2,11 @@
 import unittest
 
 from page_case import BROWSER, WIDTHS, PageCase, option
-from reports import KINDS, STRIPPED
+from reports import STRIPPED
+
+# Between them they have every part of the page.
+LAYOUTS = ("clean", "long-names", "stripped", "known", "suppressed", "crashed-late", "unchecked", "heap-errors", "resources",
+           "tree", "profiles", "diff")
 
 # Opens all that can be opened, in each tab, and lists what does not fit.
 MISFITS = """(async () => {
@@ -75,7 +79,7 @@ class LayoutTest(PageCase):
     def test_no_line_number_is_cut_and_nothing_scrolls_sideways(self):
         for width in WIDTHS:
             self.browser.resize(width, 1300)
-            for kind in KINDS:
+            for kind in LAYOUTS:
                 with self.subTest(kind, width=width):
                     self.open(kind)
                     for theme in ("light", "dark"):
@@ -83,7 +87,7 @@ class LayoutTest(PageCase):
                         self.picture(f"{kind}-{width}-{theme}")
                     found = self.browser.value(MISFITS)
                     self.assertEqual(found["misfits"], [])
-                    self.assertEqual(found["places"] > 0, kind != "nothing-checked")
+                    self.assertGreater(found["places"], 0)
 
     def test_places_and_their_tooltips_end_in_the_line_or_the_offset(self):
         places = "[...document.querySelectorAll('[open] .landmark .place')].map(node => [node.textContent, node.title])"

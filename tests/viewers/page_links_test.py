@@ -34,6 +34,14 @@ class LinksTest(PageCase):
                     self.open(kind, "#" + record["id"][:6])
                     self.assert_in_view(row(record))
 
+    def test_a_crash_has_a_link_too(self):
+        report = self.open("crashed-late")
+        self.assertEqual(self.copy("#crashes .copy-link"), f"{report.page.as_uri()}#crash-1")
+        self.browser.resize(390, 300)
+        self.open("crashed-late", "#crash-1")
+        self.assert_in_view(row({"id": "crash-1"}))
+        self.assertEqual(self.browser.texts("#unknown-id"), [])
+
     def test_an_id_in_the_search_leads_to_its_finding(self):
         for width in WIDTHS:
             self.browser.resize(width, 500)
@@ -51,7 +59,7 @@ class LinksTest(PageCase):
         self.browser.wait_for(f"document.querySelector('{row(leak)}')")
         self.assert_in_view(row(leak))
         self.open("leaks", "#abcdef")
-        self.assertEqual(self.browser.text("#unknown-id"), "Nothing in this report has the id abcdef.")
+        self.assertEqual(self.browser.text("#unknown-id"), "No finding in this report has the id abcdef.")
 
     def test_a_finding_is_copied_as_the_text_has_it(self):
         for kind in ("leaks", "heap-errors", "crashed-late", "diff"):
@@ -81,7 +89,7 @@ class LinksTest(PageCase):
     def test_search_finds_processes_crashes_and_excused_findings(self):
         alpha = self.open("tree").json["processes"][1]
         self.search(f"pid {alpha['pid']}")
-        self.assertEqual([text for text in self.browser.texts("#found a") if "Reachable" not in text], ["Leaks 3", "Processes 1"])
+        self.assertEqual([text for text in self.browser.texts("#found a") if "Reachable" not in text], ["Leaks 4", "Processes 1"])
         self.open("crashed-late")
         self.search("sigsegv")
         self.assertEqual(self.browser.texts("#found a"), ["Crashes 1", "Processes 1"])

@@ -44,6 +44,7 @@ KINDS = {
     "suppressed": run(CLEAN, "--suppressions", "pool.supp", "./pool", "free-twice", "leak"),
     "helpers": script(CLEAN, "sort pool.supp >/dev/null; true"),
     "crashed": run(128 + 11, "./pool", "crash"),
+    "stopped": run(128 + 6, "--abort-on-error", "./pool", "free-twice"),
     "crashed-late": script(CLEAN, "./pool; " * 12 + "./pool crash; true"),
     "unchecked": script(INCOMPLETE, "./pool; ./alpha kill; true"),
     "allowed": script(CLEAN, "./pool; ./alpha kill; true", "--allow-unchecked", "killed"),

@@ -7,7 +7,7 @@
 
 namespace bt::report {
 
-std::vector<Crash> crashes_of(const Report& report) {
+std::vector<bool> stopped_at_error(const Report& report) {
   std::vector<bool> stopped(report.processes.size());
   const auto note_stopped = [&](const Error& error) {
     for (const ProcessIndex index : error.processes) {
@@ -16,7 +16,11 @@ std::vector<Crash> crashes_of(const Report& report) {
   };
   std::ranges::for_each(report.bad_frees, note_stopped);
   std::ranges::for_each(report.heap_errors, note_stopped);
+  return stopped;
+}
 
+std::vector<Crash> crashes_of(const Report& report) {
+  const std::vector<bool> stopped = stopped_at_error(report);
   using Cause = std::tuple<StackId, std::optional<std::uint32_t>, std::optional<snapshot::Junk>>;
   std::map<Cause, std::vector<ProcessIndex>> by_cause;
   for (std::size_t i = 0; i < stopped.size(); ++i) {

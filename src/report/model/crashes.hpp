@@ -20,6 +20,9 @@ struct Crash {
   bool is_fault() const { return !signal || report::is_fault(*signal); }
 };
 
+/// For each process, whether backtrack aborted it at a bad free or a heap error.
+std::vector<bool> stopped_at_error(const Report& report);
+
 /// Without the processes that were stopped at an error, which has that stack already.
 std::vector<Crash> crashes_of(const Report& report);
 

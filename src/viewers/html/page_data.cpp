@@ -84,7 +84,7 @@ std::string page_data(const report::Report& report) {
   data["summary"] = summary_data(report);
   data["rules"] = rules_data(report);
   data["notes"] = list_of(report.notes, [](const report::Note& note) { return report::printable(note.text); });
-  data["processes"] = list_of(report.processes, [&](const auto& one) { return process_data(report, one, tables); });
+  data["processes"] = processes_data(report, tables);
   std::size_t crashes = 0;
   data["crashes"] = list_of(crashes_of(report), [&](const auto& crash) { return records.of_crash(crash, ++crashes); });
   data["findings"] = findings_data(report, records);

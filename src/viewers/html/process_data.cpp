@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 
+#include "report/model/crashes.hpp"
 #include "report/model/signals.hpp"
 #include "report/printable.hpp"
 #include "report/text/memory.hpp"
@@ -22,8 +23,8 @@ std::string state_of(const report::Process& process) {
 }
 
 /// Descendants fail, and die of SIGPIPE and SIGTERM, in the ordinary course of a script.
-std::string_view ending_of(const report::Process& process) {
-  if (process.signal && report::is_fault(*process.signal)) return "crashed";
+std::string_view ending_of(const report::Process& process, bool was_stopped) {
+  if (!was_stopped && process.signal && report::is_fault(*process.signal)) return "crashed";
   return !process.descendant && (process.signal || process.exit_code.value_or(0) != 0) ? "failed" : "ordinary";
 }
 
@@ -74,20 +75,28 @@ json profile_data(const report::Report& report, const report::Profile& profile, 
   return data;
 }
 
-}  // namespace
-
-json process_data(const report::Report& report, const report::Process& process, Tables& tables) {
+json process_data(const report::Report& report, const report::Process& process, bool was_stopped, Tables& tables) {
   const std::string command = fmt::format("{}", fmt::join(process.command, " "));
   json data{{"pid", process.pid},
             {"command", report::printable(command.empty() ? process.executable : command)},
             {"isDescendant", process.descendant},
             {"state", state_of(process)},
-            {"ending", ending_of(process)},
+            {"ending", ending_of(process, was_stopped)},
             {"leaked", amount_data(process.leaked)}};
   if (process.unchecked) data["unchecked"] = unchecked_data(report, process);
   if (process.memory) data["memory"] = memory_data(*process.memory);
   if (process.profile) data["profile"] = profile_data(report, *process.profile, tables);
   return data;
+}
+
+}  // namespace
+
+json processes_data(const report::Report& report, Tables& tables) {
+  const std::vector<bool> stopped = stopped_at_error(report);
+  json processes = json::array();
+  for (std::size_t i = 0; i < stopped.size(); ++i)
+    processes.push_back(process_data(report, report.processes[i], stopped[i], tables));
+  return processes;
 }
 
 }  // namespace bt::viewers::html

@@ -4,7 +4,7 @@
 
 namespace bt::viewers::html {
 
-/// How a process of the report ended, why it was not checked, and where its memory went.
-json process_data(const report::Report& report, const report::Process& process, Tables& tables);
+/// For each process: how it ended, why it was not checked, and where its memory went.
+json processes_data(const report::Report& report, Tables& tables);
 
 }  // namespace bt::viewers::html

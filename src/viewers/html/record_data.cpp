@@ -32,6 +32,15 @@ json or_else(json event, std::string_view remark) {
   return event;
 }
 
+std::string describe_growth(const report::Growth& site, const std::string& label) {
+  const report::Amount& now = site.blocks.amount;
+  const std::string from = label.empty() ? "" : " from " + label;
+  if (site.blocks.allocator != snapshot::Allocator::mmap)
+    return fmt::format("{}{}, now {}", growth::in_words(site.growth), from, report::in_words(now));
+  return fmt::format("{} B resident{}, now {} in {}", growth::with_sign(site.growth.bytes), from,
+                     report::in_bytes(now.bytes), report::counted(now.blocks, "mapping"));
+}
+
 }  // namespace
 
 RecordData::RecordData(const report::Report& report, Tables& tables)
@@ -176,13 +185,7 @@ void RecordData::write_change_heading(std::string_view title, report::Id id, con
 json RecordData::of_growth(const report::Growth& site, std::string_view title) {
   const report::StackId stack = site.blocks.stack;
   const bool is_mapping = site.blocks.allocator == snapshot::Allocator::mmap;
-  const std::string label = rows_.provenance(stack).label;
-  write_change_heading(title, site.id,
-                       is_mapping
-                           ? fmt::format("{} B resident, now {}", growth::with_sign(site.growth.bytes),
-                                         report::in_bytes(site.blocks.amount.bytes))
-                           : fmt::format("{}{}, now {}", growth::in_words(site.growth),
-                                         label.empty() ? "" : " from " + label, report::in_words(site.blocks.amount)));
+  write_change_heading(title, site.id, describe_growth(site, rows_.provenance(stack).label));
   page_.table(4, rows_.of(stack, StackUse::call));
   json holders = json::array();
   for (const auto& [holder, more] : site.holders) {

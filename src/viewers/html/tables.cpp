@@ -1,7 +1,5 @@
 #include "viewers/html/tables.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "report/model/folding.hpp"
@@ -12,14 +10,6 @@ namespace bt::viewers::html {
 namespace {
 
 using report::Call;
-
-/// The same for all lines of a function, and different for static functions that share a name.
-std::string function_identity(const Call& call) {
-  const report::Frame& frame = *call.frame;
-  if (frame.function.empty()) return fmt::format("{}\n{}", call.module, call.address->offset);
-  if (frame.file.empty()) return fmt::format("{}\n{}\n{}", frame.function, call.module, frame.start);
-  return fmt::format("{}\n{}", frame.function, frame.file);
-}
 
 /// The runs of calls that the text gives no row each, as a kind, a first call, a count, and what was entered.
 json folds_of(std::span<const Call> calls, const report::FoldedStack& folded) {
@@ -45,10 +35,11 @@ json Tables::frame_row(const Call& call) {
   const report::Frame& frame = *call.frame;
   return {{"name", report::printable(short_function(call))},
           {"signature", report::printable(frame.function)},
-          {"key", functions_.try_emplace(function_identity(call), functions_.size()).first->second},
+          {"key", functions_.number_of(call)},
           {"place", report::printable(short_place(call))},
           {"path", report::printable(full_place(call))},
           {"source", report::printable(report::clipped(sources_.at(frame.file, frame.line), longest_source))},
+          {"isGenerated", !call.address->module},
           {"isLibrary", call.origin == report::Origin::standard}};
 }
 

@@ -10,6 +10,7 @@
 
 #include "report/model/origin.hpp"
 #include "report/model/source_lines.hpp"
+#include "viewers/html/functions.hpp"
 #include "viewers/html/values.hpp"
 
 namespace bt::viewers::html {
@@ -47,7 +48,7 @@ class Tables {
   const report::Stacks* stacks_;
   report::Calls calls_;
   report::SourceLines sources_;
-  std::unordered_map<std::string, std::size_t> functions_;
+  Functions functions_;
   Table<const report::Frame*> frame_table_;
   Table<report::StackId> stack_table_;
   Table<std::string> holder_table_;

@@ -52,22 +52,21 @@ function reveal(node) {
   node.scrollIntoView({ block: 'start' });
 }
 
-/** The rows of one page of a long list, the one that has item `wanted`, between buttons that add more. */
+/** One page of a long list, between buttons that add more: that with the index `wanted`, or the first if that is -1. */
 function pagedRows(items, render, pageSize, wanted = 0) {
   const rows = (first, end) => items.slice(first, end).map((item, i) => render(item, first + i));
-  const more = (label, added, arrange) => button('more', label, node => {
-    const fresh = added();
-    node.replaceWith(...arrange(fresh).flat());
+  const step = 4 * pageSize;
+  const replace = (node, above, fresh, below) => {
+    node.replaceWith(...[above, ...fresh, below].filter(Boolean));
     focusOn(fresh[0]);
     fresh[0].scrollIntoView({ block: 'nearest' });
-  });
-  const step = 4 * pageSize;
-  const after = end => (end >= items.length ? [] :
-    [more(`Show more (${grouped(items.length - end)} left)`, () => rows(end, end + step), fresh => [fresh, after(end + step)])]);
-  const before = first => (first <= 0 ? [] :
-    [more(`Show earlier (${grouped(first)} left)`, () => rows(Math.max(first - step, 0), first), fresh => [before(first - step), fresh])]);
-  const first = wanted - wanted % pageSize;
-  return [...before(first), ...rows(first, first + pageSize), ...after(first + pageSize)];
+  };
+  const later = end => end < items.length && button('more', `Show more (${grouped(items.length - end)} left)`,
+    node => replace(node, null, rows(end, end + step), later(end + step)));
+  const earlier = first => first > 0 && button('more', `Show earlier (${grouped(first)} left)`,
+    node => replace(node, earlier(first - step), rows(Math.max(first - step, 0), first), null));
+  const first = Math.max(wanted - wanted % pageSize, 0);
+  return [earlier(first), rows(first, first + pageSize), later(first + pageSize)];
 }
 
 /** A disclosure whose body is made when it is first opened. */

@@ -6,12 +6,14 @@ class Explorer {
     for (const key of ['library', 'only']) byId(key).onchange = () => view.go({ [key]: byId(key).checked ? '1' : '' });
     addEventListener('resize', () => this.measure && this.flame.draw());
 
-    const ofSamples = ['measure', 'tab', 'process', 'search'];
+    const ofSamples = ['measure', 'process', 'search'];
     const ofTree = [...ofSamples, 'order', 'library', 'only'];
     view.watch(ofSamples, () => this.chooseSamples());
     view.watch(ofTree, () => this.measure && this.buildTree());
-    view.watch([...ofTree, 'zoom'], () => this.measure && this.flame.show(this.root.locate(view.state.zoom, this.samples), this.whole));
+    view.watch([...ofTree, 'zoom'], () => this.measure && this.zoom());
   }
+
+  zoom() { this.flame.show(this.root.locate(view.state.zoom, this.samples), this.whole); }
 
   chooseSamples() {
     const offered = offeredMeasures();
@@ -40,9 +42,10 @@ class Explorer {
     const share = samples => `${figureOf(totalOf(samples), unit)} (${percent(totalOf(samples)[unit], this.whole.weight)})`;
     const allocated = this.matches.filter(sample => search.findsAllocation(sample));
     const held = this.matches.filter(sample => !search.findsAllocation(sample));
-    const parts = [allocated.length > 0 && `${share(allocated)} allocated under a match`,
-                   held.length > 0 && `${share(held)}${allocated.length > 0 ? ' more' : ''} held through a match`].filter(Boolean);
-    return parts.length > 0 ? `Of ${this.whole.name}: ${parts.join(', and ')}.` : 'Nothing in this graph matches the search.';
+    const parts = [];
+    if (allocated.length > 0) parts.push(`${share(allocated)} allocated under a match`);
+    if (held.length > 0) parts.push(`${share(held)}${allocated.length > 0 ? ' more' : ''} held through a match`);
+    return parts.length > 0 ? `Of ${this.whole.name}: ${parts.join(', and ')}.` : 'Nothing in this graph matches.';
   }
 
   buildTree() {

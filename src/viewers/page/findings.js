@@ -53,7 +53,7 @@ function showFindings() {
   const wanted = id && findRecord(id, chosenTab());
   const tab = wanted?.tab ?? chosenTab();
   const isKnownId = !view.state.id || wanted || report.crashes.some(crash => crash.id === id);
-  refill(byId('unknown-id'), !isKnownId && `Nothing in this report has the id ${id}.`).hidden = isKnownId;
+  refill(byId('unknown-id'), !isKnownId && `No finding in this report has the id ${id}.`).hidden = isKnownId;
   if (!isKnownId) reveal(byId('unknown-id'));
   byId('findings-section').hidden = !tab;
   if (!tab) return;
@@ -67,7 +67,7 @@ function showFindings() {
   const records = wanted && !matches.includes(wanted.record) ? [wanted.record, ...matches] : matches;
   const opened = wanted?.record ?? (search.text || !tab.caption || view.state.tab ? records[0] : null);
   refill(byId('findings'),
-         pagedRows(records, record => recordRow(record, tab.tone, record === opened), 20, Math.max(records.indexOf(opened), 0)),
+         pagedRows(records, record => recordRow(record, tab.tone, record === opened), 20, records.indexOf(opened)),
          records.length === 0 && element('p.empty.about-search', 'No finding matches the search.'));
 }
 

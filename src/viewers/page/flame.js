@@ -127,10 +127,12 @@ class Flame {
     const { step, amount, weight, tree: { unit } } = node;
     const places = node.places.filter(place => place.step.place);
     const other = unit === 'bytes' ? blocksOf(amount) : amount.bytes > 0 && sizeOf(amount);
-    const part = place => element('span.part', placeCell(place.step), places.length > 1 && ` ${figureOf(place.amount, unit)}`);
+    const share = `${percent(weight, this.whole.weight)} of ${this.whole.name}`;
+    const part = place =>
+      element('span.part', placeCell(place.step), places.length > 1 && ` ${figureOf(place.amount, unit)}`);
     refill(this.detail,
       element('span.size', figureOf(amount, unit)),
-      element('span.faint.share', [`${percent(weight, this.whole.weight)} of ${this.whole.name}`, other].filter(Boolean).join(' · ')),
+      element('span.faint.share', other ? `${share} · ${other}` : share),
       node.parent && step.signature && element('span.name', { title: step.signature }, step.name),
       places.slice(0, mostPlaces).map(part),
       places.length > mostPlaces && element('span.faint', `and ${counted(places.length - mostPlaces, 'more line')}`));

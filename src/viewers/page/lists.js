@@ -1,13 +1,13 @@
 // The sections that are plain lists: crashes, processes, notes and rules. A search narrows each.
 
-const processName = ({ pid, command }) => element('div.process-name', element('code', `pid ${pid}: ${command}`));
+const processName = process => element('div.process-name', element('code', nameOf(process)));
 
 function uncheckedHeading({ reason, excuse, cause }) {
   return `Not checked (${[reason, excuse !== reason && excuse].filter(Boolean).join(', ')}): ${cause}`;
 }
 
 /** Those that fail the run come first. */
-const uncheckedGroups = groupsOf(processes.filter(process => process.unchecked), ({ unchecked }) => uncheckedHeading(unchecked))
+const uncheckedGroups = groupsOf(uncheckedProcesses, process => uncheckedHeading(process.unchecked))
   .sort(([one], [other]) => Boolean(one.unchecked.excuse) - Boolean(other.unchecked.excuse));
 
 function uncheckedRow(group) {
@@ -20,8 +20,13 @@ const endingTones = { crashed: 'bad', failed: 'warning' };
 
 /** The command, and then those with the most to answer for. */
 const processesByConcern = (() => {
-  const concerns = [process => !process.isDescendant, process => process.ending === 'crashed',
-                    process => process.unchecked && !process.unchecked.excuse, process => process.leaked.blocks > 0, () => true];
+  const concerns = [
+    process => process === soleCommand,
+    process => process.ending === 'crashed',
+    process => process.unchecked && !process.unchecked.excuse,
+    process => process.ending === 'failed' || process.leaked.blocks > 0,
+    () => true,
+  ];
   const rank = remembered(process => concerns.findIndex(applies => applies(process)));
   return [...processes].sort((one, other) => rank(one) - rank(other));
 })();
@@ -55,5 +60,5 @@ const lists = [
 function showList({ id, pageSize, matches, render, isWanted = () => false }) {
   const items = matches(Search.current);
   byId(`${id}-section`).hidden = items.length === 0;
-  refill(byId(id), pagedRows(items, render, pageSize, Math.max(items.findIndex(isWanted), 0)));
+  refill(byId(id), pagedRows(items, render, pageSize, items.findIndex(isWanted)));
 }

@@ -33,7 +33,6 @@ function offeredMeasures() {
 
 /** None, if there are only reachable blocks and nobody has asked for them. */
 function chosenMeasure(offered) {
-  const wantsReachable = report.showsReachable || view.state.tab === 'reachable';
   return offered.find(measure => measure.name === view.state.measure) ??
-         offered.find(measure => measure.name !== 'reachable' || wantsReachable);
+         offered.find(measure => measure.name !== 'reachable' || report.showsReachable);
 }

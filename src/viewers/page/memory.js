@@ -14,19 +14,20 @@ const memoryParts = {
   stacks: { hue: 56, meaning: 'Threads\' stacks' },
   files: { hue: 270, meaning: 'The code and data of the program and its libraries, and other files' },
   backtrack: { hue: 320, meaning: 'backtrack\'s own tables' },
+  other: { meaning: 'All else' },
 };
 
 function residentBar({ resident, parts, heading, advice }) {
   const present = parts.filter(part => part.bytes > 0).map(part => ({ ...part, ...memoryParts[part.name] }));
   const segment = part => {
-    const node = element('span', { ...bandLook(part), title: `${part.name}: ${sizeOf(part)}, ${percent(part.bytes, resident)}` });
+    const title = `${part.name}: ${sizeOf(part)}, ${percent(part.bytes, resident)}`;
+    const node = element('span', { ...bandLook(part), title });
     node.style.width = `${100 * part.bytes / resident}%`;
     return node;
   };
   return [element('h3', 'Resident memory'), element('p.faint', heading),
           element('div.bar', { role: 'img', 'aria-label': 'The parts of resident memory' }, present.map(segment)),
-          element('div.parts', present.map(part =>
-            element('div.key', { title: part.meaning ?? '' }, element('span', bandLook(part)), element('span', part.name), sizeCell(part)))),
+          element('div.parts', present.map(part => legendRow(part, element('span', { title: part.meaning }, part.name), part))),
           advice && element('p', advice)];
 }
 
@@ -46,8 +47,8 @@ function showHeapReading(point) {
 
 function setUpMemory() {
   byId('memory-section').hidden = false;
-  const select = refill(byId('process'));
-  for (const { pid, command } of measuredProcesses) select.append(element('option', { value: pid }, `pid ${pid}: ${command}`));
+  const select = byId('process');
+  for (const process of measuredProcesses) select.append(element('option', { value: process.pid }, nameOf(process)));
   select.hidden = processes.length === 1;
   select.onchange = () => view.go({ process: select.value, zoom: '' });
   const plot = new Plot(byId('heap'), showHeapReading);

@@ -2,7 +2,8 @@
 
 function showOwners(container, members) {
   const root = TreeNode.root('', members, holderOrder, 'bytes');
-  const list = (parent, opensFirst) => element('div', pagedRows(parent.children, (node, i) => row(node, opensFirst && i === 0), 12));
+  const list = (parent, opensFirst) =>
+    element('div', pagedRows(parent.children, (node, i) => row(node, opensFirst && i === 0), 12));
   const row = (node, open) => {
     const cells = [node.step.isRoot ? element('strong', node.step.name) : siteCell(node.step.stack), sizeCell(node.amount)];
     const look = { style: `--share:${percent(node.weight, root.weight)}` };

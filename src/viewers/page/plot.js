@@ -3,6 +3,8 @@
 /** A band with no hue is grey. */
 const bandLook = ({ hue }) => (hue === undefined ? { class: 'band rest' } : { class: 'band', style: `--hue:${hue}` });
 
+const legendRow = (band, label, amount) => element('div.key', element('span', bandLook(band)), label, sizeCell(amount));
+
 class Plot {
   static height = 190;
   static margin = { left: 66, right: 8, top: 20, bottom: 24 };
@@ -91,9 +93,9 @@ class Plot {
     const { point, bytes, label } = this.data.peak;
     const { position } = this.data.points[point];
     const [x, y] = [this.x(position), this.y(bytes)];
-    const anchor = position < 0.25 ? 'start' : position > 0.75 ? 'end' : 'middle';
+    const [anchor, gap] = position < 0.5 ? ['start', 8] : ['end', -8];
     return shape('g', { class: 'peak' }, shape('circle', { cx: x, cy: y, r: 4 }),
-                 shape('text', { x, y: y - 8, 'text-anchor': anchor }, label));
+                 shape('text', { x: x + gap, y: y - 6, 'text-anchor': anchor }, label));
   }
 
   choose(point) {

@@ -2,7 +2,11 @@
 
 const titled = (title, content) => [element('h3', title), content];
 
-const pagedPart = (title, items, render) => items?.length > 0 && titled(title, element('div.rows', pagedRows(items, render, 8)));
+/** It starts at the page with the first item that matches the search. */
+function pagedPart(title, items = [], render, matches) {
+  const wanted = Search.current.text ? items.findIndex(matches) : 0;
+  return items.length > 0 && titled(title, element('div.rows', pagedRows(items, render, 8, wanted)));
+}
 
 function eventPart(event) {
   return titled([event.label, event.thread && element('span.thread', ` in thread ${event.thread}`)],
@@ -39,6 +43,8 @@ function viewOf(record) {
 
 function recordBody(record) {
   const [heading] = textOf(record);
+  const search = Search.current;
+  const ownProcesses = record.processes.map(number => processes[number]);
   return element('div.body',
     element('div.lead', element('p', heading),
             copyButton('copy-text', 'Copy as text', () => `${textOf(record).join('\n')}\n`),
@@ -48,9 +54,9 @@ function recordBody(record) {
     record.access && accessPicture(record.access),
     record.events.map(eventPart),
     record.advice && element('p.faint', record.advice),
-    pagedPart('Held by', record.holders, holdingRow),
-    pagedPart('Owns', record.owns, ownedRow),
-    record.processes.length > 1 && pagedPart('In', record.processes, number => processName(processes[number])));
+    pagedPart('Held by', record.holders, holdingRow, holding => search.findsHolding(holding)),
+    pagedPart('Owns', record.owns, ownedRow, owned => search.findsStack(owned.stack)),
+    ownProcesses.length > 1 && pagedPart('In these processes', ownProcesses, processName, search.findsProcess));
 }
 
 function recordRow(record, tone, open) {

@@ -2,6 +2,10 @@
 
 const report = JSON.parse(document.getElementById('data').textContent);
 const { frames, processes } = report;
+const commands = processes.filter(process => !process.isDescendant);
+const soleCommand = commands.length === 1 ? commands[0] : null;
+const uncheckedProcesses = processes.filter(process => process.unchecked);
+const noneChecked = uncheckedProcesses.length === processes.length;
 
 const stacks = report.stacks.map(([calls, folds, landmark, label, isCut]) => ({
   calls: calls.map(number => frames[number]),
@@ -18,6 +22,8 @@ const landmarkOf = number => stacks[number]?.calls[stacks[number].landmark] ?? n
 
 /** The run of frames that the text would leave out, if the call at `position` is in one. */
 const foldAt = (stack, position) => stack.folds.find(({ first, count }) => position >= first && position < first + count);
+
+const nameOf = ({ pid, command }) => `pid ${pid}: ${command}`;
 
 /** A record's paragraph of the text report. */
 const textOf = record => record.text.map(number => report.lines[number]);

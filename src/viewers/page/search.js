@@ -20,9 +20,9 @@ class Search {
     this.namesFrame = remembered(frame => this.finds(frame.name, frame.place, ...details.map(key => frame[key])));
     this.findsFrame = remembered(frame => this.namesFrame(frame) || this.finds(frame.source));
     this.findsLine = remembered(number => this.finds(report.lines[number]));
-    this.findsProcess = remembered(({ pid, command, state, leaked, unchecked }) =>
-      this.finds(`pid ${pid}: ${command}`, state, leaked.blocks > 0 && `${sizeOf(leaked)} leaked`,
-                 unchecked && uncheckedHeading(unchecked)));
+    this.findsProcess = remembered(process =>
+      this.finds(nameOf(process), process.state, process.leaked.blocks > 0 && `${sizeOf(process.leaked)} leaked`,
+                 process.unchecked && uncheckedHeading(process.unchecked)));
     this.among = remembered(records => (this.text ? records.filter(record => this.findsRecord(record)) : records));
     const identified = this.id ? tabs.flatMap(tab => tab.records).filter(record => this.identifies(record)) : [];
     this.identifiedStacks = new Set(identified.map(record => record.site));
@@ -42,10 +42,12 @@ class Search {
   /** The command of a report's only process would match every record. */
   findsProcessOf({ processes: numbers }) {
     if (processes.length === 1) return [`${processes[0].pid}`, `pid ${processes[0].pid}`].includes(this.text);
-    return numbers.some(number => this.finds(`pid ${processes[number].pid}: ${processes[number].command}`));
+    return numbers.some(number => this.finds(nameOf(processes[number])));
   }
 
-  findsAmount(amount) { return amount !== undefined && /\d/.test(this.text) && this.finds(sizeOf(amount), blocksOf(amount)); }
+  findsAmount(amount) {
+    return amount !== undefined && /\d/.test(this.text) && this.finds(sizeOf(amount), blocksOf(amount));
+  }
 
   findsRecord(record) {
     const { text, events, owns = [], holders = [], access } = record;
@@ -58,7 +60,7 @@ class Search {
 
   /** Whether a match is among the calls that allocated the sample. Graphs show no source, so that does not count. */
   findsAllocation({ stack }) {
-    return this.identifiedStacks.has(stack) || this.findsSite(stack) || (stacks[stack]?.calls.some(this.namesFrame) ?? false);
+    return this.identifiedStacks.has(stack) || this.findsSite(stack) || stacks[stack]?.calls.some(this.namesFrame);
   }
 
   /** Whether a match is the root, or one of the blocks, through which something is held. */

@@ -29,18 +29,20 @@ function markMatches() {
 function showFound() {
   const search = Search.current;
   const marks = markMatches();
-  if (!search.text) return refill(byId('found'));
+  refill(byId('found'));
+  if (!search.text) return;
   const link = (label, count, changes, section) => count > 0 && viewLink('', changes, section, `${label} ${grouped(count)}`);
   const inList = ({ label, id, matches }) => link(label, matches(search).length, {}, `${id}-section`);
   const links = [
     lists.filter(list => list.isUrgent).map(inList),
-    tabs.map(({ name, label, records }) => link(label, search.among(records).length, { tab: name, id: '' }, 'findings-section')),
+    tabs.map(({ name, label, records }) =>
+      link(label, search.among(records).length, { tab: name, id: '' }, 'findings-section')),
     lists.filter(list => !list.isUrgent).map(inList),
   ].flat().filter(Boolean);
   const graphs = offeredMeasures().filter(measure => measure.samples().some(sample => search.findsSample(sample)))
     .map(({ name, label }) => viewLink('', { measure: name, zoom: '' }, 'flame-section', `Graph: ${label}`));
   const found = [...links, ...graphs];
-  return refill(byId('found'), found.length > 0 ? found : marks.length > 0 ? `${grouped(marks.length)} marked` : 'No matches');
+  refill(byId('found'), found.length > 0 ? found : marks.length > 0 ? `${grouped(marks.length)} marked` : 'No matches');
 }
 
 function setUpSearchBox() {

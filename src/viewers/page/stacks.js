@@ -17,9 +17,9 @@ function siteCell(number) {
 }
 
 function callRow(frame, isLandmark) {
+  const name = frame.signature ? frame.name : frame.isGenerated ? '(generated code)' : '(no name)';
   return element(`div.call.${isLandmark ? 'landmark' : ''}`,
-                 element('span.name', { title: frame.signature }, frame.signature ? frame.name : '(no name)'),
-                 placeCell(frame), element('code', frame.source));
+                 element('span.name', { title: frame.signature }, name), placeCell(frame), element('code', frame.source));
 }
 
 const stackRemark = text => element('div.aside', text);
@@ -34,17 +34,20 @@ function foldRow({ kind, count, entry }, startsAtFault) {
 function stackTable({ stack: number, startsAtFault = false, depthOption = '--depth' }) {
   const stack = stacks[number];
   const table = element('div.calls');
+  const cut = stack.calls.at(-1)?.isGenerated ? '... cut here, in generated code'
+                                              : `... cut here (${depthOption} keeps more)`;
   const draw = isWhole => {
     const rows = stack.calls.map((frame, position) => {
       const fold = !isWhole && foldAt(stack, position);
       return fold ? position === fold.first && foldRow(fold, startsAtFault) : callRow(frame, position === stack.landmark);
     });
-    const toggle = button('aside', isWhole ? 'Fold library frames' : `Show all ${counted(stack.calls.length, 'frame')}`, () => {
+    const label = isWhole ? 'Fold them again' : `Show all ${counted(stack.calls.length, 'frame')}`;
+    const toggle = button('aside', label, () => {
       draw(!isWhole);
       table.lastChild.focus();
     });
     refill(table, rows, stack.calls.length === 0 && stackRemark('(no stack was recorded)'),
-           stack.isCut && stackRemark(`... cut here (${depthOption} keeps more)`), stack.folds.length > 0 && toggle);
+           stack.isCut && stackRemark(cut), stack.folds.length > 0 && toggle);
   };
   const search = Search.current;
   const matches = search.text ? [...stack.calls.keys()].filter(position => search.findsFrame(stack.calls[position])) : [];

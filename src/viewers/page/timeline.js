@@ -32,18 +32,18 @@ function showLegend({ bands, whole }, moments, chosen) {
   const bytes = sumOf(bands, band => band.sizes[chosen]);
   refill(byId('legend'),
     element('p', `Snapshot ${chosen + 1} of ${moments.length}, at ${clock}: ${sizeOf({ bytes })} ${whole}`),
-    [...bands].reverse().map(band =>
-      element('div.key', element('span', bandLook(band)), band.label(), sizeCell({ bytes: band.sizes[chosen] }))));
+    [...bands].reverse().map(band => legendRow(band, band.label(), { bytes: band.sizes[chosen] })));
 }
 
 function setUpTimeline(change) {
   byId('timeline-section').hidden = false;
   const scopes = timelineScopes(change);
+  const points = timelinePoints(change.moments);
   const chosenScope = () => scopes.find(scope => scope.name === view.state.scope) ?? scopes[0];
   const plot = new Plot(byId('timeline'), moment => showLegend(chosenScope(), change.moments, moment));
   view.watch(['scope'], () => {
     choice(byId('scope'), scopes.length > 1 ? scopes.map(({ name, label }) => [name, label]) : [], chosenScope().name,
            scope => view.go({ scope }));
-    plot.show({ points: timelinePoints(change.moments), bands: chosenScope().bands }, plot.chosen ?? change.moments.length - 1);
+    plot.show({ points, bands: chosenScope().bands }, plot.chosen ?? change.moments.length - 1);
   });
 }

@@ -73,7 +73,8 @@ function callOrder(innermostFirst, withLibrary) {
   const trail = number => {
     const stack = stacks[number];
     if (!stack?.calls.length) return [[stack ? noStack : unlisted, 0]];
-    const positions = [...stack.calls.keys()].filter(i => withLibrary || (foldAt(stack, i)?.kind ?? 'repeated') === 'repeated');
+    const isOwn = fold => !fold || fold.kind === 'repeated';
+    const positions = [...stack.calls.keys()].filter(i => withLibrary || isOwn(foldAt(stack, i)));
     const steps = [...positions.map(i => [stack.calls[i], i]), ...(stack.isCut ? [[cut, stack.calls.length]] : [])];
     return innermostFirst ? steps : steps.map(([step, i]) => [step, stack.calls.length - i]).reverse();
   };
