@@ -86,12 +86,13 @@ class VerdictTest(PageCase):
             self.assertEqual(listed.get(tab, []), sorted(record["id"] for record in report.json[key]))
 
     def test_excused_findings_are_not_denied_and_say_what_excuses_them(self):
-        for kind, tab, detail, why in (("known", "bad-frees", "1 known", "Known from known.baseline."),
-                                       ("suppressed", "bad-frees", "1 suppressed", "Suppressed by pool.supp:1: leak:make_buffer"),
-                                       ("helpers", "leaks", "in system helpers", "Of a system helper.")):
+        for kind, tab, detail, why in (("known", "bad-frees", "1 bad free", "Known from known.baseline."),
+                                       ("suppressed", "bad-frees", "4 leaks, 1 bad free", "Suppressed by pool.supp:1: leak:make_buffer"),
+                                       ("helpers", "leaks", "leak", "Of a system helper.")):
             with self.subTest(kind):
                 self.open(kind)
-                self.assertIn(detail, self.card(tab)[1])
+                self.assertEqual(self.card(tab), [])
+                self.assertIn(detail, self.card(kind)[1])
                 self.browser.click(f'a.total[data-tab="{kind}"]')
                 self.assertIn(why, self.browser.texts(".finding[open] .body > p"))
 

@@ -36,9 +36,9 @@ json rules_data(const report::Report& report) {
 
 /// Every C++ program ends with some, so they are put before the reader only where they are likely to be the point.
 bool shows_reachable(const report::Report& report) {
-  return report.reachable || report.fails_on_reachable || report.change ||
-         std::ranges::any_of(report.processes,
-                             [](const report::Process& one) { return one.running && !one.unchecked; });
+  return report.reachable || report.change || std::ranges::any_of(report.processes, [](const report::Process& one) {
+           return one.running && !one.unchecked;
+         });
 }
 
 json sample_data(const Sample& sample, Tables& tables) {

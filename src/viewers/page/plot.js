@@ -21,7 +21,7 @@ class Plot {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (step && !event.altKey && this.data.points[this.chosen + step]) this.choose(this.chosen + step);
     };
-    addEventListener('resize', () => this.data && this.draw());
+    new ResizeObserver(() => this.data && this.width !== container.clientWidth && this.draw()).observe(container);
   }
 
   /**

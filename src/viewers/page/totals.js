@@ -37,15 +37,14 @@ function excusedInWords(family) {
     .filter(([count]) => count > 0).map(([count, words]) => `${grouped(count)} ${words}`).join(', ');
 }
 
-/** Neither what is excused nor what was not checked is passed off as none. */
+/** Neither what is excused, which has cards of its own, nor what was not checked is passed off as none. */
 function faultCard(card, noneTone) {
   const [records, others] = [recordsIn(card.name), excusedInWords(card.family)];
   if (records.length > 0) {
     const [figure, detail] = card.describe(records);
     return totalCard(card, 'bad', figure, others ? `${detail}; also ${others}` : detail);
   }
-  if (others) return totalCard(card, 'excused', 'Only excused', others);
-  if (!card.showsNone) return null;
+  if (others || !card.showsNone) return null;
   if (noneChecked) return totalCard(card, 'warning', 'Unknown', 'nothing was checked');
   return totalCard(card, noneTone, '0', uncheckedProcesses.length > 0 ? 'in what was checked' : 'none seen');
 }
