@@ -12,9 +12,13 @@ viewers_subject(pool connection_pool_manager.cpp namesake.cpp)
 add_test(NAME pprof COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/pprof_test.py)
 set_tests_properties(pprof PROPERTIES ENVIRONMENT BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR})
 
-foreach(browser IN ITEMS chromium firefox)
-  add_test(NAME page.${browser} COMMAND Python3::Interpreter -B -m unittest discover --pattern "page_*_test.py"
+function(page_test browser)
+  list(TRANSFORM ARGN REPLACE ".+" "page_\\0_test" OUTPUT_VARIABLE modules)
+  add_test(NAME page.${browser} COMMAND Python3::Interpreter -B -m unittest ${modules}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(page.${browser} PROPERTIES
     ENVIRONMENT "BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR};BACKTRACK_BROWSER=${browser}")
-endforeach()
+endfunction()
+# What the page says is the same in any browser. How it is laid out and worked need not be.
+page_test(chromium graphs layout links thicket verdict)
+page_test(firefox graphs layout links)

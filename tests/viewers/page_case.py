@@ -31,6 +31,10 @@ def option(group, value):
     return f'#{group} [data-value="{value}"]'
 
 
+def row(record):
+    return f'.finding[open][data-id="{record["id"]}"]'
+
+
 class PageCase(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

@@ -1,12 +1,8 @@
 """A finding can be found, linked to and copied, and the address carries the view."""
 import json
 
-from page_case import WIDTHS, PageCase, frame, option
-from reports import MARKUP, report_of
-
-
-def row(record):
-    return f'.finding[open][data-id="{record["id"]}"]'
+from page_case import WIDTHS, PageCase, frame, option, row
+from reports import report_of, rounded
 
 
 class LinksTest(PageCase):
@@ -75,9 +71,10 @@ class LinksTest(PageCase):
         self.assertEqual(self.browser.text("[open] > summary .title"), "Reachable")
 
     def test_search_finds_what_the_page_shows_in_every_tab(self):
-        pid = self.open("leaks").json["processes"][0]["pid"]
+        data = self.open("leaks").json
+        pid, reachable = data["processes"][0]["pid"], rounded(data["totals"]["reachable"]["bytes"])
         for text, titles in (("std::string", ["Leak"]), ("Double free", ["Double free"]), ("open_session", ["Leak"]),
-                             ("leaky.cpp:15", ["Double free"]), ("71.0 KiB", ["Reachable"]), ("malloc(77)", ["Double free"])):
+                             ("leaky.cpp:15", ["Double free"]), (reachable, ["Reachable"]), ("malloc(77)", ["Double free"])):
             with self.subTest(text):
                 self.search(text)
                 self.assertEqual(self.browser.texts(".finding[open] .title"), titles)
@@ -124,34 +121,3 @@ class LinksTest(PageCase):
     def test_a_broken_address_shows_the_report_all_the_same(self):
         self.open("diff", "#tab=x&measure=x&order=x&zoom=99999.x.-1&scope=x&process=x&only=1&%&search=")
         self.assertEqual(self.browser.texts('[aria-pressed="true"]'), ["Whole heap", "Growth", "By caller", "Growth 7"])
-
-    def test_thirty_thousand_stacks_stay_usable_and_markup_stays_text(self):
-        browser, count = self.browser, "document.querySelectorAll('*').length"
-        report = self.open("thicket")
-        self.assertGreater(browser.value("stacks.length"), 30000)
-        # What keeps it quick is that only what can be seen is built.
-        self.assertLess(browser.value(count), 5000)
-        self.assertEqual(browser.texts(".finding[open] .calls .name"), ["hostile", "</script>", "main"])
-        self.assertIn("</script>", browser.texts(".frame"))
-        self.assertIn(MARKUP, browser.text("#command"))
-        self.assertIn("/* </script><!-- <script> {{script}} */", browser.text(".finding[open] .landmark code"))
-        self.assertEqual(browser.value("document.images.length"), 0)
-
-        browser.value("document.querySelector('#findings .more').focus()")
-        browser.press("Enter")
-        self.assertTrue(browser.value("document.activeElement == byId('findings').children[20].firstChild"))
-
-        browser.value("byId('flame').focus()")
-        browser.press("ArrowDown", "ArrowDown", "ArrowRight", *["Enter", "ArrowDown"] * 16)
-        self.assertIn("1 block", browser.text("#flame-detail"))
-
-        last = {"id": browser.value("report.findings.at(-1).id")}
-        browser.load(f"{report.page.as_uri()}#{last['id']}")
-        browser.wait_for(f"document.querySelector('{row(last)}')")
-        self.assert_in_view(row(last))
-        self.assertLess(browser.value(count), 5000)
-
-        self.search("needle")
-        browser.click("#only")
-        self.assertAlmostEqual(self.share("needle"), 1, places=2)
-        self.assertEqual(len(browser.texts(".finding")), 1)
