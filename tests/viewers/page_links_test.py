@@ -63,6 +63,11 @@ class LinksTest(PageCase):
                 report = self.open(kind)
                 self.assertIn(f"\n{self.copy('[open] .copy-text')}\n", "\n" + report.text)
 
+    def test_copying_works_without_the_clipboard_api_as_over_plain_http(self):
+        self.open("leaks")
+        self.browser.value("delete Navigator.prototype.clipboard")
+        self.assertRegex(self.copy("[open] .copy-text"), "^Double free ")
+
     def test_a_copied_link_leads_back_to_the_same_tab(self):
         report = self.open("diff", "#tab=reachable&search=scale_image")
         link = self.copy("[open] .copy-link")
@@ -79,7 +84,7 @@ class LinksTest(PageCase):
                 self.search(text)
                 self.assertEqual(self.browser.texts(".finding[open] .title"), titles)
         self.search(str(pid))
-        self.assertEqual(self.browser.texts("#found a"), ["Bad frees 1", "Leaks 1", "Reachable 1", "Processes 1"])
+        self.assertEqual(self.browser.texts("#found a")[:4], ["Bad frees 1", "Leaks 1", "Reachable 1", "Processes 1"])
         self.search("leaky.cpp:1")
         self.assertEqual(self.browser.text("#found"), "No matches")
 

@@ -10,8 +10,8 @@ class Search {
     this.typed = typed;
     this.text = typed.trim().toLowerCase();
     const escaped = this.text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s+');
-    // Line 15 is not line 150.
-    this.pattern = new RegExp(/:\d+$/.test(this.text) ? `${escaped}(?!\\d)` : escaped, 'i');
+    // Line 15 is not line 150, and likewise with a pid.
+    this.pattern = new RegExp(/(:|pid )\d+$/.test(this.text) ? `${escaped}(?!\\d)` : escaped, 'i');
     /** The text as an id, which may have been copied with its `#` or its `:`. */
     this.id = this.text.match(/^#?([0-9a-f]{6,16}):?$/)?.[1];
 
