@@ -88,7 +88,7 @@ class DiffWriter {
       page_.line(
           {{title, tone},
            {" " + to_string(site.id).substr(0, id_length_) + ": "},
-           {std::string(report_.stacks[site.blocks.stack].hedge()), Tone::strong},
+           {report_.stacks[site.blocks.stack].hedge(), Tone::strong},
            {is_mapping ? with_sign(site.growth.bytes) + " B resident" : in_words(site.growth), Tone::strong},
            {fmt::format("{}, now {}", label.empty() ? "" : " from " + label,
                         is_mapping ? report::in_bytes(now.bytes) + " in " + report::counted(now.blocks, "mapping")
@@ -123,7 +123,8 @@ class DiffWriter {
     const bool attached = is_attached(report_);
     page_.paragraph();
     page_.line({{"backtrack: ", Tone::strong},
-                {grew       ? fmt::format("{} grew by {} B", report::counted(change_.reachable.size(), "site"),
+                {grew       ? fmt::format("{} grew by {}{} B", report::counted(change_.reachable.size(), "site"),
+                                    is_sampled(report_) ? "about " : "",
                                           report::grouped(static_cast<std::uint64_t>(change_.grown.bytes)))
                  : attached ? "nothing grew"
                             : "nothing reachable grew",

@@ -113,7 +113,8 @@ void write_summary(Page& page, const Report& report) {
              {summarise_ending(report)}});
 
   if (report.reachable) {
-    page.line({{"Still reachable: " + in_words(totals.reachable) + "."}});
+    page.line({{(is_attached(report) ? "Allocated since attaching, and not freed: " : "Still reachable: ") +
+                in_words(totals.reachable) + "."}});
   } else if (report.verdict == Verdict::findings && !report.fails_on_reachable && totals.reachable.blocks > 0) {
     page.line({{in_bytes(totals.reachable.bytes) + " are still reachable (--reachable lists them).", Tone::faint}});
   }

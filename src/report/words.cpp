@@ -74,7 +74,7 @@ Explanation explain(snapshot::Unchecked reason) {
               "Change the option that the message above names"};
     case attached:
       return {"attached to as it ran, so its earlier blocks are unknown, and nothing can be called leaked",
-              "See what grows with `backtrack diff`, start it with `backtrack run` for a verdict"};
+              "Use `backtrack diff` to see what grows. For a verdict, start it with `backtrack run`"};
     case unknown_glibc:
       return {"its C library differs from those that backtrack knows, in a way that can hide leaks",
               "Use a newer backtrack, or a glibc that the README names"};

@@ -85,6 +85,16 @@ class VerdictTest(PageCase):
         for tab, key in DIFF_TABS.items():
             self.assertEqual(listed.get(tab, []), sorted(record["id"] for record in report.json[key]))
 
+    def test_estimates_and_unknowns_are_not_passed_off_as_counts(self):
+        self.open("sampled")
+        self.assertTrue(all(size.startswith("≈") for size in self.browser.texts(".finding > summary .size")))
+        self.open("unsampled")
+        self.assertIn("... callers not sampled", self.browser.texts(".finding[open] .aside"))
+        self.assertNotIn("≈", self.browser.text("#findings"))
+        self.open("attached")
+        self.assertEqual(self.card("leaks")[0], "Unknown")
+        self.assertIn("made since attaching", self.card("reachable")[1])
+
     def test_excused_findings_are_not_denied_and_say_what_excuses_them(self):
         for kind, tab, detail, why in (("known", "bad-frees", "1 bad free", "Known from known.baseline."),
                                        ("suppressed", "bad-frees", "4 leaks, 1 bad free", "Suppressed by pool.supp:1: leak:make_buffer"),

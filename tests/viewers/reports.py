@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -55,6 +56,9 @@ KINDS = {
     "tree": script(FINDINGS, "./alpha leak; ./beta leak; ./gamma leak free-twice; " * 2 + "true"),
     "profile": run(CLEAN, "--profile", "./pool", "temporaries", "peak", "temporaries"),
     "profiles": script(CLEAN, "./alpha temporaries; ./beta peak; true", "--profile"),
+    "sampled": run(FINDINGS, "--sample", "1", "./pool", "leak"),
+    "unsampled": run(FINDINGS, "--sample", "4G", "./pool", "leak"),
+    "attached": Kind(INCOMPLETE, ["report", "attached.snapshot"]),
     "shop": run(FINDINGS, "./shop"),
     "diff": Kind(CLEAN, ["diff", *SHOP_SNAPSHOTS], after="shop"),
     "series": Kind(FINDINGS, ["report", *reversed(SHOP_SNAPSHOTS)], after="shop"),
@@ -88,7 +92,17 @@ def workplace():
         (directory / name).symlink_to(program)
     subprocess.run(["strip", "-o", directory / STRIPPED, POOL], check=True)
     (directory / "pool.supp").write_text(SUPPRESSIONS)
+    take_attached_snapshot(directory)
     return directory
+
+
+def take_attached_snapshot(directory):
+    script = "print(); input(); kept = bytearray(1 << 20); print(); input()"
+    with subprocess.Popen([sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as python:
+        for arguments in (["attach"], ["snapshot", "-o", "attached.snapshot"]):
+            python.stdout.readline()
+            backtrack(directory, *arguments, str(python.pid), status=0)
+            python.stdin.write(b"\n")
 
 
 @functools.cache

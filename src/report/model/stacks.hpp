@@ -42,8 +42,10 @@ struct Stack {
   /// Whether the amounts of its records may differ from what it allocated.
   bool is_estimated() const { return sampling != snapshot::Sampling::none; }
   bool has_only_caller() const { return sampling == snapshot::Sampling::unsampled; }
-  /// What is said before its records' amounts. Those of an unsampled caller were counted.
-  std::string_view hedge() const { return sampling == snapshot::Sampling::sampled ? "about " : ""; }
+  /// An unsampled caller's blocks were counted, and only a sampled stack's are scaled up.
+  bool is_weighted() const { return sampling == snapshot::Sampling::sampled; }
+  /// What is said before its records' amounts.
+  std::string hedge() const { return is_weighted() ? "about " : ""; }
   /// Tells apart stacks that have the same frames.
   char32_t variety() const { return 2 * static_cast<char32_t>(sampling) + (truncated ? 1 : 0); }
 

@@ -105,9 +105,9 @@ void FindingsWriter::write_leaks() {
 }
 
 void FindingsWriter::write(const Leak& leak) {
-  write_heading("Leak", Tone::bad, leak,
-                std::string(report_->stacks[leak.blocks.stack].hedge()) +
-                    describe_leak(leak, stacks_.provenance(leak.blocks.stack)));
+  write_heading(
+      "Leak", Tone::bad, leak,
+      report_->stacks[leak.blocks.stack].hedge() + describe_leak(leak, stacks_.provenance(leak.blocks.stack)));
   page_->table(stack_indent, stacks_.of(leak.blocks.stack, StackUse::call));
   if (style_.full) {
     write_owned_in_full(leak);
@@ -238,12 +238,14 @@ void FindingsWriter::write_reachable() {
   write_left_out(counted(records.size() - shown, "more reachable record") + ", with " + in_words(rest));
 }
 
-void FindingsWriter::write_reachable(const Reachable& record) { write_held("Reachable", Tone::good, record); }
+void FindingsWriter::write_reachable(const Reachable& record) {
+  is_attached(*report_) ? write_held("Live", Tone::plain, record) : write_held("Reachable", Tone::good, record);
+}
 
 void FindingsWriter::write_held(std::string_view title, Tone tone, const Reachable& record) {
   const std::string label = stacks_.provenance(record.blocks.stack).label;
   write_heading(title, tone, record,
-                std::string(report_->stacks[record.blocks.stack].hedge()) + in_words(record.blocks.amount) +
+                report_->stacks[record.blocks.stack].hedge() + in_words(record.blocks.amount) +
                     (label.empty() ? "" : " from " + label));
   page_->table(stack_indent, stacks_.of(record.blocks.stack, StackUse::call));
 

@@ -36,13 +36,13 @@ json rules_data(const report::Report& report) {
 
 /// Every C++ program ends with some, so they are put before the reader only where they are likely to be the point.
 bool shows_reachable(const report::Report& report) {
-  return report.reachable || report.change || std::ranges::any_of(report.processes, [](const report::Process& one) {
-           return one.running && !one.unchecked;
-         });
+  return report.reachable || report.change || is_attached(report) ||
+         std::ranges::any_of(report.processes,
+                             [](const report::Process& one) { return one.running && !one.unchecked; });
 }
 
 json sample_data(const Sample& sample, Tables& tables) {
-  json amount = amount_data(sample.weight);
+  json amount = tables.amount_at(sample.stack, sample.weight);
   if (sample.measure != Measure::growth) amount.erase("isChange");
   return json::array({name(sample.measure), tables.stack(sample.stack), std::move(amount),
                       sample.holder.empty() ? json() : json(tables.holder(sample.holder)), tables.chain(sample.chain)});
@@ -52,8 +52,8 @@ json moment_data(const report::Moment& moment) {
   return {{"time", moment.time / 1'000'000}, {"leaked", moment.leaked.bytes}, {"reachable", moment.reachable.bytes}};
 }
 
-json change_data(const report::Change& change, RecordData& records) {
-  json data{{"grown", amount_data(change.grown)}, {"net", amount_data(change.net)}};
+json change_data(const report::Change& change, bool is_sampled, RecordData& records) {
+  json data{{"grown", amount_data(change.grown, is_sampled)}, {"net", amount_data(change.net)}};
   data["moments"] = list_of(change.moments, moment_data);
   data["sites"] = list_of(change.reachable, [&](const auto& site) { return records.of_growth(site, "Growth"); });
   data["leaks"] = list_of(change.leaks, [&](const auto& site) { return records.of_growth(site, "Leak"); });
@@ -78,6 +78,7 @@ std::string page_data(const report::Report& report) {
   json data{{"hasFindings", report.verdict == report::Verdict::findings},
             {"isIncomplete", is_incomplete(report)},
             {"isDiff", is_diff(report)},
+            {"isAttached", is_attached(report)},
             {"showsReachable", shows_reachable(report)},
             {"idLength", unique_id_length(report)},
             {"allReachable", amount_data(report.totals.reachable)}};
@@ -90,7 +91,7 @@ std::string page_data(const report::Report& report) {
   data["findings"] = findings_data(report, records);
   data["reachable"] = list_of(all_reachable(report), [&](const auto& record) { return records.of_reachable(record); });
   data["samples"] = list_of(samples_of(report), [&](const Sample& sample) { return sample_data(sample, tables); });
-  if (report.change) data["change"] = change_data(*report.change, records);
+  if (report.change) data["change"] = change_data(*report.change, is_sampled(report), records);
   std::move(tables).move_into(data);
   return data.dump();
 }

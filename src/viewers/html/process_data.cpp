@@ -53,7 +53,7 @@ json sites_by(const report::Profile& profile, Tables& tables, const auto& amount
   json sites = json::array();
   const auto add = [&](std::optional<report::StackId> stack, const snapshot::Tally& tally) {
     const report::Amount amount = std::invoke(amount_of, tally);
-    if (amount.blocks > 0) sites.push_back(json::array({tables.stack(stack), amount_data(amount)}));
+    if (amount.blocks > 0) sites.push_back(json::array({tables.stack(stack), tables.amount_at(stack, amount)}));
   };
   for (const report::ProfiledSite& site : profile.sites) add(site.stack, site.tally);
   add(std::nullopt, profile.unlisted);
@@ -63,7 +63,7 @@ json sites_by(const report::Profile& profile, Tables& tables, const auto& amount
 json profile_data(const report::Report& report, const report::Profile& profile, Tables& tables) {
   const auto temporary = [](const snapshot::Tally& tally) { return report::Amount{.blocks = tally.temporary}; };
   const auto meanwhile = [&](const report::Growth& site) {
-    return json::array({tables.stack(site.blocks.stack), amount_data(site.growth)});
+    return json::array({tables.stack(site.blocks.stack), tables.amount_at(site.blocks.stack, site.growth)});
   };
   json data{{"peak", amount_data(profile.total.at_peak)},
             {"seconds", static_cast<double>(profile.timeline.interval) / 1e9},

@@ -101,10 +101,11 @@ json RecordData::holding(const report::Holder& holder, json amount) {
 json RecordData::of(const report::Leak& leak) {
   writer_.write(leak);
   json data = outline("leak", "Leak", leak.blocks.stack, leak);
-  data["amount"] = amount_data(leak.total);
+  data["amount"] = tables_->amount_at(leak.blocks.stack, leak.total);
   data["events"].push_back(event("Allocated", leak.blocks.stack));
   for (const report::Blocks& owned : leak.owns) {
-    data["owns"].push_back({{"stack", tables_->stack(owned.stack)}, {"amount", amount_data(owned.amount)}});
+    data["owns"].push_back(
+        {{"stack", tables_->stack(owned.stack)}, {"amount", tables_->amount_at(owned.stack, owned.amount)}});
   }
   return data;
 }
@@ -152,10 +153,10 @@ json RecordData::of(const report::Resource& resource) {
 
 json RecordData::outline_held(std::string_view family, std::string_view title, const report::Reachable& record) {
   json data = outline(family, title, record.blocks.stack, record);
-  data["amount"] = amount_data(record.blocks.amount);
+  data["amount"] = tables_->amount_at(record.blocks.stack, record.blocks.amount);
   data["events"].push_back(event("Allocated", record.blocks.stack));
   for (const report::Holder& holder : record.holders)
-    data["holders"].push_back(holding(holder, amount_data(holder.amount)));
+    data["holders"].push_back(holding(holder, tables_->amount_at(record.blocks.stack, holder.amount)));
   return data;
 }
 
@@ -166,7 +167,7 @@ json RecordData::of(const report::Reachable& kept) {
 
 json RecordData::of_reachable(const report::Reachable& record) {
   writer_.write_reachable(record);
-  return outline_held("reachable", "Reachable", record);
+  return outline_held("reachable", is_attached(*report_) ? "Live" : "Reachable", record);
 }
 
 json RecordData::of_crash(const report::Crash& crash, std::size_t number) {
@@ -185,18 +186,19 @@ void RecordData::write_change_heading(std::string_view title, report::Id id, con
 json RecordData::of_growth(const report::Growth& site, std::string_view title) {
   const report::StackId stack = site.blocks.stack;
   const bool is_mapping = site.blocks.allocator == snapshot::Allocator::mmap;
-  write_change_heading(title, site.id, describe_growth(site, rows_.provenance(stack).label));
+  write_change_heading(title, site.id,
+                       report_->stacks[stack].hedge() + describe_growth(site, rows_.provenance(stack).label));
   page_.table(4, rows_.of(stack, StackUse::call));
   json holders = json::array();
   for (const auto& [holder, more] : site.holders) {
     page_.table(2, {{{"held by"}, {describe_holder(holder)}, {site.holders.size() > 1 ? growth::in_words(more) : ""}}});
     page_.table(2, rows_.of(holder.chains.front()));
-    holders.push_back(holding(holder, amount_data(more)));
+    holders.push_back(holding(holder, tables_->amount_at(stack, more)));
   }
 
   json data = outline("growth", title, stack, changed_process);
   data["id"] = to_string(site.id);
-  data["amount"] = amount_data(site.growth);
+  data["amount"] = tables_->amount_at(stack, site.growth);
   data["noun"] = is_mapping ? "mapping" : "block";
   data["sizes"] = site.sizes;
   data["events"].push_back(event(is_mapping ? "Mapped" : "Allocated", stack));

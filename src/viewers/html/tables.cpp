@@ -51,7 +51,8 @@ json Tables::stack_row(report::StackId id) {
     return frame_table_.number_of(call.frame, [&] { return frame_row(call); });
   };
   return json::array({list_of(calls, number_of), folds_of(calls, folded), made.depth, report::printable(made.label),
-                      !calls.empty() && !folded.starts_in_test && is_cut_short((*stacks_)[id], calls)});
+                      !calls.empty() && !folded.starts_in_test && is_cut_short((*stacks_)[id], calls),
+                      (*stacks_)[id].has_only_caller()});
 }
 
 json Tables::stack(std::optional<report::StackId> id) {

@@ -22,6 +22,10 @@ class Tables {
   /// Its number, or null.
   json stack(std::optional<report::StackId> id);
   json chain(std::span<const report::StackId> links);
+  /// An amount of the blocks that `site` made, which is marked if samples stand for them.
+  json amount_at(std::optional<report::StackId> site, const auto& amount) const {
+    return amount_data(amount, site && (*stacks_)[*site].is_weighted());
+  }
   std::size_t holder(const std::string& words);
   /// The numbers of its lines, which must be printable.
   json text(std::string_view paragraph);

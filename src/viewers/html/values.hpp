@@ -24,6 +24,12 @@ inline json amount_data(const report::Difference& change) {
   return {{"bytes", change.bytes}, {"blocks", change.blocks}, {"isChange", true}};
 }
 
+json amount_data(const auto& amount, bool is_estimate) {
+  json data = amount_data(amount);
+  if (is_estimate) data["isEstimate"] = true;
+  return data;
+}
+
 /// Those that are not blank, of text that ends in a newline.
 inline std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;

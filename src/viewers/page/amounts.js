@@ -1,4 +1,4 @@
-// Numbers in words. An amount is `{bytes, blocks, isChange}`, and every one that the page shows is worded here.
+// Numbers in words. An amount is `{bytes, blocks, isChange, isEstimate}`, and every one that the page shows is worded here.
 
 const grouped = number => number.toLocaleString('en');
 const counted = (count, noun) => `${grouped(count)} ${noun}${Math.abs(count) === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
@@ -13,7 +13,7 @@ function rounded(bytes) {
 }
 
 /** What stands before one of an amount's two numbers. */
-const prefixOf = (amount, unit) => (amount.isChange && amount[unit] > 0 ? '+' : '');
+const prefixOf = (amount, unit) => (amount.isEstimate ? '≈' : '') + (amount.isChange && amount[unit] > 0 ? '+' : '');
 
 const sizeOf = amount => prefixOf(amount, 'bytes') + rounded(amount.bytes);
 const blocksOf = (amount, noun = 'block') => prefixOf(amount, 'blocks') + counted(amount.blocks, noun);
@@ -24,11 +24,12 @@ const sizeCell = amount =>
 
 /** The sum of the amounts of records or samples. */
 function totalOf(items) {
-  const total = { bytes: 0, blocks: 0, isChange: false };
+  const total = { bytes: 0, blocks: 0, isChange: false, isEstimate: false };
   for (const { amount } of items) {
     total.bytes += amount.bytes;
     total.blocks += amount.blocks;
     total.isChange ||= amount.isChange;
+    total.isEstimate ||= amount.isEstimate;
   }
   return total;
 }

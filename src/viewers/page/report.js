@@ -7,10 +7,10 @@ const soleCommand = commands.length === 1 ? commands[0] : null;
 const uncheckedProcesses = processes.filter(process => process.unchecked);
 const noneChecked = uncheckedProcesses.length === processes.length;
 
-const stacks = report.stacks.map(([calls, folds, landmark, label, isCut]) => ({
+const stacks = report.stacks.map(([calls, folds, landmark, label, isCut, hasOnlyCaller]) => ({
   calls: calls.map(number => frames[number]),
   folds: folds.map(([kind, first, count, entry]) => ({ kind, first, count, entry })),
-  landmark, label, isCut,
+  landmark, label, isCut, hasOnlyCaller,
 }));
 
 /** Stands where a frame would. */

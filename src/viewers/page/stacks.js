@@ -47,7 +47,8 @@ function stackTable({ stack: number, startsAtFault = false, depthOption = '--dep
       table.lastChild.focus();
     });
     refill(table, rows, stack.calls.length === 0 && stackRemark('(no stack was recorded)'),
-           stack.isCut && stackRemark(cut), stack.folds.length > 0 && toggle);
+           stack.hasOnlyCaller ? stackRemark('... callers not sampled') : stack.isCut && stackRemark(cut),
+           stack.folds.length > 0 && toggle);
   };
   const search = Search.current;
   const matches = search.text ? [...stack.calls.keys()].filter(position => search.findsFrame(stack.calls[position])) : [];

@@ -13,8 +13,10 @@ function totalCard({ name, label, measure }, tone, figure, detail) {
 
 // Each of these gives a figure and a detail for some records.
 const describeErrors = records => [grouped(records.length), [...new Set(records.map(record => record.title))].join(', ')];
-const describeBlocks = noun => records =>
-  [sizeOf(totalOf(records)), `${counted(records.length, noun)}, ${blocksOf(totalOf(records))}`];
+const describeBlocks = noun => records => {
+  const total = { ...totalOf(records), isEstimate: false };  // Samples only share out a sum that was counted.
+  return [sizeOf(total), `${counted(records.length, noun)}, ${blocksOf(total)}`];
+};
 const describeResources = records => [
   grouped(totalOf(records).blocks),
   groupsOf(records, record => record.noun).map(group => blocksOf(totalOf(group), group[0].noun)).join(', ')];
@@ -59,12 +61,13 @@ function changeCards({ grown, net, sites, leaks }, noneTone) {
 
 /** `noneTone` is that of a count of none, which is good news only if the run went well. */
 function totalCards(noneTone) {
-  const { change, allReachable } = report;
+  const { change, allReachable, isAttached } = report;
+  const [label, remark] = isAttached ? ['Live', 'made since attaching'] : ['Reachable', 'not leaked'];
   return [
     change && changeCards(change, noneTone),
     faultCards.map(card => faultCard(card, noneTone)),
     tabs.filter(tab => tab.tone === 'excused').map(tab => totalCard(tab, tab.tone, ...describeExcused(tab.records))),
-    allReachable.blocks > 0 && totalCard({ name: 'reachable', label: 'Reachable', measure: 'reachable' }, 'plain',
-                                         sizeOf(allReachable), `${blocksOf(allReachable)}, not leaked`),
+    allReachable.blocks > 0 && totalCard({ name: 'reachable', label, measure: 'reachable' }, 'plain',
+                                         sizeOf(allReachable), `${blocksOf(allReachable)}, ${remark}`),
   ];
 }
