@@ -74,18 +74,14 @@ class Visit {
   }
 
   bool send(Errand& errand, SafePoints& safe_points) const {
-    for (const pid_t id : candidate_threads(process_.pid())) {
-      safe_points.catch_up();
-      TracedThread thread(id, deadline_);
-      if (thread && safe_points.has(thread)) return errand.send(thread);
-    }
-    return false;
+    const std::unique_ptr<TracedThread> thread = safe_points.find(process_.pid(), deadline_);
+    return thread && errand.send(*thread);
   }
 
-  std::string await_answer(const Errand& errand) {
-    deadline_ = std::max(deadline_, Clock::now() + patience);
-    for (;; pause("the thread that was sent has not answered. It may wait for a lock, or be out of memory")) {
+  std::string await_answer(const Errand& errand) const {
+    for (const Clock::time_point deadline = Clock::now() + patience;;) {
       if (std::optional<std::string> answer = errand.answer()) return std::move(*answer);
+      pause("the thread that was sent has not answered. It may wait for a lock, or be out of memory", deadline);
     }
   }
 
@@ -97,9 +93,10 @@ class Visit {
   }
 
   /// Waits a moment for `hindrance` to pass.
-  void pause(std::string_view hindrance) const {
+  void pause(std::string_view hindrance) const { pause(hindrance, deadline_); }
+  void pause(std::string_view hindrance, Clock::time_point deadline) const {
     if (process_.ends_within({})) throw run::ProcessEnded(process_.name() + " has ended");
-    if (Clock::now() > deadline_) {
+    if (Clock::now() > deadline) {
       throw Refusal(
           fmt::format("for {} seconds, {}. Try again, or start it with `backtrack run`", patience.count(), hindrance));
     }

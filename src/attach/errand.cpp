@@ -50,6 +50,9 @@ Errand::Errand(os::errand::Order order, const RemoteMemory& memory, const Images
       symbol_in_libc(images, os::glibc::dlerror_state).value - symbol_in_libc(images, "errno").value;
   mailbox.dlopen = symbol_in_libc(images, "dlopen").address;
   mailbox.dlerror = symbol_in_libc(images, "dlerror").address;
+  mailbox.loader_lock = images.loader_locks();
+  mailbox.try_lock = symbol_in_libc(images, "pthread_mutex_trylock").address;
+  mailbox.unlock = symbol_in_libc(images, "pthread_mutex_unlock").address;
   if (const Image* runtime = images.runtime()) {
     mailbox.bias = runtime->bias;
     mailbox.entry = runtime->entry;
@@ -98,8 +101,10 @@ bool Errand::fill(pid_t thread, int descriptor) {
 bool Errand::send(TracedThread& thread) {
   if (!memory_.write(code_, errand_code())) return false;
   const Address frame = thread.registers().room_below(sizeof(Frame));
-  const Address has_file = code_ + os::address_of(bt_errand_has_file) - os::address_of(bt_errand);
-  if (!memory_.write_value(frame, thread.frame()) || !thread.divert(code_, frame, has_file)) return false;
+  const auto in_copy = [&](const char* label) { return code_ + os::address_of(label) - os::address_of(bt_errand); };
+  Frame saved = thread.frame();
+  saved.leave = in_copy(bt_errand_leave);
+  if (!memory_.write_value(frame, saved) || !thread.divert(code_, frame, in_copy(bt_errand_has_file))) return false;
 
   const auto descriptor = static_cast<int>(thread.registers().result());
   if (descriptor < 0)
@@ -112,10 +117,13 @@ std::optional<std::string> Errand::answer() const {
   const auto read = [&](auto& member, std::size_t offset) {
     return ::pread(file_.get(), &member, sizeof member, static_cast<off_t>(mailbox_offset_ + offset)) > 0;
   };
-  decltype(Mailbox::is_answered) is_answered = 0;
+  using os::errand::Progress;
+  Progress progress = Progress::under_way;
   decltype(Mailbox::answer) text{};
-  if (!read(is_answered, offsetof(Mailbox, is_answered)) || is_answered == 0 || !read(text, offsetof(Mailbox, answer)))
+  if (!read(progress, offsetof(Mailbox, progress)) || progress == Progress::under_way ||
+      !read(text, offsetof(Mailbox, answer)))
     return std::nullopt;
+  if (progress == Progress::loader_is_busy) return std::string(os::errand::busy);
   return std::string(text.data(), ::strnlen(text.data(), text.size()));
 }
 

@@ -161,7 +161,18 @@ bool Images::read_first_images() {
         "it has a malloc of its own, or a sanitizer's, whose calls cannot be redirected. Build it to use "
         "the system's malloc");
   }
+  find_loader_locks();
   return true;
+}
+
+void Images::find_loader_locks() {
+  const Symbol symbol = loader_->find(os::glibc::loader_state).value_or(Symbol{});
+  std::vector<char> state(std::min(symbol.size, loader_->extent.size()));
+  const std::optional<std::size_t> offset = memory_.read(symbol.address, std::as_writable_bytes(std::span(state)))
+                                                ? os::glibc::find_loader_locks(state)
+                                                : std::nullopt;
+  if (!offset) throw Refusal("the locks of its loader are not as backtrack knows them. Use a newer backtrack");
+  loader_locks_ = symbol.address + *offset;
 }
 
 std::optional<Role> Images::role_at(Address code) const {
@@ -172,12 +183,13 @@ std::optional<Role> Images::role_at(Address code) const {
   return std::ranges::any_of(generated_code_, has_it) ? std::optional(Role::program) : std::nullopt;
 }
 
-void Images::look_into(Address code) {
+bool Images::look_into(Address code) {
   mappings_ = memory_.mappings();
-  if (find_or_read(code) != nullptr) return;
+  if (find_or_read(code) != nullptr) return role_at(code).has_value();
   for (const RemoteMapping& mapping : mappings_) {
     if (mapping.is_executable && mapping.range.contains(code)) generated_code_.push_back(mapping.range);
   }
+  return role_at(code).has_value();
 }
 
 }  // namespace bt::attach

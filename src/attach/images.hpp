@@ -49,12 +49,14 @@ class Images {
   const Image& program() const { return *program_; }
   const Image& libc() const { return *libc_; }
   const Image& loader() const { return *loader_; }
+  Address loader_locks() const { return loader_locks_; }
   /// Ours, if an earlier attach has left it there.
   const Image* runtime() const { return runtime_; }
 
   /// Nothing if the address has not been looked into. Code that lies in no image is the program's.
   std::optional<Role> role_at(Address code) const;
-  void look_into(Address code);
+  /// False if there is no code there.
+  bool look_into(Address code);
 
   /// It has their unwind tables.
   Dwfl* session() const { return session_.get(); }
@@ -62,6 +64,7 @@ class Images {
  private:
   Image* find_or_read(Address address);
   Image* read(Address start);
+  void find_loader_locks();
 
   const RemoteMemory& memory_;
   std::vector<RemoteMapping> mappings_;
@@ -72,6 +75,7 @@ class Images {
   Image* libc_ = nullptr;
   Image* loader_ = nullptr;
   Image* runtime_ = nullptr;
+  Address loader_locks_ = 0;
 };
 
 }  // namespace bt::attach

@@ -19,11 +19,12 @@ namespace cpu = os::cpu;
 /// nothing in them, as it would in a write that is half done.
 bool is_plain_wait(long number, const cpu::SystemCallArguments& arguments) {
   constexpr auto waits = std::to_array<long>(
-      {SYS_accept,          SYS_accept4,         SYS_clock_nanosleep, SYS_epoll_pwait,     SYS_epoll_pwait2,
-       cpu::sys_epoll_wait, SYS_futex,           SYS_mq_timedreceive, SYS_msgrcv,          SYS_nanosleep,
-       cpu::sys_pause,      cpu::sys_poll,       SYS_ppoll,           SYS_pselect6,        SYS_read,
-       SYS_readv,           SYS_restart_syscall, SYS_rt_sigsuspend,   SYS_rt_sigtimedwait, cpu::sys_select,
-       SYS_semop,           SYS_semtimedop,      SYS_wait4,           SYS_waitid});
+      {SYS_accept, SYS_accept4,    SYS_clock_nanosleep, SYS_epoll_pwait,   SYS_epoll_pwait2,    cpu::sys_epoll_wait,
+       SYS_flock,  SYS_futex,      SYS_io_getevents,    SYS_io_pgetevents, SYS_io_uring_enter,  SYS_mq_timedreceive,
+       SYS_msgrcv, SYS_nanosleep,  cpu::sys_pause,      cpu::sys_poll,     SYS_ppoll,           SYS_pselect6,
+       SYS_read,   SYS_readv,      SYS_restart_syscall, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, cpu::sys_select,
+       SYS_semop,  SYS_semtimedop, SYS_wait4,           SYS_waitid});
+  if (number == SYS_recvmmsg) return (arguments[3] & MSG_WAITFORONE) != 0 || static_cast<unsigned>(arguments[2]) == 1;
   if (number == SYS_recvfrom) return (arguments[3] & MSG_WAITALL) == 0;
   if (number == SYS_recvmsg) return (arguments[2] & MSG_WAITALL) == 0;
   return std::ranges::count(waits, number) > 0;
@@ -62,25 +63,32 @@ bool is_safe(std::span<const Role> frames, const TracedThread& thread) {
 
 }  // namespace
 
-std::vector<pid_t> candidate_threads(pid_t process) {
-  std::vector<pid_t> sleeping;
-  std::vector<pid_t> running;
+/// Those that are worth stopping, and that a stop cannot harm. Sleepers come first, since they hold fewer locks, and
+/// first of all those whose deadline the kernel keeps.
+std::vector<SafePoints::Candidate> SafePoints::list_candidates(pid_t process) {
+  std::vector<Candidate> sleeping;
+  std::vector<Candidate> running;
   for (const pid_t thread : run::threads_of(process)) {
-    const std::string activity = run::read_proc_file(thread, "syscall");
+    Candidate candidate{thread, run::read_proc_file(thread, "syscall")};
     long number = -1;
     cpu::SystemCallArguments arguments{};
-    std::istringstream fields(activity);
+    std::istringstream fields(candidate.second);
     fields >> number >> std::hex;
     for (Address& argument : arguments) fields >> argument;
-    if (fields && is_plain_wait(number, arguments)) sleeping.push_back(thread);
-    if (activity.starts_with("running")) running.push_back(thread);
+    if (!fields) {
+      if (candidate.second.starts_with("running")) running.push_back(std::move(candidate));
+    } else if (!is_plain_wait(number, arguments)) {
+      call_left_alone_ = number;
+    } else if (!unfit_sleepers_.contains(candidate)) {
+      const bool keeps_deadline = number == SYS_futex || number == SYS_clock_nanosleep || number == SYS_restart_syscall;
+      sleeping.insert(keeps_deadline ? sleeping.begin() : sleeping.end(), std::move(candidate));
+    }
   }
   sleeping.insert(sleeping.end(), running.begin(), running.end());
   return sleeping;
 }
 
-SafePoints::SafePoints(const RemoteMemory& memory, Images& images)
-    : memory_(memory), images_(images), loader_state_(images.loader().find(os::glibc::loader_state)) {
+SafePoints::SafePoints(const RemoteMemory& memory, Images& images) : memory_(memory), images_(images) {
   static constexpr Dwfl_Thread_Callbacks callbacks{
       .next_thread = [](Dwfl* /*session*/, void* /*self*/, void** /*thread*/) -> pid_t { return 0; },
       .get_thread =
@@ -125,29 +133,42 @@ std::vector<Role> SafePoints::unwind(const TracedThread& thread) {
 }
 
 bool SafePoints::is_loader_busy() const {
-  std::vector<char> state(loader_state_ ? loader_state_->size : 0);
-  return loader_state_ && (!memory_.read(loader_state_->address, std::as_writable_bytes(std::span(state))) ||
-                           os::glibc::holds_loader_lock(state));
+  const auto locks = memory_.read<os::glibc::LoaderLocks>(images_.loader_locks());
+  return locks && os::glibc::is_any_held(*locks);
 }
 
-bool SafePoints::has(const TracedThread& thread) {
+bool SafePoints::is_at_safe_point(const TracedThread& thread) {
   const std::optional<Address> sequence = thread.restartable_sequence_pointer();
   const bool is_in_sequence = sequence && !thread.registers().call() && memory_.read<Address>(*sequence) != 0U;
-  const bool is_thread_safe = !is_in_sequence && is_safe(unwind(thread), thread);
-  // A constructor that another thread runs in there may need a lock of this one's.
-  const bool is_busy = is_loader_busy();
-  (is_busy ? was_loader_ever_busy_ : was_loader_ever_idle_) = true;
-  return is_thread_safe && !is_busy;
+  return !is_in_sequence && is_safe(unwind(thread), thread);
 }
 
-void SafePoints::catch_up() {
-  if (unknown_code_) images_.look_into(*std::exchange(unknown_code_, std::nullopt));
+std::unique_ptr<TracedThread> SafePoints::find(pid_t process, Clock::time_point deadline) {
+  for (const Candidate& candidate : list_candidates(process)) {
+    if (is_loader_busy()) break;
+    was_loader_ever_idle_ = true;
+    auto thread = std::make_unique<TracedThread>(candidate.first, deadline);
+    if (!*thread) continue;
+    if (is_at_safe_point(*thread)) return thread;
+
+    if (!unknown_code_ && thread->was_asleep() && !candidate.second.starts_with("running"))
+      unfit_sleepers_.insert(candidate);
+    // Reading an image takes too long for a thread to wait.
+    thread.reset();
+    if (unknown_code_ && !images_.look_into(*std::exchange(unknown_code_, std::nullopt)) &&
+        !candidate.second.starts_with("running"))
+      unfit_sleepers_.insert(candidate);
+  }
+  return nullptr;
 }
 
-std::string_view SafePoints::hindrance() const {
-  if (was_loader_ever_busy_ && !was_loader_ever_idle_) return "one of its threads stayed inside the dynamic loader";
-  return "its threads stayed inside malloc, a signal handler, a write or another call of the C library, or their "
-         "stacks cannot be unwound";
+std::string SafePoints::hindrance() const {
+  if (!was_loader_ever_idle_ && is_loader_busy()) return "one of its threads stayed inside the dynamic loader";
+  if (!was_loader_ever_idle_ && call_left_alone_)
+    return "it slept in system call " + std::to_string(*call_left_alone_) + ", which a stop could cut short";
+  return "its threads stayed inside malloc, a signal handler or another call of the C library, or on stacks that "
+         "cannot be "
+         "unwound, such as a coroutine's";
 }
 
 }  // namespace bt::attach

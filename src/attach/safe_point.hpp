@@ -1,6 +1,8 @@
 // Finding a thread that can call dlopen.
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "attach/images.hpp"
@@ -8,31 +10,33 @@
 
 namespace bt::attach {
 
-/// Those that are worth stopping, and that a stop cannot harm. Sleepers come first, since they lose no work by it.
-std::vector<pid_t> candidate_threads(pid_t process);
-
 /// dlopen takes the locks of the loader and of malloc. So it is safe only on a thread that is in the program's own
 /// code, or waits in a system call for it, and was not called back from inside a library that has such locks.
 class SafePoints {
  public:
   SafePoints(const RemoteMemory& memory, Images& images);
 
-  bool has(const TracedThread& thread);
-  /// Reads the image that the last thread was in, if that was new. It takes too long for a thread to wait.
-  void catch_up();
+  /// Stops thread after thread, and returns the first that is at one, or null.
+  std::unique_ptr<TracedThread> find(pid_t process, Clock::time_point deadline);
 
-  /// Why no thread was at one, for a Refusal.
-  std::string_view hindrance() const;
+  /// Why none was, for a Refusal.
+  std::string hindrance() const;
 
  private:
+  /// A thread, and its line of /proc/PID/syscall.
+  using Candidate = std::pair<pid_t, std::string>;
+
+  std::vector<Candidate> list_candidates(pid_t process);
+  bool is_at_safe_point(const TracedThread& thread);
   bool is_loader_busy() const;
   std::vector<Role> unwind(const TracedThread& thread);
 
   const RemoteMemory& memory_;
   Images& images_;
-  std::optional<Symbol> loader_state_;
+  /// Stopping them again would tell nothing new, and would start the timeout of an epoll_wait again each time.
+  std::set<Candidate> unfit_sleepers_;
   bool was_loader_ever_idle_ = false;
-  bool was_loader_ever_busy_ = false;
+  std::optional<long> call_left_alone_;
   const TracedThread* unwinding_ = nullptr;
   std::vector<Role> frames_;
   std::optional<Address> unknown_code_;

@@ -4,10 +4,11 @@
 // change, and from then on the code needs nobody to bring the thread back, so the attacher may die at any moment:
 //
 // 1. It blocks every signal, and makes a memfd. Here the attacher stops it once more, fills that file with the runtime
-//    and a mailbox, and says where the mailbox is. An errand that is not told goes straight to step 4.
+//    and a mailbox, and says where the mailbox is. An errand that is not told goes straight to step 5.
 // 2. It maps the mailbox, moves to the stack in it, and sets errno, dlerror's state and the vector registers aside.
-// 3. It loads the runtime from the file, unless that is there already, calls its entry point, and leaves the answer.
-// 4. It puts everything back, and goes on with the system call that was interrupted. It makes no sigreturn, at which
+// 3. It takes the loader's lock, or gives up: waiting could be for a constructor that wants a lock of this thread's.
+// 4. It loads the runtime from the file, unless that is there already, calls its entry point, and leaves the answer.
+// 5. It puts everything back, and goes on with the system call that was interrupted. It makes no sigreturn, at which
 //    the kernel would forget the deadline of a sleep.
 //
 // errand.S, in the processor's folder, is that code. It has these layouts as numbers.
@@ -23,7 +24,7 @@
 #include "os/cpu.hpp"
 #include "os/signals.hpp"
 
-extern "C" const char bt_errand[], bt_errand_has_file[], bt_errand_end[];
+extern "C" const char bt_errand[], bt_errand_has_file[], bt_errand_leave[], bt_errand_end[];
 
 namespace bt::os::errand {
 
@@ -33,10 +34,15 @@ struct Frame {
   SignalSet mask = 0;  ///< The thread's own.
   /// What a signal handler would make of the system call that the thread is to repeat.
   enum class Call : std::uint64_t { none, restarted_if_asked, always_fails } call = Call::none;
+  /// A copy of `bt_errand_leave`, where signals come in again. The runtime's own has unwind tables, which a handler
+  /// needs to cancel the thread or to throw.
+  Address leave = 0;
   cpu::SavedRegisters registers{};
 };
 
 enum class Order : std::uint32_t { attach, detach };
+
+enum class Progress : std::uint32_t { under_way, answered, loader_is_busy };
 
 /// A runtime stays in a process for good, and may meet a later command. So what comes first here never changes.
 inline constexpr std::uint32_t version = 1;
@@ -44,7 +50,7 @@ inline constexpr std::uint32_t version = 1;
 struct Mailbox {
   std::uint32_t version;
   Order order;
-  std::uint32_t is_answered;
+  Progress progress;
   std::uint32_t has_xsave;
   Address errno_location;
   Address dlerror_state;  ///< As a distance from errno.
@@ -52,7 +58,10 @@ struct Mailbox {
   Address dlerror;
   Address bias;   ///< Of the runtime, or 0 if it is to be loaded.
   Address entry;  ///< As in its ELF header. It is an `Entry`.
-  std::array<char, 64> path;
+  Address loader_lock;
+  Address try_lock;
+  Address unlock;
+  std::array<char, 40> path;
   std::array<char, 896> answer;  ///< Empty for success.
 
   /// The process's seccomp filters, one after the other. Their sizes end with a zero.
@@ -60,13 +69,13 @@ struct Mailbox {
   std::array<sock_filter, 32512> filters;
   std::array<std::byte, 256 << 10> stack;
 };
-static_assert(offsetof(Mailbox, path) == 64 && offsetof(Mailbox, answer) == 128 && sizeof(Mailbox) == 512 << 10);
+static_assert(offsetof(Mailbox, path) == 88 && offsetof(Mailbox, answer) == 128 && sizeof(Mailbox) == 512 << 10);
 
 /// Returns the answer, which is null for success.
 using Entry = const char*(const Mailbox& mailbox, Frame& frame);
 
 /// The answer which asks for another try.
-inline constexpr std::string_view busy = "a snapshot is under way";
+inline constexpr std::string_view busy = "a snapshot or the dynamic loader was at work";
 
 /// The descriptor's number follows. The loader knows a library by the name that it was opened with, so this is spelt
 /// as no program would spell a file of its own.

@@ -107,6 +107,7 @@ const char* obey(errand::Order order, std::span<const Replacement> replacements)
 }  // namespace
 
 const char* carry_out(const errand::Mailbox& mailbox, errand::Frame& frame, std::span<const Replacement> replacements) {
+  frame.leave = os::address_of(bt_errand_leave);
   if (mailbox.version != errand::version) return "another version of backtrack was attached to it before: use that one";
   std::span<const sock_filter> filters = mailbox.filters;
   for (const std::uint16_t size : mailbox.filter_sizes) {
@@ -114,6 +115,7 @@ const char* carry_out(const errand::Mailbox& mailbox, errand::Frame& frame, std:
     os::obey_filter(filters.first(size));
     filters = filters.subspan(size);
   }
+  const os::SignalMask blocked;
   const char* const answer = obey(mailbox.order, replacements);
 
   if (answer == nullptr) frame.mask &= ~os::signal_bit(scan::stop_signal);

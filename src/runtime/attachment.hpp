@@ -20,8 +20,8 @@ struct Replacement {
   Of of;
 };
 
-/// The runtime's half of an errand. The calling thread holds none of the C library's locks, and has all signals
-/// blocked. Returns the answer.
+/// The runtime's half of an errand. Of the C library's locks, the calling thread holds that of dlopen alone.
+/// Returns the answer.
 const char* carry_out(const os::errand::Mailbox& mailbox, os::errand::Frame& frame,
                       std::span<const Replacement> replacements);
 

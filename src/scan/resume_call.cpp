@@ -133,7 +133,7 @@ bool program_has_signal_coming(SignalSet mask, unsigned long unless) {
   for (int signal = 1; signal < NSIG; ++signal) {
     if (signal == glibc::reserved_signal || (pending & ~mask & signal_bit(signal)) == 0) continue;
     if (const SignalAction action = signal_action(signal);
-        address_of(action.handler) > 1 && (action.flags & unless) == 0)
+        address_of(action.handler) > 1 && ((action.flags & unless) == 0 || signal == glibc::cancellation_signal))
       return true;
   }
   return false;

@@ -15,7 +15,7 @@ namespace bt::scan {
 void resume_interrupted_call(ucontext_t& context, const std::optional<os::SleepingCall>& before);
 
 /// Whether a signal is pending that the program handles and `mask` lets through. A handler that has any of the flags
-/// of `unless` does not count.
+/// of `unless` does not count, but for that of pthread_cancel.
 bool program_has_signal_coming(os::SignalSet mask, unsigned long unless = 0);
 
 /// Whether `resume_interrupted_call` is going to leave a call failed with EINTR, since it cannot tell which it was.

@@ -13,6 +13,9 @@ foreach(target IN LISTS production_programs)
   target_link_libraries(${target} PRIVATE Threads::Threads)
 endforeach()
 
+set_target_properties(production_unprepared PROPERTIES ENABLE_EXPORTS ON)
+target_compile_options(production_unprepared PRIVATE -fexceptions)
+
 backtrack_test(production
   SOURCES attach_test.cpp harmless_test.cpp refusal_test.cpp sample_test.cpp servers_test.cpp unattended_test.cpp
   USES bt_attach nlohmann_json::nlohmann_json

@@ -14,6 +14,12 @@ void visit_often(const Unprepared& process, int rounds) {
   }
 }
 
+/// This holds attach for a while when the thread has every signal blocked.
+Words slowly_attaching_to(const Unprepared& process) {
+  return Words{"strace", "-o", "/dev/null", "-e", "ftruncate", "-e", "inject=ftruncate:delay_enter=500000"} +
+         backtrack({"attach", process.pid_word()});
+}
+
 std::size_t count_descriptors(pid_t pid) {
   const std::filesystem::directory_iterator entries("/proc/" + std::to_string(pid) + "/fd");
   return static_cast<std::size_t>(std::distance(begin(entries), end(entries)));
@@ -56,6 +62,39 @@ TEST_CASE("a process may be inside malloc or the loader, be computing, or have h
       process.expect_unharmed();
     }
   }
+}
+
+TEST_CASE("another thread may change its user, or run a constructor that wants a lock of the one that is sent") {
+  for (const Words& words : {Words{"changer", "allocate"}, Words{"loader", "hold"}}) {
+    for (int round = 0; round < 5; ++round) {
+      CAPTURE(words[0]);
+      Unprepared process(Words{"ready"} + words);
+      process.attach();
+      process.detach();
+      process.expect_unharmed();
+    }
+  }
+}
+
+TEST_CASE("a child that is forked while calls are redirected can load libraries") {
+  Unprepared process({"step", "forker", "forker", "wait-in", "usleep"});
+  process.attach();
+  ::kill(process.pid(), SIGUSR1);
+  for (int round = 0; round < 15; ++round) {
+    process.detach();
+    process.attach();
+  }
+  process.expect_unharmed();
+}
+
+TEST_CASE("a thread that is cancelled while it is away runs its cleanups") {
+  Unprepared process({"reader"});
+  const pid_t reader = run::threads_of(process.pid()).back();
+  REQUIRE(eventually([&] { return run::Status(reader)["State"].starts_with('S'); }));
+  Child attacher({slowly_attaching_to(process)});
+  REQUIRE(eventually([&] { return run::Status(reader)["SigBlk"].starts_with("ffff"); }));
+  process.expect_unharmed(SIGUSR1);
+  CHECK(contains(process.out(), "cleaned up"));
 }
 
 TEST_CASE("several may attach at once") {
@@ -101,9 +140,7 @@ TEST_CASE("a signal that comes during a snapshot still ends a read") {
 
 TEST_CASE("a signal that comes while a thread is away still ends its wait") {
   Unprepared process({"ready", "wait-in", "pause"});
-  // This holds attach while the thread has every signal blocked.
-  Child attacher({Words{"strace", "-o", "/dev/null", "-e", "ftruncate", "-e", "inject=ftruncate:delay_enter=500000"} +
-                  backtrack({"attach", process.pid_word()})});
+  Child attacher({slowly_attaching_to(process)});
   REQUIRE(eventually([&] { return run::Status(process.pid())["SigBlk"].starts_with("ffff"); }));
   process.expect_unharmed();
   attacher.wait();

@@ -50,7 +50,7 @@ TEST_CASE("a process that has a tracer, is stopped or has no descriptor left is 
   full.expect_unharmed(SIGUSR1);
 }
 
-TEST_CASE("a process that stays in a signal handler is left alone") {
+TEST_CASE("a process that stays in a signal handler is left alone, and its timers go on") {
   Unprepared process({"handler"});
   check_refusal(process, "a signal handler", "Try again");
   process.expect_unharmed();

@@ -102,7 +102,7 @@ TEST_CASE("a rule hides what samples show to be its own, and no more") {
   CHECK(run_sampled(options, {"many"}).status == 0);
   const auto [status, report, text] = run_sampled(options, {"many", "one"});
   CHECK(report["totals"]["leaked"]["bytes"] == 7);
-  CHECK(contains(text, "a suppression sees only the allocator's caller"));
+  CHECK(contains(text, "but not the part that is suppressed"));
 }
 
 TEST_CASE("baselines are refused, before the program runs or for its snapshot") {

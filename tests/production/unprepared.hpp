@@ -17,8 +17,8 @@ inline void succeed(const Words& arguments) {
 class Unprepared : public Child {
  public:
   explicit Unprepared(const Words& words, const Words& environment = {},
-                      const Words& command = {programs + "unprepared"})
-      : Child({command + words, environment + Words{"PLUGIN=" + programs + "plugin.so"}}), subject_(pid()) {
+                      const Words& program = {programs + "unprepared"})
+      : Child({program + words, environment + Words{"PLUGIN=" + programs + "plugin.so"}}), subject_(pid()) {
     REQUIRE_MESSAGE(eventually([&] { return out().ends_with('\n'); }), err());
   }
 
@@ -26,9 +26,9 @@ class Unprepared : public Child {
   /// From now on, the others here are about this process.
   void turn_to(pid_t descendant) { subject_ = descendant; }
 
-  void attach() const { succeed({"attach", pid_word()}); }
-  void detach() const { succeed({"detach", pid_word()}); }
-  void snapshot(const std::string& name) const { succeed({"snapshot", pid_word(), "-o", directory_ / name}); }
+  void attach() const { command({"attach"}); }
+  void detach() const { command({"detach"}); }
+  void snapshot(const std::string& name) const { command({"snapshot", "-o", directory_ / name}); }
 
   /// Lets it go on to its next `step`.
   void step() const {
@@ -55,6 +55,11 @@ class Unprepared : public Child {
   const TempDir& directory() const { return directory_; }
 
  private:
+  void command(const Words& words) const {
+    INFO("it said: ", err());
+    succeed(words + Words{pid_word()});
+  }
+
   TempDir directory_;
   pid_t subject_;
 };

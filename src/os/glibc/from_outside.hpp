@@ -3,7 +3,10 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -19,17 +22,28 @@ inline constexpr std::string_view dlerror_state = "__libc_dlerror_result";
 /// The loader's variables, which have its locks among them.
 inline constexpr std::string_view loader_state = "_rtld_global";
 
-/// Whether a thread holds one of those. They are recursive mutexes, wherever they lie.
-inline bool holds_loader_lock(std::span<const char> state) {
-  for (; state.size() >= sizeof(pthread_mutex_t); state = state.subspan(alignof(pthread_mutex_t))) {
-    pthread_mutex_t mutex;
-    std::memcpy(&mutex, state.data(), sizeof mutex);
-    const auto& fields = mutex.__data;
-    if (fields.__kind == PTHREAD_MUTEX_RECURSIVE && (fields.__lock == 1 || fields.__lock == 2) && fields.__count != 0 &&
-        fields.__owner > 0 && fields.__nusers == 1)
-      return true;
+/// They are three recursive mutexes in a row. The first is held by dlopen and dlclose, from start to end, and is the
+/// one that a fork opens for its child. The second is held by dl_iterate_phdr.
+using LoaderLocks = std::array<pthread_mutex_t, 3>;
+
+/// Their offset among those variables.
+inline std::optional<std::size_t> find_loader_locks(std::span<const char> state) {
+  for (std::size_t offset = 0; offset + sizeof(LoaderLocks) <= state.size(); offset += alignof(LoaderLocks)) {
+    LoaderLocks locks;
+    std::memcpy(&locks, &state[offset], sizeof locks);
+    // The word of a lock that is held looks like its kind, but then that stands where the list should be empty.
+    const auto is_recursive = [](const pthread_mutex_t& lock) {
+      const auto& fields = lock.__data;
+      return fields.__kind == PTHREAD_MUTEX_RECURSIVE && fields.__list.__prev == nullptr &&
+             fields.__list.__next == nullptr;
+    };
+    if (std::ranges::all_of(locks, is_recursive)) return offset;
   }
-  return false;
+  return std::nullopt;
+}
+
+inline bool is_any_held(const LoaderLocks& locks) {
+  return std::ranges::any_of(locks, [](const pthread_mutex_t& lock) { return lock.__data.__lock != 0; });
 }
 
 /// The C library's frames under `main`, or under a thread's function.

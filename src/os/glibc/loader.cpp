@@ -18,14 +18,19 @@ const link_map* own_image() {
   return known = image;
 }
 
-const link_map* libc_image() { return find_definition("gnu_get_libc_version").image; }
+const link_map* libc_image() {
+  static constinit std::atomic<const link_map*> known = nullptr;
+  if (known == nullptr) known = find_definition("gnu_get_libc_version").image;
+  return known;
+}
 
 const link_map* loader_image() { return find_definition("_dl_allocate_tls").image; }
 
 bool is_never_unloaded(const link_map* image) {
-  for (const link_map* link = first_image(); link != nullptr; link = link->l_next) {
+  int landmarks_left = 2;
+  for (const link_map* link = first_image(); link != nullptr && landmarks_left > 0; link = link->l_next) {
     if (link == image) return true;
-    if (link->l_addr == _r_debug.r_ldbase) break;
+    if (link->l_addr == _r_debug.r_ldbase || link == libc_image()) --landmarks_left;
   }
   return false;
 }

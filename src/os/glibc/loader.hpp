@@ -21,8 +21,8 @@ const link_map* own_image();
 const link_map* libc_image();
 const link_map* loader_image();
 
-/// dlopen appends to the list, and the loader is on it from the start. So whatever stands before the loader was there
-/// at start-up, and stays. The few start-up libraries after it are taken for plugins.
+/// dlopen appends to the list, and the loader and the C library are on it from the start. So whatever stands before
+/// either was there at start-up, and stays. The few start-up libraries after both are taken for plugins.
 bool is_never_unloaded(const link_map* image);
 
 /// Whether `image`, which once held `address`, still does. True as well while the loader is changing its list.

@@ -1,6 +1,5 @@
 #include "os/glibc/redirection.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -20,12 +19,9 @@ class Rebinder {
  public:
   explicit Rebinder(std::span<const Change> changes) : changes_(changes) {}
 
-  /// Under the lock of dl_iterate_phdr, which keeps images from being unloaded.
   bool rebind_all() {
-    mappings_ = Mappings::read();
     for (const link_map* image = first_image(); image != nullptr; image = image->l_next) {
-      // The loader publishes an image only when it is done with its tables and their protection.
-      if (dl_find_object found; image == own_image() || _dl_find_object(image->l_ld, &found) != 0) continue;
+      if (image == own_image()) continue;
       const Exports exports(*image);
       for (const std::span<const Elf64_Rela> table : exports.relocations()) {
         for (const Elf64_Rela& relocation : table) {
@@ -55,7 +51,7 @@ class Rebinder {
   }
 
   std::span<const Change> changes_;
-  Mappings mappings_;
+  Mappings mappings_ = Mappings::read();
   bool complete_ = true;
 };
 
@@ -67,11 +63,7 @@ bool switch_calls(std::span<const Hook> hooks, bool to_hooks) {
     const auto [from, to] = to_hooks ? std::pair(original, replacement) : std::pair(replacement, original);
     complete &= displaced->definition.redirect_to(to) && changes.push_back({address_of(from), address_of(to)});
   }
-  Rebinder rebinder(changes);
-  const auto under_lock = [](dl_phdr_info* /*image*/, std::size_t /*size*/, void* erased) {
-    return static_cast<Rebinder*>(erased)->rebind_all() ? 1 : -1;
-  };
-  return dl_iterate_phdr(under_lock, &rebinder) == 1 && complete;
+  return Rebinder(changes).rebind_all() && complete;
 }
 
 }  // namespace

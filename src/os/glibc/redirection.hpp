@@ -15,7 +15,9 @@ struct Hook {
 /// Sends every call that is bound to one of the functions to its hook, and has the loader bind all later ones there.
 /// So it covers libraries that are yet to be loaded. A pointer that the program has saved stays as it is.
 ///
-/// Other threads may be running. False if a table could not be written, and then part of it may be done.
+/// The caller holds the lock of dlopen, and other threads may be running. That of dl_iterate_phdr would not do, since a
+/// child that was forked meanwhile would find it held for ever. False if a table could not be written, and then part of
+/// it may be done.
 bool redirect(std::span<const Hook> hooks);
 bool undo_redirection(std::span<const Hook> hooks);
 

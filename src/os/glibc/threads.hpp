@@ -18,6 +18,9 @@ namespace bt::os::glibc {
 inline constexpr int reserved_signal = 33;
 bool reserves_signal();
 
+/// That of pthread_cancel.
+inline constexpr int cancellation_signal = 32;
+
 /// Values for the first so many thread-specific keys lie in the control block. Later ones need a calloc.
 inline constexpr std::size_t keys_in_control_block = 32;
 

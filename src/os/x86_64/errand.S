@@ -1,12 +1,15 @@
-// The code of an errand, which os/errand.hpp describes. It is only data here, and runs in another process, wherever it
-// is put. It is entered with the stack pointer at a Frame.
+// The code of an errand, which os/errand.hpp describes. It is copied to another process, and runs wherever it is
+// put. It is entered with the stack pointer at a Frame.
 #include <sys/syscall.h>
 
 #define FRAME_MAILBOX_OFFSET 0
 #define FRAME_MASK 8
-#define FRAME_REGISTERS 24
+#define FRAME_LEAVE 24
+#define FRAME_REGISTERS 32
+#define FRAME_SIZE (FRAME_REGISTERS + 17 * 8)
+#define RED_ZONE 128
 
-#define MAILBOX_IS_ANSWERED 8
+#define MAILBOX_PROGRESS 8
 #define MAILBOX_HAS_XSAVE 12
 #define MAILBOX_ERRNO_LOCATION 16
 #define MAILBOX_DLERROR_STATE 24
@@ -14,10 +17,16 @@
 #define MAILBOX_DLERROR 40
 #define MAILBOX_BIAS 48
 #define MAILBOX_ENTRY 56
-#define MAILBOX_PATH 64
+#define MAILBOX_LOADER_LOCK 64
+#define MAILBOX_TRY_LOCK 72
+#define MAILBOX_UNLOCK 80
+#define MAILBOX_PATH 88
 #define MAILBOX_ANSWER 128
 #define MAILBOX_ANSWER_SIZE 896
 #define MAILBOX_SIZE (512 << 10)
+
+#define ANSWERED 1
+#define LOADER_IS_BUSY 2
 
 // x87, SSE, AVX, AVX-512 and APX: all that a function may overwrite.
 #define XSAVE_COMPONENTS 0x800e7
@@ -45,9 +54,9 @@
 1:
 .endm
 
-  .section .rodata.bt_errand, "a", @progbits
-  .globl bt_errand, bt_errand_has_file, bt_errand_end
-  .hidden bt_errand, bt_errand_has_file, bt_errand_end
+  .section .text.bt_errand, "ax", @progbits
+  .globl bt_errand, bt_errand_has_file, bt_errand_leave, bt_errand_end
+  .hidden bt_errand, bt_errand_has_file, bt_errand_leave, bt_errand_end
 
 // rbp: the frame. r12: the file. rbx: the mailbox. r13: where errno is. r14 and r15: errno and dlerror's state.
 bt_errand:
@@ -61,7 +70,7 @@ bt_errand:
 bt_errand_has_file:
   movl %eax, %r12d
   testl %eax, %eax
-  js .Lunblock
+  js .Lleave
   movq FRAME_MAILBOX_OFFSET(%rbp), %r9
   testq %r9, %r9
   jz .Lclose
@@ -85,9 +94,18 @@ bt_errand_has_file:
   xorl %r15d, %r15d
   xchgq %r15, (%rax)
 
+  movq MAILBOX_LOADER_LOCK(%rbx), %rdi
+  call *MAILBOX_TRY_LOCK(%rbx)
+  movl $LOADER_IS_BUSY, %esi
+  testl %eax, %eax
+  jnz .Lrestore
   leaq MAILBOX_BIAS(%rbx), %rax
   cmpq $0, (%rax)
   jne .Lenter
+  // A thread in setuid waits for every other to take signal 33, and holds a lock meanwhile that dlopen needs.
+  leaq .Lall_but_setxid(%rip), %rsi
+  xorl %edx, %edx
+  set_signal_mask
   leaq MAILBOX_PATH(%rbx), %rdi
   movl $2, %esi  // RTLD_NOW
   call *MAILBOX_DLOPEN(%rbx)  // Its result is a link_map, which begins with the bias.
@@ -105,7 +123,7 @@ bt_errand_has_file:
 .Lanswer:
   xchgq %rax, %rsi
   testq %rsi, %rsi
-  jz .Lrestore
+  jz .Lunlock
   leaq MAILBOX_ANSWER(%rbx), %rdi
   movl $MAILBOX_ANSWER_SIZE - 1, %ecx
 1:
@@ -114,32 +132,58 @@ bt_errand_has_file:
   testb %al, %al
   loopnz 1b
 
+.Lunlock:
+  movq MAILBOX_LOADER_LOCK(%rbx), %rdi
+  call *MAILBOX_UNLOCK(%rbx)
+  movl $ANSWERED, %esi
+
 .Lrestore:
   movl %r14d, (%r13)
   addq MAILBOX_DLERROR_STATE(%rbx), %r13
   movq %r15, (%r13)
   vector_registers fxrstor64, xrstor64
   movq %rbp, %rsp
-  incl MAILBOX_IS_ANSWERED(%rbx)
+  movl %esi, MAILBOX_PROGRESS(%rbx)
   movq %rbx, %rdi
   movl $MAILBOX_SIZE, %esi
   kernel SYS_munmap
 .Lclose:
   movl %r12d, %edi
   kernel SYS_close
-.Lunblock:
+.Lleave:
+  jmp *FRAME_LEAVE(%rbp)
+
+// To an unwinder this is a signal frame, whose CFA is the thread's own stack pointer.
+#define SAVED r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi
+bt_errand_leave:
+  .cfi_startproc
+  .cfi_signal_frame
+  .cfi_def_cfa_offset FRAME_SIZE + RED_ZONE
+  .set place, FRAME_REGISTERS - FRAME_SIZE - RED_ZONE
+  .irp saved, SAVED
+  .cfi_offset %\saved, place
+  .set place, place + 8
+  .endr
+  .cfi_offset %rip, place + 8
   leaq FRAME_MASK(%rbp), %rsi
   xorl %edx, %edx
   set_signal_mask
   addq $FRAME_REGISTERS, %rsp
-  .irp saved, r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi
+  .cfi_adjust_cfa_offset -FRAME_REGISTERS
+  .irp saved, SAVED
   popq %\saved
+  .cfi_adjust_cfa_offset -8
+  .cfi_same_value %\saved
   .endr
   popfq
-  ret $128  // The red zone lies above the frame.
+  .cfi_adjust_cfa_offset -8
+  ret $RED_ZONE
+  .cfi_endproc
 
 .Lall_signals:
   .quad -1
+.Lall_but_setxid:
+  .quad ~(1 << 32)
 .Lfile_name:
   .asciz "libbacktrack_preload.so"
 bt_errand_end:

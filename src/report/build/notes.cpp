@@ -38,11 +38,14 @@ std::optional<Note> note_on_sampling(const SnapshotRefs& snapshots, const Settin
     has_rules |= !snapshot.process.suppressions.empty();
   }
   if (interval == 0) return std::nullopt;
-  return Note{
-      "sampled",
-      fmt::format("A stack was taken once in {}, so each record's amounts are estimates. The totals are exact.{}",
-                  rounded_size(interval),
-                  has_rules ? " Where no sample was taken, a suppression sees only the allocator's caller." : "")};
+  const std::string_view on_totals =
+      has_rules
+          ? "The sum of all leaks is exact, but not the part that is suppressed: a rule that hides a sample hides all "
+            "that it stands for, which may include another leak of the same caller and size. What has no sample is "
+            "matched by its caller alone."
+          : "The totals are exact.";
+  return Note{"sampled", fmt::format("A stack was taken once in {}, so each record's amounts are estimates. {}",
+                                     rounded_size(interval), on_totals)};
 }
 
 std::optional<Note> note_on_unlisted(const SnapshotRefs& snapshots) {

@@ -114,6 +114,59 @@ static void* load_in_loop(void* unused) {
   return NULL;
 }
 
+static void* change_user_in_loop(void* unused) {
+  while (!stopping) EXPECT(seteuid(geteuid()) == 0);
+  return NULL;
+}
+
+static void* fork_in_loop(void* unused) {
+  while (!stopping) {
+    int status;
+    const pid_t child = fork();
+    if (child == 0) _exit(dlopen(plugin_path, RTLD_NOW) == NULL);
+    for (double start = now(); waitpid(child, &status, WNOHANG) == 0; usleep(200)) EXPECT(now() - start < 20);
+    EXPECT(status == 0);
+  }
+  return NULL;
+}
+
+/// The plugin's constructor takes it too.
+pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_lock_in_loop(void) {
+  while (!stopping) {
+    pthread_mutex_lock(&registry_lock);
+    usleep(2000);
+    pthread_mutex_unlock(&registry_lock);
+    usleep(100);
+  }
+}
+
+static void report_cleanup(int* unused) { say("cleaned up"); }
+
+static void* await_cancellation(void* never) {
+  __attribute__((cleanup(report_cleanup))) int byte;
+  say("ready");
+  return (void*)read(*(int*)never, &byte, 1);
+}
+
+/// The main thread waits for a lock, so only the other can run an errand. It is cancelled at SIGUSR1.
+static pthread_t reader;
+static void cancel_reader(int signal) {
+  pthread_cancel(reader);
+  pthread_join(reader, NULL);
+  _exit(0);
+}
+static void start_reader(void) {
+  static int never[2];
+  sigset_t none;
+  EXPECT(pipe(never) == 0 && pthread_create(&reader, NULL, await_cancellation, never) == 0);
+  signal(SIGUSR1, cancel_reader);
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  for (;;) pthread_mutex_lock(&registry_lock);
+}
+
 static void wait_in_loop(const char* how) {
   int never[2], poller = epoll_create1(0);
   struct epoll_event event;
@@ -161,7 +214,12 @@ static void stop(int signal) { stopping = 1; }
 
 static void stay_in_handler(int signal) {
   say("in handler");
-  while (!stopping) usleep(1000);
+  struct epoll_event event;
+  for (const int poller = epoll_create1(0); !stopping;) {
+    const double start = now();
+    epoll_wait(poller, &event, 1, 100);
+    EXPECT(now() - start < 4);
+  }
 }
 
 int main(int count, char** words) {
@@ -196,6 +254,10 @@ int main(int count, char** words) {
     if (IS("crowd")) start(idle, 300);
     if (IS("allocators")) start(allocate_in_loop, 3);
     if (IS("loader")) start(load_in_loop, 1);
+    if (IS("changer")) start(change_user_in_loop, 1);
+    if (IS("forker")) start(fork_in_loop, 1);
+    if (IS("reader")) start_reader();
+    if (IS("hold")) hold_lock_in_loop();
     if (IS("leave")) pthread_exit(NULL);
     if (IS("no-memfd")) kill_on(SYS_memfd_create, SYS_memfd_create);
     if (IS("no-madvise")) kill_on(SYS_madvise, SYS_getppid);
