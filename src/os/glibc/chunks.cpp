@@ -20,13 +20,13 @@ std::optional<ChunkRow> ChunkRow::in(Range heap) {
 }
 
 std::optional<Range> mapped_chunk_at(Address page) {
-  constexpr std::size_t word = sizeof(Address);
+  constexpr std::size_t header = 2 * sizeof(Address);
   constexpr std::size_t is_mapped = 2;
-  const std::size_t size = cpu::peek(page + word) ^ is_mapped;
-  // Since 2.43, the size leaves out the header.
+  const std::size_t size = cpu::peek(page + sizeof(Address)) ^ is_mapped;
+  // The size may or may not take the header in.
   const bool is_chunk = cpu::peek(page) == 0 && size != 0 && size >> cpu::address_bits == 0 &&
-                        (size % cpu::page_size == 0 || (size + 2 * word) % cpu::page_size == 0);
-  return is_chunk ? std::optional(Range{page + 2 * word, page + align_up(size, cpu::page_size)}) : std::nullopt;
+                        (size % cpu::page_size == 0 || (size + header) % cpu::page_size == 0);
+  return is_chunk ? std::optional(Range{page + header, page + align_up(size, cpu::page_size)}) : std::nullopt;
 }
 
 Range used_part_of_heap(Range heap) {
