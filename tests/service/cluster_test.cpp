@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <future>
+#include <set>
 
 #include "service/servers.hpp"
 #include "store/redis_store.hpp"
@@ -74,6 +75,23 @@ class RedisCluster {
       if (nodes_[master].ask({"DBSIZE"}).number != nodes_[masters + master].ask({"DBSIZE"}).number) return false;
     }
     return true;
+  }
+
+  /// Whether the nodes from `first` on name the same master for each slot, and none before `first`. News of a move or a
+  /// promotion spreads by gossip.
+  bool has_settled(std::size_t first) const {
+    std::set<std::vector<std::array<std::int64_t, 3>>> views;
+    for (std::size_t node = first; node < nodes_.size(); ++node) {
+      std::vector<std::array<std::int64_t, 3>> view;
+      for (const net::RedisReply& row : nodes_[node].ask({"CLUSTER", "SLOTS"}).elements) {
+        const std::int64_t port = row.elements[2].elements[1].number;
+        const auto has_it = [&](const RedisServer& server) { return server.port() == port; };
+        if (std::none_of(nodes_.begin() + static_cast<std::ptrdiff_t>(first), nodes_.end(), has_it)) return false;
+        view.push_back({row.elements[0].number, row.elements[1].number, port});
+      }
+      views.insert(std::move(view));
+    }
+    return views.size() == 1;
   }
 
  private:
@@ -197,7 +215,7 @@ TEST_CASE("through a resharding and a master's death, every answer is right or a
 
   // The one that dies is the only one that the servers were told of.
   if (cluster.master_of(builds[0].key) != 0) cluster.move_slot(builds[0].key, 0, [] {});
-  REQUIRE(eventually([&] { return cluster.has_replicated(); }));
+  REQUIRE(eventually([&] { return cluster.has_replicated() && cluster.has_settled(0); }));
   cluster[0].kill();
   while (acknowledged < builds.size()) upload_next();
   CHECK(eventually([&] {
@@ -214,6 +232,7 @@ TEST_CASE("through a resharding and a master's death, every answer is right or a
     CHECK_MESSAGE(tally.wrong.empty(), (tally.wrong.empty() ? "" : tally.wrong[0]));
   }
   CHECK(eventually([&] { return without.ask("GET /healthcheck").body == "ok"; }));
+  REQUIRE(eventually([&] { return cluster.has_settled(1); }));
   CHECK(direct.remove(build_id_of(builds[0].file)));
   CHECK(store::RedisStore(cluster[1].url()).list().size() == builds.size() - 1);
 }
