@@ -89,8 +89,9 @@ void Errand::take_library() {
 }
 
 bool Errand::fill(pid_t thread, int descriptor) {
-  fmt::format_to_n(mailbox_->path.data(), mailbox_->path.size() - 1, "{}{}{}", os::errand::path_prefix, descriptor,
-                   '\0');
+  const std::string path = std::string(os::errand::path_prefix) + std::to_string(descriptor);
+  mailbox_->path = {};
+  path.copy(mailbox_->path.data(), mailbox_->path.size() - 1);
   file_ = posix::Descriptor(::open(fmt::format("/proc/{}/fd/{}", thread, descriptor).c_str(), O_RDWR | O_CLOEXEC));
   return file_ && ::ftruncate(file_.get(), static_cast<off_t>(mailbox_offset_ + sizeof(Mailbox))) == 0 &&
          posix::write_all(file_.get(), library_) &&
