@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include <sys/mman.h>
 #include <algorithm>
 #include <cstring>
 
@@ -29,6 +30,8 @@ bool is_for_this_processor(const Elf64_Ehdr& header) {
   return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
          header.e_machine == os::cpu::elf_machine;
 }
+
+bool is_code(const os::Mapping& mapping) { return (mapping.protection & PROT_EXEC) != 0; }
 
 /// Whether it has the headers, the unwind tables or the symbols.
 bool is_needed(const Elf64_Phdr& segment, std::span<const Elf64_Phdr> headers) {
@@ -96,16 +99,14 @@ Image* Images::read(Address start) {
 Image* Images::find_or_read(Address address) {
   const auto known = std::ranges::find_if(images_, [&](const Image& image) { return image.extent.contains(address); });
   if (known != images_.end()) return &*known;
-  const auto inside = std::find_if(mappings_.rbegin(), mappings_.rend(),
-                                   [&](const RemoteMapping& mapping) { return mapping.range.contains(address); });
-  if (inside == mappings_.rend() || inside->name.empty()) return nullptr;
+  const os::Mapping* const inside = mappings_.containing(address);
+  if (inside == nullptr || inside->name.empty()) return nullptr;
   // Small segments share the file's first page, so several mappings may begin with the header.
-  const auto is_start = [&](const RemoteMapping& mapping) {
-    return mapping.offset == 0 && mapping.name == inside->name;
-  };
-  auto start = std::find_if(inside, mappings_.rend(), is_start);
-  if (start == mappings_.rend()) return nullptr;
-  while (start + 1 != mappings_.rend() && is_start(start[1])) ++start;
+  const auto is_start = [&](const os::Mapping& mapping) { return mapping.offset == 0 && mapping.name == inside->name; };
+  const std::span<const os::Mapping> up_to_it(mappings_.all().data(), inside + 1);
+  auto start = std::find_if(up_to_it.rbegin(), up_to_it.rend(), is_start);
+  if (start == up_to_it.rend()) return nullptr;
+  while (start + 1 != up_to_it.rend() && is_start(start[1])) ++start;
   Image* const image = read(start->range.begin);
   if (image != nullptr && inside->name == "[vdso]") image->role = Role::libc;
   return image;
@@ -113,16 +114,16 @@ Image* Images::find_or_read(Address address) {
 
 bool Images::read_first_images() {
   mappings_ = memory_.mappings();
+  const std::span<const os::Mapping> all = mappings_.all();
   const auto named = [&](std::string_view prefix) {
-    return std::ranges::find_if(mappings_,
-                                [&](const RemoteMapping& one) { return os::file_name(one.name).starts_with(prefix); });
+    return std::ranges::find_if(all,
+                                [&](const os::Mapping& one) { return os::file_name(one.name).starts_with(prefix); });
   };
-  const auto loader = named("ld-");
-  if (loader == mappings_.end() && named("libc.so") == mappings_.end())
+  if (named("ld-") == all.end() && named("libc.so") == all.end())
     throw Refusal("it is a static program, which can load no library. Link it dynamically");
   // The loader's file is ld-linux-x86-64.so.2 or the like, and before 2.34 it was ld-2.31.so.
   for (const std::string_view prefix : {"ld-linux", "ld-2."}) {
-    if (const auto found = named(prefix); found != mappings_.end()) loader_ = find_or_read(found->range.begin);
+    if (const auto found = named(prefix); found != all.end()) loader_ = find_or_read(found->range.begin);
   }
   const std::optional<Symbol> list = loader_ != nullptr ? loader_->find("_r_debug") : std::nullopt;
   if (!list) {
@@ -131,12 +132,10 @@ bool Images::read_first_images() {
         "machine's glibc");
   }
   loader_->role = Role::loader;
-  if (const auto ours = std::ranges::find_if(mappings_,
-                                             [](const RemoteMapping& one) {
-                                               return one.is_executable &&
-                                                      one.name.starts_with(run::attached_runtime_name);
-                                             });
-      ours != mappings_.end()) {
+  const auto is_ours = [](const os::Mapping& one) {
+    return is_code(one) && one.name.starts_with(run::attached_runtime_name);
+  };
+  if (const auto ours = std::ranges::find_if(all, is_ours); ours != all.end()) {
     runtime_ = find_or_read(ours->range.begin);
     if (runtime_ != nullptr) runtime_->role = Role::runtime;
   }
@@ -185,10 +184,9 @@ std::optional<Role> Images::role_at(Address code) const {
 
 bool Images::look_into(Address code) {
   mappings_ = memory_.mappings();
-  if (find_or_read(code) != nullptr) return role_at(code).has_value();
-  for (const RemoteMapping& mapping : mappings_) {
-    if (mapping.is_executable && mapping.range.contains(code)) generated_code_.push_back(mapping.range);
-  }
+  const os::Mapping* const mapping = mappings_.containing(code);
+  if (find_or_read(code) == nullptr && mapping != nullptr && is_code(*mapping))
+    generated_code_.push_back(mapping->range);
   return role_at(code).has_value();
 }
 

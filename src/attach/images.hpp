@@ -67,7 +67,7 @@ class Images {
   void find_loader_locks();
 
   const RemoteMemory& memory_;
-  std::vector<RemoteMapping> mappings_;
+  os::Mappings mappings_;
   std::list<Image> images_;
   std::vector<os::Range> generated_code_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;

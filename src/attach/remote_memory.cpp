@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <sstream>
-
 #include "attach/refusal.hpp"
 
 namespace bt::attach {
@@ -18,24 +16,10 @@ RemoteMemory::RemoteMemory(pid_t thread)
   posix::throw_errno("cannot open its memory");
 }
 
-std::vector<RemoteMapping> RemoteMemory::mappings() const {
+os::Mappings RemoteMemory::mappings() const {
   std::string text;
   if (::lseek(maps_.get(), 0, SEEK_SET) != 0 || !posix::read_all(maps_.get(), text)) return {};
-  std::vector<RemoteMapping> mappings;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    RemoteMapping& mapping = mappings.emplace_back();
-    std::istringstream fields(line);
-    char dash = 0;
-    std::string permissions;
-    std::string device;
-    std::string inode;
-    fields >> std::hex >> mapping.range.begin >> dash >> mapping.range.end >> permissions >> mapping.offset >> device >>
-        inode;
-    std::getline(fields >> std::ws, mapping.name);
-    mapping.is_executable = permissions.find('x') != std::string::npos;
-  }
-  return mappings;
+  return os::Mappings::parse(os::Text{text});
 }
 
 bool RemoteMemory::read(Address address, std::span<std::byte> bytes) const {

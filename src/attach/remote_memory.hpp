@@ -2,25 +2,16 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
-#include <vector>
 
+#include "os/mappings.hpp"
 #include "os/range.hpp"
 #include "posix/descriptor.hpp"
 
 namespace bt::attach {
 
 using os::Address;
-
-struct RemoteMapping {
-  os::Range range;
-  bool is_executable = false;
-  std::uint64_t offset = 0;
-  std::string name;  ///< A path, a label such as [vdso], or nothing.
-};
 
 /// Another process's address space. After an exec there, nothing can be read or written any more.
 class RemoteMemory {
@@ -29,7 +20,7 @@ class RemoteMemory {
   explicit RemoteMemory(pid_t thread);
 
   /// As they are now.
-  std::vector<RemoteMapping> mappings() const;
+  os::Mappings mappings() const;
 
   [[nodiscard]] bool read(Address address, std::span<std::byte> bytes) const;
   /// Also to code, while a thread is traced.

@@ -151,13 +151,11 @@ std::unique_ptr<TracedThread> SafePoints::find(pid_t process, Clock::time_point 
     if (!*thread) continue;
     if (is_at_safe_point(*thread)) return thread;
 
-    if (!unknown_code_ && thread->was_asleep() && !candidate.second.starts_with("running"))
-      unfit_sleepers_.insert(candidate);
+    const bool was_asleep = thread->was_asleep();
     // Reading an image takes too long for a thread to wait.
     thread.reset();
-    if (unknown_code_ && !images_.look_into(*std::exchange(unknown_code_, std::nullopt)) &&
-        !candidate.second.starts_with("running"))
-      unfit_sleepers_.insert(candidate);
+    const bool is_unfit = unknown_code_ ? !images_.look_into(*std::exchange(unknown_code_, std::nullopt)) : was_asleep;
+    if (is_unfit && !candidate.second.starts_with("running")) unfit_sleepers_.insert(candidate);
   }
   return nullptr;
 }
@@ -167,8 +165,7 @@ std::string SafePoints::hindrance() const {
   if (!was_loader_ever_idle_ && call_left_alone_)
     return "it slept in system call " + std::to_string(*call_left_alone_) + ", which a stop could cut short";
   return "its threads stayed inside malloc, a signal handler or another call of the C library, or on stacks that "
-         "cannot be "
-         "unwound, such as a coroutine's";
+         "cannot be unwound, such as a coroutine's";
 }
 
 }  // namespace bt::attach

@@ -29,9 +29,11 @@ Mapping parse_mapping(std::string_view line) {
 
 }  // namespace
 
-Mappings Mappings::read() {
+Mappings Mappings::read() { return parse(open_in_proc("thread-self/maps").read_all()); }
+
+Mappings Mappings::parse(Text text) {
   Mappings mappings;
-  mappings.text_ = open_in_proc("thread-self/maps").read_all();
+  mappings.text_ = std::move(text);
   for (std::string_view rest = mappings.text_; !rest.empty();) {
     Mapping mapping = parse_mapping(take_until(rest, "\n"));
     // The text comes in pieces, and our own buffer may have joined a neighbour between two of them.

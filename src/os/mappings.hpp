@@ -18,11 +18,13 @@ struct Mapping {
   std::string_view name;     ///< A path, a label such as [heap], or nothing.
 };
 
-/// This process's address space at one moment, in order of address. Neighbours that are alike come as one.
+/// A process's address space at one moment, in order of address. Neighbours that are alike come as one.
 class Mappings {
  public:
-  /// Empty if /proc cannot be read.
+  /// This process's. Empty if /proc cannot be read.
   static Mappings read();
+  /// From the text of a maps file, which may be another process's.
+  static Mappings parse(Text text);
 
   std::span<const Mapping> all() const { return list_; }
   const Mapping* containing(Address address) const;

@@ -81,9 +81,8 @@ Identity identity_of(const snapshot::Process& process) { return {zero_if_ours(pr
 Identity identity_of(pid_t pid) {
   Identity identity{zero_if_ours(namespace_at(proc_path(pid, "ns/pid"))), static_cast<std::uint32_t>(pid)};
   if (identity.pid_namespace == 0) return identity;
-  for (const std::string& line : split_at('\n', read_proc_file(pid, "status"))) {
-    if (line.starts_with("NSpid:")) identity.pid = static_cast<std::uint32_t>(to_number(split_at('\t', line).back()));
-  }
+  if (const std::vector<std::string> pids = split_at('\t', Status(pid)["NSpid"]); !pids.empty())
+    identity.pid = static_cast<std::uint32_t>(to_number(pids.back()));
   return identity;
 }
 

@@ -16,13 +16,12 @@ namespace errand = os::errand;
 
 constinit os::Immortal<os::Vector<glibc::Hook>> chosen_hooks;
 
-/// A plugin may go while its address is still in use, and an indirect function cannot be changed in one store.
+/// An indirect function cannot be changed in one store.
 bool can_stand_before(const glibc::Definition& definition) {
-  return definition && glibc::is_never_unloaded(definition.image) &&
-         ELF64_ST_TYPE(definition.symbol->st_info) == STT_FUNC;
+  return definition && ELF64_ST_TYPE(definition.symbol->st_info) == STT_FUNC;
 }
 
-/// It looks only at images that the process started with, since others may be unloaded meanwhile.
+/// It looks only at images that the process started with, since a plugin may go while its address is still in use.
 glibc::Definition lasting_definition(const char* name) {
   for (const link_map* image = glibc::first_image(); glibc::is_never_unloaded(image); image = image->l_next) {
     if (const Elf64_Sym* symbol = glibc::Exports(*image).find(name)) return {image, symbol};
