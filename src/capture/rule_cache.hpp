@@ -41,7 +41,8 @@ class RuleCache {
 
     [[gnu::always_inline]] std::optional<Rule> find(Address return_address) const {
       for (const auto& way : buckets_[hash(return_address) & (buckets_.size() - 1)]) {
-        const std::uint64_t entry = way.load(std::memory_order_relaxed);
+        // What the keeper did for the rule comes with it.
+        const std::uint64_t entry = way.load(std::memory_order_acquire);
         if (entry >> Rule::bit_count == return_address >> implied_bits) [[likely]] {
           return Rule(entry & ((1U << Rule::bit_count) - 1));
         }

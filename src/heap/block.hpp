@@ -91,6 +91,7 @@ class Block {
   bool try_change(Entry changed) {
     BT_ASSERT(cell_ != nullptr);
     if (__libc_single_threaded != 0) {
+      std::atomic_signal_fence(std::memory_order_release);  // The poison comes first, for a handler that scans.
       cell_->store(changed, std::memory_order_relaxed);
     } else if (Entry expected = entry_; !cell_->compare_exchange_strong(expected, changed, std::memory_order_acq_rel)) {
       return false;

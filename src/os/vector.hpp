@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
@@ -82,7 +83,10 @@ class Vector {
     T* const items = static_cast<T*>(allocate(capacity * item_size));
     if (items == nullptr) return false;
     std::copy_n(items_, size_, items);
+    // A fork may come between any two stores, and its child goes on with this vector.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     T* const old_items = std::exchange(items_, items);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     deallocate(static_cast<void*>(old_items), std::exchange(capacity_, capacity) * item_size);
     return true;
   }

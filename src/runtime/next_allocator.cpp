@@ -17,6 +17,10 @@ namespace {
 
 using heap::Backing;
 
+/// What the shield calls. It is set at the start, since another thread may come upon the shield as soon as that is
+/// stored.
+constinit Backing real;
+
 template <class Function>
 void bind(Function*& function, const char* name) {
   function = glibc::next_definition(name).as<Function*>();
@@ -41,6 +45,7 @@ Backing find_backing() {
   next_allocator.is_glibc = std::ranges::all_of(
       std::array{"malloc", "calloc", "realloc", "posix_memalign", "free"},
       [libc = glibc::libc_image()](const char* name) { return glibc::next_definition(name).image == libc; });
+  real = next_allocator;
   if (next_allocator.is_glibc) return next_allocator;
 
   Backing backing = as_backing<next_allocator>();
@@ -49,9 +54,7 @@ Backing find_backing() {
 }
 
 void shield_from_guarded_blocks() {
-  static constinit Backing real;
   static constexpr auto is_guarded = [](void* block) { return tracker->heap().is_guarded(os::address_of(block)); };
-  real = next_allocator;
   next_allocator.free = [](void* block) {
     if (!is_guarded(block)) real.free(block);
   };

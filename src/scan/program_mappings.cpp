@@ -58,6 +58,7 @@ void ProgramMappings::add(os::Range range, heap::SiteId site, std::optional<Fami
   if (range.empty()) return;
   const os::Lock lock(mutex_);
   is_changing_ = ever_used_ = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   const std::optional<Piece> replaced = cut_out(range);
   if (!family) family = replaced ? replaced->family : Family{++families_};
   if (site != heap::SiteId::none) insert({range, site, *family});
@@ -68,6 +69,7 @@ std::optional<ProgramMappings::Piece> ProgramMappings::remove(os::Range range) {
   if (!ever_used_ || range.empty()) return std::nullopt;
   const os::Lock lock(mutex_);
   is_changing_ = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   const std::optional<Piece> first = cut_out(range);
   is_changing_ = false;
   return first;

@@ -22,8 +22,7 @@ std::uint64_t binary_logarithm(std::uint64_t number) {
 
 }  // namespace
 
-void ByteSampler::start(std::uint64_t interval, std::uint64_t seed) {
-  interval_ = interval;
+void ByteSampler::start(std::uint64_t seed) {
   state_ = seed;
   room = 0;
 }

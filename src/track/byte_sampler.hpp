@@ -13,8 +13,10 @@ namespace bt::track {
 /// A process has one that is started. It uses no floating point, whose flags and traps are the program's.
 class ByteSampler {
  public:
+  /// Before there is another thread. Nothing orders it for those that run when `start` is called.
+  void set_interval(std::uint64_t interval) { interval_ = interval; }
   /// It starts afresh in a forked child, which would otherwise choose as its siblings do.
-  void start(std::uint64_t interval, std::uint64_t seed);
+  void start(std::uint64_t seed);
 
   /// True for most blocks that are not chosen. If it is false, `chooses` decides.
   [[gnu::always_inline]] static bool passes_over(std::size_t size) {

@@ -20,6 +20,7 @@ void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
   guarding_ = !heap.room_for_guards.empty();
   if (guarding_ || settings.profile) route_ = Route::extras;
   if (settings.profile) profile_.start(SiteId::none);
+  byte_sampler_.set_interval(settings.sample_interval);
   guard_sampler_.begin_epoch();
   recorder_.start();
   heap.checks.on_damage = [](void* self, const heap::Damage& damage) {
@@ -31,7 +32,7 @@ void Tracker::start(const Settings& settings, heap::Heap::Settings heap) {
 
 void Tracker::begin_sampling(std::uint64_t seed) {
   if (settings_.sample_interval == 0) return;
-  byte_sampler_.start(settings_.sample_interval, seed);
+  byte_sampler_.start(seed);
   sampling_ = true;
   if (route_ == Route::plain) route_ = Route::sampling;
 }

@@ -39,7 +39,8 @@ snapshot::Snapshot empty_snapshot() {
 
 snapshot::Snapshot sample(const Pattern& pattern, std::size_t count, Reachability reachability, std::uint64_t seed) {
   track::ByteSampler sampler;
-  sampler.start(interval, seed);
+  sampler.set_interval(interval);
+  sampler.start(seed);
   const auto sites = std::make_unique<track::SiteTable>();
   std::array<capture::Stack, stack_count> stacks{};
   std::map<std::pair<StackIndex, std::size_t>, Amount> groups;

@@ -90,7 +90,7 @@ bool LocalSlabs::add_slab(SizeClass size_class) {
   }
   slab->used = 0;
   slab->review_at = Slab::never;
-  slab->owner = this;
+  slab->owner.store(this, std::memory_order_release);
 
   // One that had this class before keeps its entries, each until its slot is used again.
   Supply& supply = supplies_[index_of(size_class)];
@@ -160,7 +160,7 @@ void LocalSlabs::unseal(const Slab& empty) const {
 
 void LocalSlabs::count_remote_frees(Slab& slab, std::uint32_t count) {
   if (slab.remote_frees.fetch_add(count, std::memory_order_acq_rel) != 0) return;
-  LocalSlabs* const owner = slab.owner;
+  LocalSlabs* const owner = slab.owner.load(std::memory_order_acquire);
   if (owner == nullptr) {  // A sweep saw the entry, and the slab has gone back to the pool already.
     slab.remote_frees = 0;
     return;

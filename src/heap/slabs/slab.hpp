@@ -21,6 +21,9 @@ class Relaxed {
     value_.store(value, std::memory_order_relaxed);
     return *this;
   }
+  /// For the few uses that do need an order.
+  T load(std::memory_order order) const { return value_.load(order); }
+  void store(T value, std::memory_order order) { value_.store(value, order); }
 
  private:
   std::atomic<T> value_{};
@@ -47,7 +50,7 @@ struct alignas(os::cpu::cache_line_size) Slab {
   std::atomic<std::atomic<Entry>*> entries;
   std::atomic<std::uint32_t> reciprocal;  ///< 2^32 / slot_size, rounded up. Zero while the others change.
   Relaxed<std::uint32_t> slot_size;
-  Relaxed<LocalSlabs*> owner;
+  Relaxed<LocalSlabs*> owner;       ///< To follow it takes an acquire, since the owner may be newly built.
   Relaxed<std::int32_t> used;       ///< Slots that are live, or in a cursor.
   Relaxed<std::int32_t> review_at;  ///< The owner looks again once `used` has fallen to this.
   /// Frees by other threads that `used` does not know of. Whoever raises it from zero puts the slab in the owner's

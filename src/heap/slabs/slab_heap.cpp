@@ -93,7 +93,7 @@ void* SlabHeap::allocate(const Request& request, const Label& label) {
 [[gnu::noinline]] void SlabHeap::recycle_remotely(Slab& slab) {
   constexpr std::size_t batch = 64 << 10;
   constexpr std::size_t longest_backlog = 1 << 20;
-  LocalSlabs* const owner = slab.owner;
+  LocalSlabs* const owner = slab.owner.load(std::memory_order_acquire);
   bytes_freed_remotely += slab.slot_size;
   LocalSlabs::count_remote_frees(slab, 1);
   if (bytes_freed_remotely < batch || owner == nullptr) return;

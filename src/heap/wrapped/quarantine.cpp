@@ -51,6 +51,7 @@ void Quarantine::hold(os::Range block) {
   while (lane->bytes > budget_) release_oldest(*lane);
   BT_ASSERT(lane->newest - lane->oldest <= ring_mask_);
   lane->ring[lane->newest & ring_mask_] = block;
+  std::atomic_signal_fence(std::memory_order_release);  // A scan reads the ring as far as `newest`.
   ++lane->newest;
   lane->leave();
 }
