@@ -1,6 +1,9 @@
 add_library(backtrack_preload SHARED
   api.cpp attached.cpp close.cpp confinement.cpp dlopen.cpp exec.cpp exit.cpp libc_malloc.cpp lsan.cpp malloc.cpp
   malloc_statistics.cpp mmap.cpp new_delete.cpp open.cpp signals.cpp threads.cpp unwind_tables.cpp)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  target_sources(backtrack_preload PRIVATE waits.cpp)
+endif()
 backtrack_defaults(backtrack_preload)
 backtrack_in_malloc(backtrack_preload)
 target_include_directories(backtrack_preload PRIVATE ${PROJECT_SOURCE_DIR})

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "preload/interpose.hpp"
+#include "preload/waits.hpp"
 #include "runtime/attachment.hpp"
 #include "runtime/live.hpp"
 
@@ -128,6 +129,11 @@ Replacement interposer(const char* name) {
   return {name, glibc::find_definition(name, glibc::own_image()).address(), Of::libc};
 }
 
+Replacement wait(const char* name) {
+  return os::cpu::result_replaces_first_argument ? interposer(name) : Replacement{name, nullptr, Of::libc};
+}
+#define BT_LIST_WAIT(name) wait(#name),
+
 }  // namespace
 
 /// The library's entry point, and an os::errand::Entry.
@@ -167,11 +173,13 @@ extern "C" [[gnu::used]] const char* bt_errand_entry(const os::errand::Mailbox& 
 
       replace("pthread_create", start_thread<"pthread_create", void*, void*, void*, void*>, Of::libc),
       replace("thrd_create", start_thread<"thrd_create", void*, void*, void*>, Of::libc),
-      replace("dlclose", close_library, Of::libc),
+      replace("dlclose", close_library, Of::libc), wait("accept"), wait("accept4"),
+      BT_FOR_EACH_WAIT(BT_LIST_WAIT)
       // A mapping grows as a block does, a new filter must be obeyed, and no request may outlive an exec.
-      interposer("mmap"), interposer("mmap64"), interposer("mremap"), interposer("munmap"), interposer("prctl"),
-      interposer("syscall"), interposer("execve"), interposer("execv"), interposer("execvp"), interposer("execvpe"),
-      interposer("execl"), interposer("execle"), interposer("execlp"), interposer("fexecve"), interposer("execveat")};
+      interposer("mmap"),
+      interposer("mmap64"), interposer("mremap"), interposer("munmap"), interposer("prctl"), interposer("syscall"),
+      interposer("execve"), interposer("execv"), interposer("execvp"), interposer("execvpe"), interposer("execl"),
+      interposer("execle"), interposer("execlp"), interposer("fexecve"), interposer("execveat")};
   return carry_out(mailbox, frame, replacements);
 }
 

@@ -30,7 +30,7 @@ constinit Next<int(int)> next_unshare("unshare");
 constinit Next<int(int, int)> next_setns("setns");
 
 long pass_on(long number, const SystemCallArguments& a) {
-  return next_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  return os::cpu::call_keeping(a[0], next_syscall.get(), number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 SystemCallArguments take_arguments(va_list list) {

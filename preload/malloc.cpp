@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "capture/libunwind.hpp"
+#include "os/page_size.hpp"
 #include "preload/interpose.hpp"
 #include "runtime/live.hpp"
 #include "runtime/next_allocator.hpp"
@@ -115,13 +116,13 @@ BT_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {
 }
 
 BT_EXPORT void* valloc(std::size_t size) noexcept {
-  return allocate_aligned(next_functions.memalign, os::cpu::page_size, size, Allocator::valloc, BT_CALLER());
+  return allocate_aligned(next_functions.memalign, os::page_size(), size, Allocator::valloc, BT_CALLER());
 }
 
 BT_EXPORT void* pvalloc(std::size_t size) noexcept {
-  const std::size_t rounded = os::align_up(size, os::cpu::page_size);
+  const std::size_t rounded = os::align_up(size, os::page_size());
   if (rounded < size) return too_large();
-  return allocate_aligned(next_functions.memalign, os::cpu::page_size, rounded, Allocator::pvalloc, BT_CALLER());
+  return allocate_aligned(next_functions.memalign, os::page_size(), rounded, Allocator::pvalloc, BT_CALLER());
 }
 
 BT_EXPORT std::size_t malloc_usable_size(void* block) noexcept {

@@ -6,6 +6,7 @@
 
 #include "heap/contents.hpp"
 #include "heap/guarded/guard_pages.hpp"
+#include "os/page_size.hpp"
 #include "preload/interpose.hpp"
 #include "runtime/live.hpp"
 #include "runtime/runtime.hpp"
@@ -23,7 +24,7 @@ constinit Next<void*(std::intptr_t)> next_sbrk("sbrk");
 constinit Next<int(void*)> next_brk("brk");
 
 os::Range pages_at(const void* first, std::size_t size) {
-  return os::Range::of(first, os::align_up(size, os::cpu::page_size));
+  return os::Range::of(first, os::align_up(size, os::page_size()));
 }
 
 void note_protection(int protection) {
@@ -60,7 +61,7 @@ track::SiteId site_of_mapping(const track::Caller& caller) {
 
 /// It comes before the call, since another thread may have the addresses just after.
 std::optional<scan::ProgramMappings::Piece> note_unmapping(void* pages, std::size_t size) {
-  if (os::address_of(pages) % os::cpu::page_size != 0) return std::nullopt;
+  if (os::address_of(pages) % os::page_size() != 0) return std::nullopt;
   known_memory->allocator.mapped.remove(pages_at(pages, size));
   return known_memory->program_mappings.remove(pages_at(pages, size));
 }

@@ -43,25 +43,33 @@ Made by_fcntl(Word result, const Arguments& arguments) {
   return {command == F_DUPFD || command == F_DUPFD_CLOEXEC ? static_cast<int>(result) : -1, -1};
 }
 
+/// With a timeout on the socket, accept is one of the calls of waits.hpp.
+template <Next<Opener>& Call, bool Waits>
+[[gnu::always_inline]] inline Word pass_on(Word a, Word b, Word c, Word d, Word e, Word f) {
+  if constexpr (Waits) return static_cast<Word>(os::cpu::call_keeping(a, Call.get(), a, b, c, d, e, f));
+  return Call(a, b, c, d, e, f);
+}
+
 /// It is entered by a jump too, so its caller is the program.
-template <Next<Opener>& Call, Made (*FindMade)(Word, const Arguments&)>
+template <Next<Opener>& Call, bool Waits, Made (*FindMade)(Word, const Arguments&)>
 [[gnu::noinline]] Word open_tracked(Word a, Word b, Word c, Word d, Word e, Word f) {
   ensure_started();
-  const Word result = Call(a, b, c, d, e, f);
+  const Word result = pass_on<Call, Waits>(a, b, c, d, e, f);
   for (const int descriptor : FindMade(result, {a, b, c, d, e, f})) note_opened(descriptor, BT_CALLER());
   return result;
 }
 
 }  // namespace
 
-#define BT_OPENER(name, find_made)                                                                  \
-  namespace {                                                                                       \
-  constinit Next<Opener> next_opener_##name(#name);                                                 \
-  }                                                                                                 \
-  BT_EXPORT Opener opener_##name asm(#name);                                                        \
-  Word opener_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                              \
-    if (tracks_descriptors()) return open_tracked<next_opener_##name, find_made>(a, b, c, d, e, f); \
-    return next_opener_##name(a, b, c, d, e, f);                                                    \
+#define BT_OPENER(name, find_made)                                                                         \
+  namespace {                                                                                              \
+  constinit Next<Opener> next_opener_##name(#name);                                                        \
+  }                                                                                                        \
+  BT_EXPORT Opener opener_##name asm(#name);                                                               \
+  Word opener_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                                     \
+    constexpr bool waits = std::string_view(#name).starts_with("accept");                                  \
+    if (tracks_descriptors()) return open_tracked<next_opener_##name, waits, find_made>(a, b, c, d, e, f); \
+    return pass_on<next_opener_##name, waits>(a, b, c, d, e, f);                                           \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)

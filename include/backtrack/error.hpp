@@ -35,7 +35,7 @@ class BACKTRACK_API ErrorTrace {
   Frames frames() const noexcept { return frames_ ? Frames(*frames_) : Frames(); }
 
  private:
-  ErrorTrace(const void* frame, std::size_t skip, Unwinder unwinder) noexcept;
+  ErrorTrace(detail::CallFrame frame, std::size_t skip, Unwinder unwinder) noexcept;
 
   std::shared_ptr<const std::vector<Address>> frames_;
   TraceStatus status_ = TraceStatus::disabled;

@@ -4,7 +4,7 @@
 
 #include <backtrack/runtime.h>
 
-#include <backtrack/detail/x86_64.hpp>
+#include <backtrack/detail/cpu.hpp>
 #include <cstddef>
 #include <cstring>
 #include <functional>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <backtrack/detail/cpu.hpp>
 #include <backtrack/export.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -30,7 +31,7 @@ BACKTRACK_API bool is_available(Unwinder unwinder) noexcept;
 namespace detail {
 
 struct Request {
-  const void* frame = nullptr;
+  CallFrame frame{};
   std::size_t skip = 0;
   Unwinder unwinder = Unwinder::fast;
 };
@@ -40,8 +41,8 @@ struct Captured {
   bool truncated = false;
 };
 
-/// Walks from the caller of the function whose `__builtin_frame_address(0)` is `frame`.
-BACKTRACK_API Captured capture_above(const void* frame, std::span<Address> frames, std::size_t skip,
+/// Walks from the caller of the function whose `own_frame()` is `frame`.
+BACKTRACK_API Captured capture_above(CallFrame frame, std::span<Address> frames, std::size_t skip,
                                      Unwinder unwinder) noexcept;
 
 }  // namespace detail
@@ -78,7 +79,7 @@ using Trace = BasicTrace<16>;
 template <std::size_t Capacity = 16>
 [[nodiscard, gnu::noinline, gnu::no_instrument_function]] BasicTrace<Capacity> capture(
     std::size_t skip = 0, Unwinder unwinder = Unwinder::fast) noexcept {
-  return BasicTrace<Capacity>(detail::Request{__builtin_frame_address(0), skip, unwinder});
+  return BasicTrace<Capacity>(detail::Request{detail::own_frame(), skip, unwinder});
 }
 
 /// Like `capture`, into the caller's memory. Returns the number of frames, and leaves the rest of `frames` alone.

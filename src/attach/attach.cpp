@@ -16,11 +16,9 @@ namespace {
 
 using os::errand::Order;
 
-constexpr std::chrono::seconds patience{5};
-
 class Visit {
  public:
-  explicit Visit(const run::LiveProcess& process) : process_(process) {}
+  Visit(const run::LiveProcess& process, std::chrono::seconds patience) : process_(process), patience_(patience) {}
 
   void carry_out(Order order) {
     const posix::Descriptor turn = await_turn();
@@ -79,7 +77,7 @@ class Visit {
   }
 
   std::string await_answer(const Errand& errand) const {
-    for (const Clock::time_point deadline = Clock::now() + patience;;) {
+    for (const Clock::time_point deadline = Clock::now() + patience_;;) {
       if (std::optional<std::string> answer = errand.answer()) return std::move(*answer);
       pause("the thread that was sent has not answered. It may wait for a lock, or be out of memory", deadline);
     }
@@ -98,18 +96,19 @@ class Visit {
     if (process_.ends_within({})) throw run::ProcessEnded(process_.name() + " has ended");
     if (Clock::now() > deadline) {
       throw Refusal(
-          fmt::format("for {} seconds, {}. Try again, or start it with `backtrack run`", patience.count(), hindrance));
+          fmt::format("for {} seconds, {}. Try again, or start it with `backtrack run`", patience_.count(), hindrance));
     }
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
 
   const run::LiveProcess& process_;
-  Clock::time_point deadline_ = Clock::now() + patience;
+  std::chrono::seconds patience_;
+  Clock::time_point deadline_ = Clock::now() + patience_;
 };
 
-void visit(const run::LiveProcess& process, Order order, std::string_view verb) {
+void visit(const run::LiveProcess& process, Order order, std::string_view verb, std::chrono::seconds patience) {
   try {
-    Visit(process).carry_out(order);
+    Visit(process, patience).carry_out(order);
   } catch (const run::ProcessEnded&) {
     throw;
   } catch (const std::runtime_error& error) {
@@ -119,17 +118,17 @@ void visit(const run::LiveProcess& process, Order order, std::string_view verb) 
 
 }  // namespace
 
-void attach(const run::LiveProcess& process) {
+void attach(const run::LiveProcess& process, std::chrono::seconds patience) {
   if (const run::Presence presence = process.presence();
       presence == run::Presence::none || presence == run::Presence::unknown)
-    visit(process, Order::attach, "attach to");
+    visit(process, Order::attach, "attach to", patience);
 }
 
-void detach(const run::LiveProcess& process) {
+void detach(const run::LiveProcess& process, std::chrono::seconds patience) {
   const run::Presence presence = process.presence();
   if (presence == run::Presence::from_start)
     throw std::runtime_error(process.name() + " was started with backtrack, which serves its memory until it ends");
-  if (presence != run::Presence::none) visit(process, Order::detach, "detach from");
+  if (presence != run::Presence::none) visit(process, Order::detach, "detach from", patience);
 }
 
 }  // namespace bt::attach

@@ -8,6 +8,7 @@
 
 #include "attach/refusal.hpp"
 #include "os/glibc/from_outside.hpp"
+#include "os/page_size.hpp"
 #include "posix/files.hpp"
 #include "run/environment.hpp"
 
@@ -44,7 +45,7 @@ Errand::Errand(os::errand::Order order, const RemoteMemory& memory, const Images
   Mailbox& mailbox = *mailbox_;
   mailbox.version = os::errand::version;
   mailbox.order = order;
-  mailbox.has_xsave = os::cpu::needs_xsave() ? 1 : 0;
+  mailbox.features = os::cpu::errand_features();
   mailbox.errno_location = symbol_in_libc(images, "__errno_location").address;
   mailbox.dlerror_state =
       symbol_in_libc(images, os::glibc::dlerror_state).value - symbol_in_libc(images, "errno").value;
@@ -59,7 +60,7 @@ Errand::Errand(os::errand::Order order, const RemoteMemory& memory, const Images
   } else {
     take_library();
   }
-  mailbox_offset_ = os::align_up(library_.size() + 1, os::cpu::page_size);
+  mailbox_offset_ = os::align_up(library_.size() + 1, os::page_size());
 
   std::span<sock_filter> room = mailbox.filters;
   for (std::size_t i = 0; i < filters.size(); ++i) {
@@ -103,9 +104,10 @@ bool Errand::send(TracedThread& thread) {
   if (!memory_.write(code_, errand_code())) return false;
   const Address frame = thread.registers().room_below(sizeof(Frame));
   const auto in_copy = [&](const char* label) { return code_ + os::address_of(label) - os::address_of(bt_errand); };
-  Frame saved = thread.frame();
-  saved.leave = in_copy(bt_errand_leave);
-  if (!memory_.write_value(frame, saved) || !thread.divert(code_, frame, in_copy(bt_errand_has_file))) return false;
+  std::optional<Frame> saved = thread.frame();
+  if (!saved) return false;
+  saved->leave = in_copy(bt_errand_leave);
+  if (!memory_.write_value(frame, *saved) || !thread.divert(code_, frame, in_copy(bt_errand_has_file))) return false;
 
   const auto descriptor = static_cast<int>(thread.registers().result());
   if (descriptor < 0)

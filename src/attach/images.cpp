@@ -9,13 +9,14 @@
 #include "attach/refusal.hpp"
 #include "os/cpu.hpp"
 #include "os/glibc/from_outside.hpp"
+#include "os/page_size.hpp"
 #include "os/text.hpp"
 #include "run/live_process.hpp"
 
 namespace bt::attach {
 namespace {
 
-using os::cpu::page_size;
+using os::page_size;
 
 constexpr Dwfl_Callbacks from_memory{.find_elf =
                                          [](Dwfl_Module* /*module*/, void** image, const char* /*name*/,
@@ -68,13 +69,13 @@ Image* Images::read(Address start) {
   std::erase_if(segments, [](const Elf64_Phdr& segment) { return segment.p_type != PT_LOAD; });
   if (segments.empty()) return nullptr;
 
-  Image image{.bias = start - os::align_down(segments.front().p_vaddr, page_size), .entry = header->e_entry};
+  Image image{.bias = start - os::align_down(segments.front().p_vaddr, page_size()), .entry = header->e_entry};
   image.extent = {start, image.bias + segments.back().p_vaddr + segments.back().p_memsz};
   for (const Elf64_Phdr& segment : segments) {
     if ((segment.p_offset | segment.p_filesz) >= largest_file) return nullptr;
     image.file_size = std::max({image.file_size, segment.p_offset + segment.p_filesz, sizeof *header});
     const Address end = image.bias + segment.p_vaddr + segment.p_memsz;
-    if ((segment.p_flags & (PF_X | PF_W)) == PF_X) image.padding = {end, os::align_up(end, page_size)};
+    if ((segment.p_flags & (PF_X | PF_W)) == PF_X) image.padding = {end, os::align_up(end, page_size())};
   }
   image.file.reset(static_cast<char*>(std::calloc(1, image.file_size)));
   if (!image.file) throw std::bad_alloc();

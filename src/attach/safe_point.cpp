@@ -4,10 +4,10 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "attach/refusal.hpp"
 #include "os/glibc/from_outside.hpp"
+#include "os/proc.hpp"
 #include "run/processes.hpp"
 
 namespace bt::attach {
@@ -53,7 +53,7 @@ bool is_safe(std::span<const Role> frames, const TracedThread& thread) {
     if (!thread.was_asleep() || !is_plain_wait(registers.call().value_or(-1), registers.arguments()) ||
         may_wait_for_lock(registers, innermost))
       return false;
-    take(frames, Role::runtime);  // Our own syscall(2).
+    take(frames, Role::runtime);  // Our own syscall(2), or what keeps a first argument.
   }
   const std::size_t own = take(frames, Role::program);
   const std::size_t start_up = take(frames, Role::libc);
@@ -70,14 +70,11 @@ std::vector<SafePoints::Candidate> SafePoints::list_candidates(pid_t process) {
   std::vector<Candidate> running;
   for (const pid_t thread : run::threads_of(process)) {
     Candidate candidate{thread, run::read_proc_file(thread, "syscall")};
-    long number = -1;
-    cpu::SystemCallArguments arguments{};
-    std::istringstream fields(candidate.second);
-    fields >> number >> std::hex;
-    for (Address& argument : arguments) fields >> argument;
-    if (!fields) {
+    const std::optional<os::SleepingCall> call = os::parse_sleeping_call(candidate.second);
+    const long number = call ? call->number : -1;
+    if (!call) {
       if (candidate.second.starts_with("running")) running.push_back(std::move(candidate));
-    } else if (!is_plain_wait(number, arguments)) {
+    } else if (!is_plain_wait(number, call->arguments)) {
       call_left_alone_ = number;
     } else if (!unfit_sleepers_.contains(candidate)) {
       const bool keeps_deadline = number == SYS_futex || number == SYS_clock_nanosleep || number == SYS_restart_syscall;
@@ -99,7 +96,7 @@ SafePoints::SafePoints(const RemoteMemory& memory, Images& images) : memory_(mem
       .memory_read =
           [](Dwfl* /*session*/, Dwarf_Addr address, Dwarf_Word* word, void* self) {
             const std::optional<Address> value = static_cast<SafePoints*>(self)->memory_.read<Address>(address);
-            *word = value.value_or(0);
+            *word = cpu::without_signature(value.value_or(0));  // libdw before 0.193 does not know of them.
             return value.has_value();
           },
       .set_initial_registers =
@@ -140,7 +137,7 @@ bool SafePoints::is_loader_busy() const {
 bool SafePoints::is_at_safe_point(const TracedThread& thread) {
   const std::optional<Address> sequence = thread.restartable_sequence_pointer();
   const bool is_in_sequence = sequence && !thread.registers().call() && memory_.read<Address>(*sequence) != 0U;
-  return !is_in_sequence && is_safe(unwind(thread), thread);
+  return !is_in_sequence && is_safe(unwind(thread), thread) && thread.frame();
 }
 
 std::unique_ptr<TracedThread> SafePoints::find(pid_t process, Clock::time_point deadline) {

@@ -4,6 +4,7 @@
 
 #include "capture/expression.hpp"
 #include "capture/generated_code.hpp"
+#include "os/cpu.hpp"
 #include "os/glibc/frames.hpp"
 #include "os/glibc/loader.hpp"
 
@@ -15,7 +16,18 @@ Step Cursor::step() {
   if (os::glibc::is_context_bottom(registers_.pc())) return Step::finished;
   const std::optional<Image> image = Image::containing(registers_.pc() - 1);
   const std::optional<Row> row = image ? find_row(*image, registers_.pc() - 1) : std::nullopt;
-  return row ? step_by(*image, *row) : step_in_generated_code();
+  if (row) return step_by(*image, *row);
+  return image && cpu::is_signal_return(image->bytes_from(registers_.pc())) ? step_out_of_handler()
+                                                                            : step_in_generated_code();
+}
+
+/// For a sigreturn that has no unwind tables.
+[[gnu::noinline, gnu::no_sanitize_address]] Step Cursor::step_out_of_handler() {
+  const Range context = cpu::signal_context_at(registers_.sp());
+  function_left_ = 0;
+  if (context.empty() || !memory_.can_read(context)) return Step::lost;
+  registers_ = cpu::Registers::interrupted(*os::pointer_to<const ucontext_t>(context.begin));
+  return Step::moved;
 }
 
 [[gnu::noinline]] Step Cursor::step_in_generated_code() {
@@ -47,7 +59,7 @@ Step Cursor::step_by(const Image& image, const Row& row) {
   };
 
   function_left_ = row.function;
-  if (row.recover.registers[cpu::program_counter].kind == Kind::undefined) return Step::finished;
+  if (row.recover.registers[row.return_column].kind == Kind::undefined) return Step::finished;
   cfa = recover(row.recover.cfa);
   if (!cfa) return Step::lost;
 
@@ -61,7 +73,10 @@ Step Cursor::step_by(const Image& image, const Row& row) {
       caller.set(number, *value);
     }
   }
-  if (!caller.has(cpu::program_counter)) return Step::lost;
+  if (!caller.has(row.return_column)) return Step::lost;
+  const Address return_address = cpu::without_signature(caller[row.return_column]);
+  if (!row.signal_frame) caller.forget(row.return_column);
+  caller.set(cpu::program_counter, return_address);
   if (row.signal_frame) {
     caller.set(cpu::program_counter, caller.pc() + 1);
   } else if (caller.pc() == 0) {
@@ -85,17 +100,31 @@ Step Cursor::step_by_frame_pointer() {
     return Step::lost;
   }
   const Address caller_frame = StackMemory::word_at(frame);
-  const Address return_address = StackMemory::word_at(frame + sizeof(Address));
+  const Address return_address = StackMemory::return_address_at(frame + sizeof(Address));
   // The register may hold anything, so believe it only if it leads to a module or to a further frame.
   const bool chained = caller_frame > frame && caller_frame - frame <= largest_frame;
-  if (return_address < cpu::page_size || return_address >> cpu::address_bits != 0) return Step::lost;
+  if (return_address < os::cpu::smallest_page_size || return_address >> cpu::address_bits != 0) return Step::lost;
   if (!chained && !Image::containing(return_address - 1)) return Step::lost;
 
   registers_ = {};
   registers_.set(cpu::program_counter, return_address);
   registers_.set(cpu::stack_pointer, frame + cpu::frame_record_size);
   registers_.set(cpu::frame_pointer, caller_frame);
+  if constexpr (!cpu::call_pushes_return_address) find_stack_pointer();
   return Step::moved;
+}
+
+/// Where a record can lie anywhere in its frame, it gives only a lower bound. The caller's own record says more, if its
+/// tables tell how far above the stack pointer that lies.
+[[gnu::noinline]] void Cursor::find_stack_pointer() {
+  const std::optional<Image> image = Image::containing(registers_.pc() - 1);
+  const std::optional<Row> row = image ? find_row(*image, registers_.pc() - 1) : std::nullopt;
+  if (!row || row->recover.cfa.kind != Recovery::Kind::register_offset || row->recover.cfa.base != cpu::stack_pointer)
+    return;
+  const Recovery& record = row->recover.registers[cpu::frame_pointer];
+  const Address sp =
+      registers_[cpu::frame_pointer] - static_cast<Address>(std::int64_t{record.operand} + row->recover.cfa.operand);
+  if (record.kind == Recovery::Kind::at_cfa_offset && sp > registers_.sp()) registers_.set(cpu::stack_pointer, sp);
 }
 
 }  // namespace bt::capture

@@ -31,7 +31,9 @@ class Cursor {
 
  private:
   Step step_in_generated_code();
+  Step step_out_of_handler();
   Step step_by_frame_pointer();
+  void find_stack_pointer();
 
   os::cpu::Registers registers_;
   StackMemory memory_;

@@ -80,6 +80,7 @@ ByteReader entry_at(const Image& image, Address address) {
 struct CommonEntry {
   std::uint64_t code_factor = 1;
   std::uint64_t data_factor = 1;
+  unsigned return_column = 0;
   unsigned pointer_encoding = DW_EH_PE_absptr;
   bool has_augmentation_data = false;
   bool signal_frame = false;
@@ -95,7 +96,8 @@ std::optional<CommonEntry> read_common_entry(ByteReader reader) {
   const std::string_view augmentation(letters, letter_count);
 
   CommonEntry common{.code_factor = reader.uleb128(), .data_factor = reader.sleb128()};
-  if ((version == 1 ? reader.byte() : reader.uleb128()) != os::cpu::program_counter) return std::nullopt;
+  common.return_column = os::cpu::register_for(version == 1 ? reader.byte() : reader.uleb128());
+  if (common.return_column == os::cpu::register_count) return std::nullopt;
   common.has_augmentation_data = augmentation.starts_with('z');
   if (!augmentation.empty() && !common.has_augmentation_data) return std::nullopt;
   ByteReader data(reader.bytes(common.has_augmentation_data ? reader.uleb128() : 0));
@@ -206,6 +208,7 @@ class RowBuilder {
         restore(reader_.uleb128());
         break;
       default: {
+        if (os::cpu::speaks_of_signature(opcode)) break;  // It is stripped, whether it has one or not.
         const std::uint64_t number = reader_.uleb128();
         set(number, read_recovery(opcode));
       }
@@ -249,7 +252,7 @@ class RowBuilder {
     return {.kind = kind, .operand = static_cast<std::int32_t>(operand)};
   }
 
-  std::uint8_t read_register() { return static_cast<std::uint8_t>(std::min<std::uint64_t>(reader_.uleb128(), 0xff)); }
+  std::uint8_t read_register() { return static_cast<std::uint8_t>(os::cpu::register_for(reader_.uleb128())); }
   std::uint64_t scaled(std::uint64_t offset) const { return offset * common_.data_factor; }
   void advance(std::uint64_t distance) { location_ += distance * common_.code_factor; }
 
@@ -259,11 +262,13 @@ class RowBuilder {
   }
   void set_cfa_offset(std::uint64_t offset) { row_.recover.cfa.operand = with_operand({}, offset).operand; }
 
-  // Registers past those that we follow, such as the vector ones, are passed over.
-  void set(std::uint64_t number, const Recovery& recovery) {
+  void set(std::uint64_t dwarf_number, const Recovery& recovery) {
+    const unsigned number = os::cpu::register_for(dwarf_number);
     if (number < os::cpu::register_count) row_.recover.registers[number] = recovery;
   }
-  void restore(std::uint64_t number) { set(number, initial_.registers[number % os::cpu::register_count]); }
+  void restore(std::uint64_t dwarf_number) {
+    set(dwarf_number, initial_.registers[os::cpu::register_for(dwarf_number) % os::cpu::register_count]);
+  }
 
   void remember() {
     if (remembered_count_ == remembered_.size()) return reader_.fail();
@@ -295,7 +300,10 @@ std::optional<Row> read_row(const Image& image, Address description, Address ins
   const std::optional<FunctionEntry> function = read_function_entry(image, description);
   if (!function || !function->code.contains(instruction)) return std::nullopt;
   const CommonEntry& common = function->common;
-  Row row{.function = function->code.begin, .origin = function->origin, .signal_frame = common.signal_frame};
+  Row row{.function = function->code.begin,
+          .origin = function->origin,
+          .return_column = static_cast<std::uint8_t>(common.return_column),
+          .signal_frame = common.signal_frame};
   RowBuilder builder(row, common, instruction);
   if (!builder.run(common.instructions) || !builder.run(function->instructions)) return std::nullopt;
   return row;

@@ -35,7 +35,8 @@ struct Row {
   Recoveries recover;
   Address function = 0;  ///< Where its entry in the tables begins.
   Address origin = 0;
-  bool signal_frame = false;  ///< The caller was interrupted: its program counter is no return address.
+  std::uint8_t return_column = 0;  ///< The register whose value in the caller is its program counter.
+  bool signal_frame = false;       ///< The caller was interrupted: its program counter is no return address.
 
   Bytes expression(const Image& image, const Recovery& recovery) const;
 };

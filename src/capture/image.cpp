@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "os/cpu.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::capture {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 std::span<const Elf64_Phdr> headers_at(Address start) {
   const auto& file = *os::pointer_to<const Elf64_Ehdr>(start);
   if (std::memcmp(file.e_ident, ELFMAG, SELFMAG) != 0) return {};
-  if (file.e_phoff + file.e_phnum * sizeof(Elf64_Phdr) > os::cpu::page_size) return {};
+  if (file.e_phoff + file.e_phnum * sizeof(Elf64_Phdr) > os::cpu::smallest_page_size) return {};
   return {os::pointer_to<const Elf64_Phdr>(start + file.e_phoff), file.e_phnum};
 }
 
@@ -33,13 +34,25 @@ std::optional<Image> Image::containing(Address address) {
     if (image.headers.empty() && image.bias != 0 && image.bias == getauxval(AT_BASE))
       image.headers = headers_at(image.bias);
   }
-  return image.headers.empty() ? std::nullopt : std::optional(image);
+  return image.headers.empty() || image.gap().contains(address) ? std::nullopt : std::optional(image);
 }
 
-Range Image::extent() const {
-  Range whole{~Address{0}, 0};
+Range Image::gap() const {
+  Range widest;
+  Address end = ~Address{0};
   for (const Elf64_Phdr& header : headers) {
     if (header.p_type != PT_LOAD) continue;
+    const Range between{end, os::align_down(range_of(header).begin, os::page_size())};
+    if (!between.empty() && between.size() > widest.size()) widest = between;
+    end = os::align_up(range_of(header).end, os::page_size());
+  }
+  return widest;
+}
+
+Range Image::extent(std::uint32_t segment_flags) const {
+  Range whole{~Address{0}, 0};
+  for (const Elf64_Phdr& header : headers) {
+    if (header.p_type != PT_LOAD || (header.p_flags & segment_flags) != segment_flags) continue;
     whole = {std::min(whole.begin, range_of(header).begin), std::max(whole.end, range_of(header).end)};
   }
   return whole;

@@ -28,8 +28,10 @@ struct Image {
   Range range_of(const Elf64_Phdr& header) const {
     return {bias + header.p_vaddr, bias + header.p_vaddr + header.p_memsz};
   }
-  /// From its first segment to the end of its last.
-  Range extent() const;
+  /// From its first segment that has these flags to the end of its last.
+  Range extent(std::uint32_t segment_flags = 0) const;
+  /// The widest run of pages between two segments. Where the kernel mapped the image, others may map something there.
+  Range gap() const;
   const Elf64_Phdr* find_header(std::uint32_t type) const;
   /// From `address` to the end of its segment. Empty if it is in no readable one.
   Bytes bytes_from(Address address) const;

@@ -9,8 +9,8 @@
 #include <atomic>
 #include <cerrno>
 
+#include "capture/image.hpp"
 #include "os/file.hpp"
-#include "os/glibc/frames.hpp"
 #include "os/system_call.hpp"
 
 // libunwind's names are macros for symbols that name the processor.
@@ -22,10 +22,10 @@ namespace {
 
 struct Libunwind {
   std::atomic<decltype(&unw_backtrace)> backtrace;
-  std::atomic<decltype(&unw_tdep_getcontext)> get_context;
   std::atomic<decltype(&unw_init_local)> init_local;
   std::atomic<decltype(&unw_step)> step;
   std::atomic<decltype(&unw_get_reg)> get_register;
+  std::atomic<decltype(&unw_get_save_loc)> get_save_location;
   std::atomic<decltype(&unw_flush_cache)> flush_cache;
   std::atomic<unw_addr_space_t> address_space;  // Stored last.
   std::atomic<bool> cache_is_stale;
@@ -54,14 +54,23 @@ void take_over_probing(void* library, unw_addr_space_t address_space) {
 }
 
 std::size_t step_through(std::span<void*> addresses) {
-  unw_context_t context;
+  ucontext_t context{};
   unw_cursor_t cursor;
-  libunwind.get_context.load()(&context);
-  if (libunwind.init_local.load()(&cursor, &context) != 0) return 0;
+  os::cpu::Registers::here().store_in(context);
+  if (libunwind.init_local.load()(&cursor, reinterpret_cast<unw_context_t*>(&context)) != 0) return 0;
   std::size_t count = 0;
-  for (unw_word_t pc = 0; count < addresses.size() && libunwind.step.load()(&cursor) > 0; ++count) {
-    libunwind.get_register.load()(&cursor, UNW_REG_IP, &pc);
-    addresses[count] = os::pointer_to(pc);
+  for (int moved = 1; moved > 0 && count < addresses.size();) {
+    moved = libunwind.step.load()(&cursor);
+    unw_word_t pc = 0;
+    if (moved > 0) libunwind.get_register.load()(&cursor, UNW_REG_IP, &pc);
+    // It stops at a null frame pointer, though it has found the return address beside that.
+    if (unw_save_loc_t saved{}; moved == 0 && libunwind.get_save_location.load()(&cursor, UNW_REG_IP, &saved) == 0 &&
+                                saved.type == UNW_SLT_MEMORY) {
+      pc = StackMemory().read(saved.u.addr).value_or(0);
+    }
+    void* const address = os::pointer_to(os::cpu::without_signature(pc));
+    if (moved > 0 || (address != nullptr && (count == 0 || address != addresses[count - 1])))
+      addresses[count++] = address;
   }
   return count;
 }
@@ -69,9 +78,8 @@ std::size_t step_through(std::span<void*> addresses) {
 bool is_signal_return(Address address) {
   // The alignment spares most frames the search.
   const std::optional<Image> image =
-      address % os::glibc::signal_return_alignment == 0 ? Image::containing(address) : std::nullopt;
-  const std::optional<Row> row = image ? find_row(*image, address - 1) : std::nullopt;
-  return row && row->signal_frame;
+      address % os::cpu::signal_return_alignment == 0 ? Image::containing(address) : std::nullopt;
+  return image && os::cpu::is_signal_return(image->bytes_from(address));
 }
 
 }  // namespace
@@ -81,10 +89,10 @@ bool load_libunwind(Probing probing) {
   void* const library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) return false;
   libunwind.backtrace = BT_LIBUNWIND_SYMBOL(library, unw_backtrace);
-  libunwind.get_context = BT_LIBUNWIND_SYMBOL(library, unw_tdep_getcontext);
   libunwind.init_local = BT_LIBUNWIND_SYMBOL(library, unw_init_local);
   libunwind.step = BT_LIBUNWIND_SYMBOL(library, unw_step);
   libunwind.get_register = BT_LIBUNWIND_SYMBOL(library, unw_get_reg);
+  libunwind.get_save_location = BT_LIBUNWIND_SYMBOL(library, unw_get_save_loc);
   libunwind.flush_cache = BT_LIBUNWIND_SYMBOL(library, unw_flush_cache);
   auto* const address_space = *BT_LIBUNWIND_SYMBOL(library, unw_local_addr_space);
   if (probing == Probing::ours) take_over_probing(library, address_space);
@@ -97,9 +105,10 @@ Walked walk_with_libunwind(os::cpu::Caller caller, std::span<Address> frames) {
   const std::size_t room = frames.size() + most_own_frames + 1;
   std::span addresses(static_cast<void**>(alloca(room * sizeof(void*))), room);
   const int saved_errno = errno;
-  addresses = addresses.first(libunwind.cache_is_stale ? step_through(addresses)
-                                                       : static_cast<std::size_t>(libunwind.backtrace.load()(
-                                                             addresses.data(), static_cast<int>(room))));
+  const bool must_step = libunwind.cache_is_stale || os::cpu::signs_return_addresses;  // Its quick way trips on those.
+  addresses = addresses.first(
+      must_step ? step_through(addresses)
+                : static_cast<std::size_t>(libunwind.backtrace.load()(addresses.data(), static_cast<int>(room))));
   errno = saved_errno;
 
   addresses = {std::ranges::find(addresses, os::pointer_to(caller.pc)), addresses.end()};

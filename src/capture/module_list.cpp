@@ -54,6 +54,7 @@ const Module* ModuleList::record(const Image& image, StackId next_stack) {
   module->link = image.link;
   module->bias = image.bias;
   module->extent = image.extent();
+  module->gap = image.gap();
   module->first_stack = next_stack;
   module->next_loaded = first_loaded_.load();
   first_loaded_ = module;
@@ -79,9 +80,7 @@ bool ModuleList::is_up_to_date() const {
 }
 
 const Module* ModuleList::find(Address address, StackId stack) const {
-  const auto holds = [&](const Module& module) {
-    return module.first_stack <= stack && module.extent.contains(address);
-  };
+  const auto holds = [&](const Module& module) { return module.first_stack <= stack && module.contains(address); };
   for (const Module* module = first_loaded_; module != nullptr; module = module->next_loaded) {
     if (holds(*module)) return module;
   }

@@ -23,10 +23,13 @@ struct Module {
   const link_map* link;
   Address bias;
   Range extent;
+  Range gap;
   /// Only stacks from `first_stack` on, and before `end_stack` once it is unloaded, have frames in it.
   StackId first_stack;
   StackId end_stack;
   std::atomic<Module*> next_loaded;
+
+  bool contains(Address address) const { return extent.contains(address) && !gap.contains(address); }
 };
 
 /// The modules that stacks have been seen in. Lookups take no lock.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "os/cpu.hpp"
 #include "os/range.hpp"
 #include "os/text.hpp"
 
@@ -18,7 +19,8 @@ struct RawFrame {
 
 /// Appends the line `#3 (/path/to/module+0x11a8) (BuildId: 3f2a…)`, whose offset lies inside the call.
 inline void append_raw_frame(os::Text& text, std::uint64_t number, const RawFrame& frame) {
-  const os::Digits offset(frame.return_address == 0 ? 0 : frame.return_address - 1 - frame.bias, 16);
+  const os::Address call = os::align_down(frame.return_address - 1, os::cpu::instruction_alignment);
+  const os::Digits offset(frame.return_address == 0 ? 0 : call - frame.bias, 16);
   text.append({"#", os::Digits(number)});
   if (frame.module.empty()) {
     text.append({" 0x", offset, "\n"});

@@ -8,7 +8,7 @@ namespace bt::capture {
 
 /// A row of the unwind tables, reduced to what nearly every frame needs:
 ///
-///     CFA = (sp or fp) + frame_size;   pc = *(CFA - return_slot);   fp = *(CFA - fp_slot), if it was saved;   sp = CFA
+///     CFA = (sp or fp) + size;   pc = *(CFA - return_slot);   fp = *(CFA - fp_slot), if it was saved;   sp = CFA
 class Rule {
  public:
   enum class Kind : std::uint8_t {
@@ -17,7 +17,7 @@ class Rule {
     from_fp,
     outermost,
   };
-  static constexpr unsigned bit_count = 26;
+  static constexpr unsigned bit_count = 2 + os::cpu::shape_bits;
 
   constexpr explicit Rule(std::uint32_t bits = 0) : bits_(bits) {}
   static Rule reduce(const Row& row);
@@ -25,8 +25,7 @@ class Rule {
 
   constexpr std::uint32_t bits() const { return bits_; }
   constexpr Kind kind() const { return static_cast<Kind>(bits_ & 3); }
-  constexpr Address fp_slot() const { return Address{bits_ >> 2 & 0x3f} * 8; }
-  constexpr Address frame_size() const { return Address{bits_ >> 8} * 8; }
+  [[gnu::always_inline]] constexpr os::cpu::FrameShape shape() const { return os::cpu::unpack(bits_ >> 2); }
 
  private:
   std::uint32_t bits_;
@@ -35,23 +34,22 @@ class Rule {
 inline Rule Rule::reduce(const Row& row) {
   using How = Recovery::Kind;
   const Recovery& cfa = row.recover.cfa;
-  const Recovery& pc = row.recover.registers[os::cpu::program_counter];
+  const Recovery& pc = row.recover.registers[row.return_column];
   const Recovery& fp = row.recover.registers[os::cpu::frame_pointer];
   if (pc.kind == How::undefined) return outermost();
 
-  const auto words = [](std::int64_t bytes, unsigned width) {
-    return bytes > 0 && bytes % 8 == 0 && bytes / 8 >> width == 0 ? static_cast<std::uint32_t>(bytes / 8) : 0;
-  };
-  const std::uint32_t frame_words = cfa.kind == How::register_offset ? words(cfa.operand, bit_count - 8) : 0;
-  const std::uint32_t fp_words = fp.kind == How::at_cfa_offset ? words(-std::int64_t{fp.operand}, 6) : 0;
-  const bool reduces = !row.signal_frame && pc.kind == How::at_cfa_offset &&
-                       -std::int64_t{pc.operand} == os::cpu::return_slot && frame_words != 0 &&
-                       (cfa.base == os::cpu::stack_pointer || cfa.base == os::cpu::frame_pointer) &&
-                       (fp.kind == How::unchanged || fp_words != 0) &&
-                       row.recover.registers[os::cpu::stack_pointer].kind == How::unchanged;
+  const auto below_cfa = [](const Recovery& saved) { return static_cast<Address>(-std::int64_t{saved.operand}); };
+  const os::cpu::FrameShape shape{static_cast<Address>(cfa.operand), below_cfa(pc), below_cfa(fp)};
+  const bool reduces =
+      !row.signal_frame && cfa.kind == How::register_offset &&
+      (cfa.base == os::cpu::stack_pointer || cfa.base == os::cpu::frame_pointer) && pc.kind == How::at_cfa_offset &&
+      shape.return_slot != 0 && shape.return_slot <= shape.size &&
+      (fp.kind == How::unchanged || (fp.kind == How::at_cfa_offset && shape.fp_slot > shape.return_slot)) &&
+      row.recover.registers[os::cpu::stack_pointer].kind == How::unchanged &&
+      os::cpu::unpack(os::cpu::pack(shape)) == shape;
   if (!reduces) return Rule();
   const Kind kind = cfa.base == os::cpu::stack_pointer ? Kind::from_sp : Kind::from_fp;
-  return Rule(frame_words << 8 | fp_words << 2 | static_cast<std::uint32_t>(kind));
+  return Rule(os::cpu::pack(shape) << 2 | static_cast<std::uint32_t>(kind));
 }
 
 }  // namespace bt::capture

@@ -41,7 +41,7 @@ struct alignas(8) Stack {
   /// readable up to `height`.
   [[gnu::always_inline]] bool is_at(const os::cpu::Caller& caller) const {
     const os::Address sp = caller.sp;
-    const auto holds = [sp](Slot slot) { return StackMemory::word_at(sp + slot.distance()) == slot.value(); };
+    const auto holds = [sp](Slot slot) { return StackMemory::return_address_at(sp + slot.distance()) == slot.value(); };
 
     // In threes, which leaves none over at the default depths.
     std::span<const Slot> rest = frames().subspan(1);

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "os/glibc/loader.hpp"
+#include "os/page_size.hpp"
 #include "os/probe.hpp"
 #include "os/system_call.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 
 using os::Address;
 using os::is_readable;
+using os::page_size;
 using os::Range;
-using os::cpu::page_size;
 using os::glibc::main_stack_top;
 
 /// Set once the search down from the thread's control block has met a page that cannot be read: the guard.
@@ -25,11 +26,20 @@ using os::glibc::main_stack_top;
 Range main_stack() {
   static constinit std::atomic<std::size_t> size = 0;
   if (size == 0) {
-    rlimit limit{.rlim_cur = page_size};
+    rlimit limit{.rlim_cur = page_size()};
     os::call(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
     size = std::min<std::size_t>(limit.rlim_cur, 1 << 30);
   }
   return {main_stack_top() - size, main_stack_top()};
+}
+
+/// A signal handler may read it between any two stores, and finds it empty or right.
+void set_known_stack(Range stack) {
+  known_stack.end = 0;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  known_stack.begin = stack.begin;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  known_stack.end = stack.end;
 }
 
 /// A thread's stack lies just below its control block. The main thread's block is elsewhere.
@@ -40,11 +50,11 @@ bool extend_thread_stack_to(Address sp) {
   if (known_stack.end != top) {
     guard_found = os::thread_id() == os::process_id() && known_stack.end != 0;
     if (guard_found) return false;
-    known_stack = {os::align_down(top, page_size), top};
+    set_known_stack({os::align_down(top, page_size()), top});
   }
   while (sp < known_stack.begin && !guard_found) {
-    guard_found = !is_readable(known_stack.begin - page_size);
-    if (!guard_found) known_stack.begin -= page_size;
+    guard_found = !is_readable(known_stack.begin - page_size());
+    if (!guard_found) known_stack.begin -= page_size();
   }
   return known_stack.contains(sp);
 }
@@ -52,25 +62,20 @@ bool extend_thread_stack_to(Address sp) {
 }  // namespace
 
 Range StackMemory::find_stack(Address sp) {
-  const Address page = os::align_down(sp, page_size);
+  const Address page = os::align_down(sp, page_size());
   if (main_stack().contains(sp)) {
-    // A signal handler may read this between the two stores, and finds it empty or right.
-    known_stack.end = 0;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    known_stack.begin = page;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    known_stack.end = main_stack_top();
+    set_known_stack({page, main_stack_top()});
     return known_stack;
   }
   // A caller's stack pointer is just above a return address, which may be the last word of a page.
-  const Address written = os::align_down(sp - 1, page_size);
-  return extend_thread_stack_to(sp) ? known_stack : Range{written, written + page_size};
+  const Address written = os::align_down(sp - 1, page_size());
+  return extend_thread_stack_to(sp) ? known_stack : Range{written, written + page_size()};
 }
 
 bool StackMemory::probe(Range range) {
-  const Range pages{os::align_down(range.begin, page_size), os::align_up(range.end, page_size)};
+  const Range pages{os::align_down(range.begin, page_size()), os::align_up(range.end, page_size())};
   if (pages.empty()) return false;
-  for (Address page = pages.begin; page != pages.end; page += page_size) {
+  for (Address page = pages.begin; page != pages.end; page += page_size()) {
     if (!readable_.contains(page) && !is_readable(page)) return false;
   }
   const bool follows_on = readable_.begin <= pages.begin && pages.begin <= readable_.end;

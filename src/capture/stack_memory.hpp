@@ -3,6 +3,7 @@
 #include <cstring>
 #include <optional>
 
+#include "os/cpu.hpp"
 #include "os/range.hpp"
 
 namespace bt::capture {
@@ -34,6 +35,10 @@ class StackMemory {
   [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] static os::Address word_at(os::Address address) {
     using Unaligned [[gnu::aligned(1), gnu::may_alias]] = os::Address;
     return *reinterpret_cast<const Unaligned*>(address);
+  }
+
+  [[gnu::always_inline]] static os::Address return_address_at(os::Address address) {
+    return os::cpu::without_signature(word_at(address));
   }
 
  private:

@@ -1,4 +1,5 @@
 #include "capture/walk.hpp"
+#include "os/cpu.hpp"
 
 namespace bt::capture {
 namespace {
@@ -63,7 +64,9 @@ class LayoutNotes {
   return step;
 }
 
-bool is_code_address(Address address) { return address >= os::cpu::page_size && address >> os::cpu::address_bits == 0; }
+bool is_code_address(Address address) {
+  return address >= os::cpu::smallest_page_size && address >> os::cpu::address_bits == 0;
+}
 
 template <class Notes>
 [[gnu::always_inline]] inline Walked walk_by_rules(RuleCache& rules, Caller frame, std::span<Address> frames,
@@ -83,15 +86,16 @@ template <class Notes>
       frame = next;
     } else {
       if (rule.kind() == Rule::Kind::from_fp) notes.used_frame_pointer(frame.fp);
-      const Address cfa = (rule.kind() == Rule::Kind::from_fp ? frame.fp : frame.sp) + rule.frame_size();
-      const Address return_slot = cfa - os::cpu::return_slot;
-      const Address lowest = std::min(return_slot, cfa - rule.fp_slot());
+      const os::cpu::FrameShape shape = rule.shape();
+      const Address cfa = (rule.kind() == Rule::Kind::from_fp ? frame.fp : frame.sp) + shape.size;
+      const Address return_slot = cfa - shape.return_slot;
+      const Address lowest = std::min(return_slot, cfa - shape.fp_slot);
       if (lowest < frame.sp || lowest >= cfa || !memory.can_read({lowest, cfa})) [[unlikely]] {
         step = Step::lost;
       } else {
-        frame = {StackMemory::word_at(return_slot), cfa, frame.fp};
+        frame = {StackMemory::return_address_at(return_slot), cfa, frame.fp};
         notes.read_return_address(count, return_slot, frame.pc);
-        if (rule.fp_slot() != 0) {
+        if (shape.fp_slot != 0) {
           frame.fp = StackMemory::word_at(lowest);
           notes.read_frame_pointer(lowest);
         }
@@ -114,18 +118,19 @@ template <class Notes>
   std::size_t count = 0;
   for (; count + 1 < frames.size(); ++count) {
     const Rule rule = rules.find(frame.pc).value_or(Rule());
-    Address cfa = frame.sp + rule.frame_size();
+    const auto [size, return_slot, fp_slot] = rule.shape();
+    Address cfa = frame.sp + size;
     if (rule.kind() != Rule::Kind::from_sp) {
       if (rule.kind() != Rule::Kind::from_fp || frame.fp > stack.end || frame.fp < frame.sp) break;
-      cfa = frame.fp + rule.frame_size();
+      cfa = frame.fp + size;
     }
-    if (cfa > stack.end || cfa - rule.fp_slot() < frame.sp) [[unlikely]]
+    if (cfa > stack.end || cfa - fp_slot < frame.sp) [[unlikely]]
       break;
-    const Address pc = StackMemory::word_at(cfa - os::cpu::return_slot);
+    const Address pc = StackMemory::return_address_at(cfa - return_slot);
     if (!is_code_address(pc)) [[unlikely]]
       break;
     frames[count] = frame.pc;
-    frame = {pc, cfa, rule.fp_slot() != 0 ? StackMemory::word_at(cfa - rule.fp_slot()) : frame.fp};
+    frame = {pc, cfa, fp_slot != 0 ? StackMemory::word_at(cfa - fp_slot) : frame.fp};
   }
   caller = frame;
   return count;
@@ -157,7 +162,7 @@ Walked walk_interrupted(const siginfo_t& info, const ucontext_t& context, std::s
   StackMemory memory;
   std::size_t first = 0;
   // A call through a bad pointer has made no frame yet.
-  if (info.si_signo == SIGSEGV && os::address_of(info.si_addr) + 1 == registers.pc()) {
+  if ((info.si_signo == SIGSEGV || info.si_signo == SIGBUS) && os::address_of(info.si_addr) + 1 == registers.pc()) {
     frames[first++] = registers.pc();
     registers = os::cpu::caller_at_entry(registers, [&](Address address) { return memory.read(address); });
   }

@@ -5,6 +5,7 @@
 
 #include "heap/checks.hpp"
 #include "os/fault_guard.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::heap {
 
@@ -20,8 +21,7 @@ class Contents {
 
   /// Whether the block and any canary lie inside one page, which is then not the program's to protect. Most do.
   bool is_inside_page() const {
-    return block_.begin % os::cpu::page_size != 0 &&
-           (block_.begin ^ (block_.end + longest_canary)) < os::cpu::page_size;
+    return block_.begin % os::page_size() != 0 && (block_.begin ^ (block_.end + longest_canary)) < os::page_size();
   }
 
   /// Of the block's bytes from `offset` on. It saves reading them if they are known to be zero.

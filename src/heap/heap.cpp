@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "heap/contents.hpp"
+#include "os/cpu.hpp"
 
 namespace bt::heap {
 
@@ -88,7 +89,7 @@ void* Heap::move(Block seized, std::size_t size, const Label& label, capture::St
 }
 
 void Heap::move_to(os::Range destination, const Block& seized, capture::StackId freed_by) {
-  if (seized.size() < os::cpu::page_size) {
+  if (seized.size() < os::cpu::smallest_page_size) {
     std::memcpy(os::pointer_to(destination.begin), os::pointer_to(seized.address()),
                 std::min(destination.size(), seized.size()));
   } else {
@@ -116,7 +117,7 @@ Block Heap::find_around(Address address) const {
 }
 
 std::size_t Heap::usable_size(Address address) const {
-  if (const Block block = find_live(address)) return block.size();
+  if (const Block block = find_live(address_meant_by(address))) return block.size();
   const auto ask_backing = is_wrapped(address) ? backing().usable_size : nullptr;
   return ask_backing != nullptr ? ask_backing(os::pointer_to(address)) : 0;
 }

@@ -11,6 +11,7 @@
 #include "heap/guarded/guarded_heap.hpp"
 #include "heap/slabs/slab_heap.hpp"
 #include "heap/wrapped/wrapped_heap.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::heap {
 
@@ -76,6 +77,12 @@ class Heap {
   }
   bool is_guarded(Address address) const { return guarded_.contains(address); }
 
+  /// The address that a pointer from the program stands for. One that leads to no block is left with its tag.
+  [[gnu::always_inline]] Address address_meant_by(Address pointer) const {
+    const Address plain = os::cpu::without_tag(pointer);
+    return plain != pointer && (find_live(plain) || find_freed(plain) || find_around(plain)) ? plain : pointer;
+  }
+
   /// The live or seized block that starts at `address`.
   Block find_live(Address address) const;
   /// The block in any state that starts at `address`, if that is in a slab. It calls nothing.
@@ -122,7 +129,7 @@ class Heap {
   /// Calls `visit` with ranges that cover the pages of all blocks, but for small wrapped ones. They may overlap.
   void for_each_range_of_blocks(auto&& visit) const {
     const auto visit_pages = [&](os::Range block) {
-      visit(os::Range{os::align_down(block.begin, os::cpu::page_size), os::align_up(block.end, os::cpu::page_size)});
+      visit(os::Range{os::align_down(block.begin, os::page_size()), os::align_up(block.end, os::page_size())});
     };
     visit(slabs_.pool().memory()[0]);
     guarded_.for_each_range_of_spans(visit);

@@ -9,22 +9,24 @@ namespace bt::library {
 /// The frame of the function that declares it, which can then end in no tail call that would take the frame away.
 class OwnFrame {
  public:
-  [[gnu::always_inline]] explicit OwnFrame(const void* address = __builtin_frame_address(0)) : address_(address) {}
+  using CallFrame = backtrack::detail::CallFrame;
+
+  [[gnu::always_inline]] explicit OwnFrame(CallFrame frame = backtrack::detail::own_frame()) : frame_(frame) {}
   OwnFrame(const OwnFrame&) = delete;
   [[gnu::always_inline]] ~OwnFrame() { asm volatile(""); }
 
-  operator const void*() const { return address_; }
+  operator CallFrame() const { return frame_; }
 
  private:
-  const void* address_;
+  CallFrame frame_;
 };
 
 template <std::size_t Capacity = 16>
-backtrack::BasicTrace<Capacity> trace_above(const void* frame, backtrack::Unwinder unwinder) {
+backtrack::BasicTrace<Capacity> trace_above(backtrack::detail::CallFrame frame, backtrack::Unwinder unwinder) {
   return backtrack::BasicTrace<Capacity>(backtrack::detail::Request{.frame = frame, .unwinder = unwinder});
 }
 
-std::vector<backtrack::Address> capture_n_above(const void* frame, std::size_t max, std::size_t skip,
+std::vector<backtrack::Address> capture_n_above(backtrack::detail::CallFrame frame, std::size_t max, std::size_t skip,
                                                 backtrack::Unwinder unwinder);
 
 }  // namespace bt::library

@@ -14,6 +14,7 @@
 #include "library/crash_printer.hpp"
 #include "library/output.hpp"
 #include "os/mutex.hpp"
+#include "os/page_size.hpp"
 #include "os/text.hpp"
 
 namespace bt::library {
@@ -83,7 +84,7 @@ class SignalStack {
     void* const pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc();
     stack_ = {.ss_sp = pages, .ss_size = size};
-    mprotect(pages, os::cpu::page_size, PROT_NONE);
+    mprotect(pages, os::page_size(), PROT_NONE);
     sigaltstack(&stack_, nullptr);
   }
   SignalStack(const SignalStack&) = delete;
@@ -114,7 +115,7 @@ void install_crash_handlers() {
 [[gnu::noinline]] void detail::fail_assertion(const char* condition, const char* file, unsigned line,
                                               std::string_view message) noexcept {
   using namespace bt;
-  const auto trace = library::trace_above<library::crash_depth>(__builtin_frame_address(0), Unwinder::fast);
+  const auto trace = library::trace_above<library::crash_depth>(own_frame(), Unwinder::fast);
   library::print_crash(os::Text{file, ":", os::Digits(line), ": assertion failed: ", condition,
                                 message.empty() ? "" : ": ", message, "\n"},
                        trace, trace.truncated);

@@ -102,7 +102,7 @@ std::optional<backtrack::Style> requested_style() {
 
 namespace backtrack {
 
-ErrorTrace::ErrorTrace(const void* frame, std::size_t skip, Unwinder unwinder) noexcept
+ErrorTrace::ErrorTrace(detail::CallFrame frame, std::size_t skip, Unwinder unwinder) noexcept
     : status_(TraceStatus::unsupported) {
   constexpr std::size_t most_frames = 256;
   if (!is_available(unwinder)) return;

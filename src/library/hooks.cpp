@@ -6,12 +6,12 @@
 extern "C" {
 
 [[gnu::no_instrument_function]] void __cyg_profile_func_enter(void* function, void* returns_to) {
-  const bt::os::cpu::Caller hook = bt::os::cpu::caller_of(__builtin_frame_address(0));
+  const bt::os::cpu::Caller hook = bt::os::cpu::caller_of(backtrack::detail::own_frame());
   backtrack::detail::enter_function({hook.pc, hook.sp, bt::os::address_of(function), bt::os::address_of(returns_to)});
 }
 
 [[gnu::no_instrument_function]] void __cyg_profile_func_exit(void* function, void* returns_to) {
-  const bt::os::cpu::Caller hook = bt::os::cpu::caller_of(__builtin_frame_address(0));
+  const bt::os::cpu::Caller hook = bt::os::cpu::caller_of(backtrack::detail::own_frame());
   backtrack::detail::exit_function({hook.pc, hook.sp, bt::os::address_of(function), bt::os::address_of(returns_to)});
 }
 

@@ -9,7 +9,7 @@ std::vector<Placed> place(backtrack::Frames frames, capture::ModuleList& modules
   placed.reserve(frames.size());
   const capture::Module* module = nullptr;
   for (const os::Address address : frames) {
-    if (module == nullptr || !module->extent.contains(address - 1)) {
+    if (module == nullptr || !module->contains(address - 1)) {
       const std::optional<capture::Image> image = capture::Image::containing(address - 1);
       module = image ? modules.record(*image, capture::StackId::none) : nullptr;
     }

@@ -14,6 +14,8 @@ namespace {
 using capture::StackMemory;
 using os::Address;
 
+constexpr std::size_t largest_function = 1 << 20;
+
 /// One real frame. Functions that were inlined into it call the hooks too.
 struct Activation {
   Address sp;
@@ -23,8 +25,10 @@ struct Activation {
   bool direct;                  ///< Its return address lay just below the frame of the record before it.
   bool live;                    ///< What the last walk found.
 
-  /// Where its calls return to, unless they pass arguments on the stack.
-  Address last_call() const { return StackMemory::word_at(sp - os::cpu::return_slot); }
+  /// Where its calls return to, unless they pass arguments on the stack. Zero if calls leave that in a register.
+  Address last_call() const {
+    return os::cpu::call_pushes_return_address ? StackMemory::word_at(sp - sizeof(Address)) : 0;
+  }
 };
 
 /// Outermost first, so stack pointers fall. Pages are paid for when touched.
@@ -79,19 +83,9 @@ bool is_on_own_stack(Address sp) {
 
 /// The lowest word of `range` that holds `value`, or the range's end.
 Address find_word(os::Range range, Address value) {
-  while (range.begin < range.end && StackMemory::word_at(range.begin) != value) range.begin += sizeof(Address);
+  while (range.begin < range.end && StackMemory::return_address_at(range.begin) != value)
+    range.begin += sizeof(Address);
   return range.begin;
-}
-
-/// A record is stale if its return address is gone from the stack below its nearest caller that is not.
-void mark_live(std::span<Activation> calls) {
-  const Activation* caller = nullptr;
-  for (Activation& call : calls) {
-    const Address ceiling = caller != nullptr ? caller->sp : capture::known_stack.end;
-    call.live = call.direct ? caller != nullptr && caller->last_call() == call.returns_to
-                            : find_word({call.sp, ceiling}, call.returns_to) < ceiling;
-    if (call.live) caller = &call;
-  }
 }
 
 /// Where the function around a return address begins, or 0 if it has no unwind tables.
@@ -101,13 +95,80 @@ Address function_around(Address return_address) {
   return row ? row->function : 0;
 }
 
+/// As far as unwind tables tell.
+bool lies_in(const Activation& call, Address return_address) {
+  if (return_address - call.entered_at >= largest_function) return false;
+  const Address function = function_around(return_address);
+  return function != 0 && function == function_around(call.entered_at);
+}
+
+/// Finds where the last calls of records return to, from the innermost record outward.
+class LastCalls {
+ public:
+  explicit LastCalls(os::cpu::Caller caller) : frame_record_(caller.fp), floor_(caller.sp) {}
+
+  /// Where a call leaves no trace in its caller's frame, the highest frame record below that tells. It is the callee's
+  /// if that has one. Zero if none is left since the last `claim`.
+  Address of(const Activation& call) {
+    if constexpr (os::cpu::call_pushes_return_address) return call.last_call();
+    const auto is_own = [](Address address) { return capture::known_stack.contains(address); };
+    // The first records may lie on a signal stack, which can be anywhere.
+    while ((is_own(frame_record_) ? frame_record_ < call.sp && (floor_ <= frame_record_ || !is_own(floor_))
+                                  : floor_ <= frame_record_ && !is_own(floor_)) &&
+           memory_.can_read({frame_record_, frame_record_ + os::cpu::frame_record_size})) {
+      last_ = StackMemory::return_address_at(frame_record_ + sizeof(Address));
+      floor_ = frame_record_ + 1;
+      frame_record_ = StackMemory::word_at(frame_record_);
+    }
+    return last_;
+  }
+
+  void claim() { last_ = 0; }
+
+ private:
+  Address frame_record_;
+  Address floor_;
+  Address last_ = 0;
+  StackMemory memory_{floor_};
+};
+
+/// Where a later call does not overwrite an earlier one's return address, this finds the records whose callers are in
+/// another call by now.
+void mark_displaced(std::span<Activation> calls, os::cpu::Caller innermost) {
+  LastCalls last_calls(innermost);
+  for (Activation& call : calls) call.live = true;
+  for (std::size_t index = calls.size(); index-- > 0;) {
+    const Address last_call = last_calls.of(calls[index]);
+    const Address expected = index + 1 < calls.size() ? calls[index + 1].returns_to : innermost.pc;
+    if (last_call != expected && !lies_in(calls[index], last_call)) continue;
+    last_calls.claim();
+    if (index + 1 < calls.size() && last_call != expected && lies_in(calls[index], expected))
+      calls[index + 1].live = false;
+  }
+}
+
+/// A record is stale if its return address is gone from the stack below its nearest caller that is not.
+void mark_live(std::span<Activation> calls, os::cpu::Caller innermost) {
+  if (!os::cpu::call_pushes_return_address) mark_displaced(calls, innermost);
+  const Activation* caller = nullptr;
+  const Activation* previous = nullptr;
+  for (Activation& call : calls) {
+    const bool is_displaced = !os::cpu::call_pushes_return_address &&
+                              (!call.live || (previous != caller && lies_in(*previous, call.returns_to) &&
+                                              (caller == nullptr || !lies_in(*caller, call.returns_to))));
+    const Address ceiling = caller != nullptr ? caller->sp : capture::known_stack.end;
+    call.live = call.direct ? caller != nullptr && caller->last_call() == call.returns_to
+                            : !is_displaced && find_word({call.sp, ceiling}, call.returns_to) < ceiling;
+    if (call.live) caller = &call;
+    previous = &call;
+  }
+}
+
 /// Whether code with no hooks stands between `call` and the frame `inner`, so that `call` is in its last call, to that
-/// code. Otherwise `inner` lies in it already, and that word is the same, an argument, or left from an earlier call.
-bool calls_past_hooks(const Activation& call, Address inner) {
-  constexpr std::size_t largest_function = 1 << 20;
-  if (call.last_call() - call.entered_at >= std::min(inner - call.entered_at, largest_function)) return false;
-  const Address function = function_around(inner);
-  return function != 0 && function != function_around(call.entered_at);
+/// code. Otherwise `inner` lies in it already, and `last_call` is the same, an argument, or left from an earlier call.
+bool calls_past_hooks(const Activation& call, Address last_call, Address inner) {
+  return last_call - call.entered_at < std::min(inner - call.entered_at, largest_function) &&
+         function_around(inner) != function_around(call.entered_at);
 }
 
 /// Whether the hook is called from within the code of `host`. A function that has a frame of its own starts before its
@@ -130,7 +191,7 @@ capture::Walked walk_shadow_stack(os::cpu::Caller caller, std::span<Address> fra
 
   std::span calls = std::span(shadow->calls).first(shadow->size);
   while (on_own_stack && !calls.empty() && calls.back().sp < caller.sp) calls = calls.first(calls.size() - 1);
-  mark_live(calls);
+  mark_live(calls, caller);
 
   std::size_t count = 1;
   const auto add = [&](Address frame) {
@@ -138,10 +199,12 @@ capture::Walked walk_shadow_stack(os::cpu::Caller caller, std::span<Address> fra
     frames[count++] = frame;
     return true;
   };
+  LastCalls last_calls(caller);
   for (std::size_t index = calls.size(); index-- > 0;) {
     const Activation& call = calls[index];
     if (!call.live) continue;
-    if (calls_past_hooks(call, frames[count - 1]) && !add(call.last_call())) return {count, true};
+    const Address last_call = last_calls.of(call);
+    if (calls_past_hooks(call, last_call, frames[count - 1]) && !add(last_call)) return {count, true};
     if (!add(call.returns_to)) return {count, true};
   }
   return {count, false};
@@ -165,6 +228,7 @@ void backtrack::detail::enter_function(const Hook& hook) noexcept {
   if (top != nullptr && !is_direct()) {
     // Whatever lies between the hook and the return address is this function's own frame.
     stack->drop_below(find_word({hook.sp, bt::capture::known_stack.end}, hook.returns_to) + 1);
+    stack->drop_below(hook.sp + bt::os::cpu::stack_taken_by({hook.function, hook.pc}));
     top = stack->top();
   }
   stack->push({.sp = hook.sp, .entered_at = hook.pc, .returns_to = hook.returns_to, .direct = is_direct()});

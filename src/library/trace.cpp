@@ -60,7 +60,8 @@ Walked walk_by(Unwinder unwinder, os::cpu::Caller caller, std::span<os::Address>
 
 }  // namespace
 
-std::vector<os::Address> capture_n_above(const void* frame, std::size_t max, std::size_t skip, Unwinder unwinder) {
+std::vector<os::Address> capture_n_above(backtrack::detail::CallFrame frame, std::size_t max, std::size_t skip,
+                                         Unwinder unwinder) {
   constexpr std::size_t usual_depth = 64;
   constexpr std::size_t growth = 8;
   std::vector<os::Address> frames(std::min(max, usual_depth));
@@ -81,7 +82,7 @@ bool is_available(Unwinder unwinder) noexcept {
   return unwinder == Unwinder::fast || bt::library::has_shadow_stack();
 }
 
-detail::Captured detail::capture_above(const void* frame, std::span<Address> frames, std::size_t skip,
+detail::Captured detail::capture_above(CallFrame frame, std::span<Address> frames, std::size_t skip,
                                        Unwinder unwinder) noexcept {
   const bt::os::cpu::Caller caller = bt::os::cpu::caller_of(frame);
   const bt::capture::Walked walked = skip == 0 ? bt::library::walk_by(unwinder, caller, frames)

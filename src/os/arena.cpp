@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "os/cpu.hpp"
+#include "os/page_size.hpp"
 #include "os/pages.hpp"
 
 namespace bt::os {
@@ -31,15 +32,16 @@ std::string_view Arena::copy(std::string_view text) {
 
 bool Arena::add_chunk(std::size_t needed, Use use) {
   // The first few share pages with other small things.
-  const std::size_t step =
-      reserved_ < cpu::page_size ? 1024 : std::clamp<std::size_t>(reserved_, 256 << 10, 32 * cpu::huge_page_size);
+  const std::size_t step = reserved_ < cpu::smallest_page_size
+                               ? 1024
+                               : std::clamp<std::size_t>(reserved_, 256 << 10, 32 * cpu::huge_page_size);
   const bool huge = use == Use::dense && step >= cpu::huge_page_size / 2;
 
   std::size_t size = align_up(std::max(step, needed), huge ? cpu::huge_page_size : 1);
   void* memory = os::allocate(size);
   if (memory == nullptr) {
     // Near an address-space limit, a smaller chunk may still fit.
-    size = align_up(needed, 16 * cpu::page_size);
+    size = align_up(needed, 16 * page_size());
     memory = os::allocate(size);
     if (memory == nullptr) return false;
   } else if (huge) {

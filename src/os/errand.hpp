@@ -8,10 +8,10 @@
 // 2. It maps the mailbox, moves to the stack in it, and sets errno, dlerror's state and the vector registers aside.
 // 3. It takes the loader's lock, or gives up: waiting could be for a constructor that wants a lock of this thread's.
 // 4. It loads the runtime from the file, unless that is there already, calls its entry point, and leaves the answer.
-// 5. It puts everything back, and goes on with the system call that was interrupted. It makes no sigreturn, at which
-//    the kernel would forget the deadline of a sleep.
+// 5. It puts everything back, and goes on with the system call that was interrupted. It makes no sigreturn on its way
+//    to a sleep, whose deadline the kernel would then forget.
 //
-// errand.S, in the processor's folder, is that code. It has these layouts as numbers.
+// errand.S, in the processor's folder, is that code. errand_layout.h has these layouts for it.
 #pragma once
 
 #include <linux/filter.h>
@@ -51,7 +51,7 @@ struct Mailbox {
   std::uint32_t version;
   Order order;
   Progress progress;
-  std::uint32_t has_xsave;
+  std::uint32_t features;  ///< Of the processor.
   Address errno_location;
   Address dlerror_state;  ///< As a distance from errno.
   Address dlopen;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "os/cpu.hpp"
+#include "os/page_size.hpp"
 #include "os/signals.hpp"
 
 namespace bt::os {
@@ -33,10 +34,10 @@ bool can_peek(Address address);
 /// Linux 6.15, nothing else tells a guard region from a page that was swapped out.
 void for_each_readable(Range range, auto&& visit) {
   Address begin = range.begin;
-  for (Address page = align_down(range.begin, cpu::page_size); page < range.end; page += cpu::page_size) {
+  for (Address page = align_down(range.begin, page_size()); page < range.end; page += page_size()) {
     if (can_peek(page)) continue;
     if (begin < page) visit(Range{begin, page});
-    begin = page + cpu::page_size;
+    begin = page + page_size();
   }
   if (begin < range.end) visit(Range{begin, range.end});
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <climits>
 
+#include "os/cpu.hpp"
 #include "os/signals.hpp"
 #include "os/system_call.hpp"
 
@@ -38,7 +39,7 @@ File File::open(const char* path, int flags, int directory) {
 Text File::read_all() const {
   Text text;
   Vector<char> buffer;
-  if (!*this || !buffer.resize(cpu::page_size)) return text;
+  if (!*this || !buffer.resize(cpu::smallest_page_size)) return text;
   for (;;) {
     const long size = call(SYS_read, descriptor_, buffer.data(), buffer.size());
     if (size > 0) {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "os/page_size.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os {
@@ -19,7 +20,7 @@ bool GrowingRegion::map(Range piece) {
 bool GrowingRegion::unmap(Range piece) { return piece.empty() || call(SYS_munmap, piece.begin, piece.size()) == 0; }
 
 bool GrowingRegion::try_map_to(std::size_t size) {
-  const Range piece{mapped_.end, mapped_.begin + align_up(size, cpu::page_size)};
+  const Range piece{mapped_.end, mapped_.begin + align_up(size, page_size())};
   if (!map(piece)) return false;
   mapped_.end = piece.end;
   return true;

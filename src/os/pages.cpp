@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "os/page_size.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os {
@@ -60,7 +61,7 @@ void* take_from_pool(std::size_t size) {
 }  // namespace
 
 void* map_pages(std::size_t size) {
-  size = align_up(size, cpu::page_size);
+  size = align_up(size, page_size());
   const long result =
       call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (result > 0) {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <sys/prctl.h>
 
+#include "os/cpu.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os {
@@ -55,7 +56,7 @@ Vector<int> list_numbers(std::string_view folder) {
   Vector<int> numbers;
   Vector<char> buffer;
   const File file = open_in_proc(folder, O_RDONLY | O_DIRECTORY);
-  if (!file || !buffer.resize(cpu::page_size)) return numbers;
+  if (!file || !buffer.resize(cpu::smallest_page_size)) return numbers;
   for (long size = 0; (size = call(SYS_getdents64, file.descriptor(), buffer.data(), buffer.size())) > 0;) {
     for (const char* at = buffer.data(); at < buffer.data() + size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(at);
@@ -105,13 +106,17 @@ std::optional<TaskStatus> read_task_status(Task task) {
       status.blocked = to_number(value, 16).value_or(0);
     } else if (key.ends_with("voluntary_ctxt_switches:")) {
       status.context_switches += to_number(value).value_or(0);
+      if (key.starts_with("voluntary")) status.sleeps = to_number(value).value_or(0);
     }
   }
   return status;
 }
 
 std::optional<SleepingCall> read_sleeping_call(Task task) {
-  const Text text = read_task_file(task, "syscall");
+  return parse_sleeping_call(read_task_file(task, "syscall"));
+}
+
+std::optional<SleepingCall> parse_sleeping_call(std::string_view text) {
   std::string_view rest = text;  // 7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffd0000 0x7f000000
   const std::optional<std::uint64_t> number = to_number(take_until(rest, " \n"));
   if (!number) return std::nullopt;

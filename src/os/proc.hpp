@@ -52,7 +52,8 @@ struct TaskStatus {
   char state = 0;  ///< R running, S or D asleep, Z ended, and so on.
   int thread_id = 0;
   SignalSet blocked = 0;
-  std::uint64_t context_switches = 0;
+  std::uint64_t sleeps = 0;
+  std::uint64_t context_switches = 0;  ///< With the sleeps.
 };
 
 /// Nothing if the thread is gone.
@@ -67,5 +68,7 @@ struct SleepingCall {
 };
 
 std::optional<SleepingCall> read_sleeping_call(Task task);
+/// From the text of any thread's file `syscall`.
+std::optional<SleepingCall> parse_sleeping_call(std::string_view text);
 
 }  // namespace bt::os

@@ -5,14 +5,13 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "os/page_size.hpp"
 #include "os/proc.hpp"
 #include "os/resident_parts.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os {
 namespace {
-
-using cpu::page_size;
 
 bool is_plain_memory(std::string_view name) {
   return name.starts_with("/dev/zero") || name.starts_with("/dev/shm/") || name.starts_with("/memfd:") ||
@@ -35,15 +34,15 @@ bool may_hold_pointers(const Mapping& mapping) {
 template <class Answer>
 void add_page_by_page(RangeSet& touched, Range range, auto&& ask, auto&& is_touched) {
   Vector<Answer> answers;
-  if (!answers.resize(std::min<std::size_t>(range.size() / page_size, 1 << 15))) return;
-  for (; !range.empty(); range.begin += answers.size() * page_size) {
-    const Range batch = range.clipped_to({0, range.begin + answers.size() * page_size});
+  if (!answers.resize(std::min<std::size_t>(range.size() / page_size(), 1 << 15))) return;
+  for (; !range.empty(); range.begin += answers.size() * page_size()) {
+    const Range batch = range.clipped_to({0, range.begin + answers.size() * page_size()});
     if (!ask(batch, answers.data())) {
       touched.add(batch);
       continue;
     }
-    for (std::size_t i = 0; i < batch.size() / page_size; ++i) {
-      if (is_touched(answers[i])) touched.add({batch.begin + i * page_size, batch.begin + (i + 1) * page_size});
+    for (std::size_t i = 0; i < batch.size() / page_size(); ++i) {
+      if (is_touched(answers[i])) touched.add({batch.begin + i * page_size(), batch.begin + (i + 1) * page_size()});
     }
   }
 }
@@ -67,15 +66,15 @@ void add_from_pagemap(RangeSet& touched, Range range, const File& pagemap,
   add_page_by_page<std::uint64_t>(
       touched, range,
       [&](Range batch, std::uint64_t* answers) {
-        const std::size_t size = batch.size() / page_size * sizeof *answers;
-        const std::size_t offset = batch.begin / page_size * sizeof *answers;
+        const std::size_t size = batch.size() / page_size() * sizeof *answers;
+        const std::size_t offset = batch.begin / page_size() * sizeof *answers;
         return call(SYS_pread64, pagemap.descriptor(), answers, size, offset) == static_cast<long>(size);
       },
       is_wanted);
 }
 
 /// The private pages of the whole address space, or nothing if the kernel is too old to say.
-std::optional<RangeSet> scan_pagemap(const File& pagemap) {
+std::optional<RangeSet> scan_pagemap(const File& pagemap, const Mappings& mappings) {
   // From <linux/fs.h>, which may be older than the kernel.
   constexpr std::uint64_t of_file = 1 << 2, present = 1 << 3, swapped = 1 << 4, zero_page = 1 << 5, guard = 1 << 8;
   struct Region {
@@ -87,7 +86,10 @@ std::optional<RangeSet> scan_pagemap(const File& pagemap) {
   };
 
   std::array<Region, 64> regions{};
-  Request request{.end = (Address{1} << cpu::address_bits) - page_size,
+  // It refuses addresses that a process cannot have, and kernels differ in those.
+  Address end = 0;
+  for (const Mapping& mapping : mappings.all()) end = may_hold_pointers(mapping) ? mapping.range.end : end;
+  Request request{.end = end,
                   .regions = address_of(regions.data()),
                   .region_count = regions.size(),
                   .inverted = of_file | zero_page | guard,
@@ -114,10 +116,10 @@ bool swap_is_in_use() {
 }
 
 bool mincore_tells_truth() {
-  void* const untouched = map_pages(page_size);
+  void* const untouched = map_pages(page_size());
   if (untouched == nullptr) return true;
   unsigned char answer = 0;
-  call(SYS_mincore, untouched, page_size, &answer);
+  call(SYS_mincore, untouched, page_size(), &answer);
   unmap_pages(untouched);
   return (answer & 1) == 0;
 }
@@ -138,7 +140,7 @@ void add_without_pagemap(RangeSet& touched, const Mapping& mapping) {
 RangeSet touched_pages(const Mappings& mappings, PageQuery first_choice) {
   const File pagemap = first_choice <= PageQuery::pagemap ? open_in_proc("thread-self/pagemap") : File(-EACCES);
   const std::optional<RangeSet> scanned =
-      pagemap && first_choice == PageQuery::scan ? scan_pagemap(pagemap) : std::nullopt;
+      pagemap && first_choice == PageQuery::scan ? scan_pagemap(pagemap, mappings) : std::nullopt;
 
   const bool by_smaps = !pagemap && (first_choice == PageQuery::smaps || !mincore_tells_truth());
 

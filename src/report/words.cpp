@@ -48,7 +48,7 @@ Explanation explain(snapshot::Unchecked reason) {
     case own_malloc:
       return {"has a malloc of its own, which comes before backtrack's", "Build it to use the system's malloc"};
     case sanitizer:
-      return {"built with a sanitizer or run under valgrind, which takes over malloc",
+      return {"built with a sanitizer or run under valgrind, which takes over malloc, as memory tagging does",
               "Use one checker at a time: build it without -fsanitize, and run it without valgrind"};
     case killed:
       return {"ended with no chance for a scan, as by SIGKILL or by a system call of its own, like Go's exit",
@@ -68,7 +68,7 @@ Explanation explain(snapshot::Unchecked reason) {
       return {"a seccomp filter forbids the system calls of a scan", "Turn its sandbox off for this run"};
     case not_loaded:
       return {"backtrack's library was not loaded into it",
-              "See that it is an x86-64 glibc program, and that LD_PRELOAD reaches it"};
+              "See that it is a glibc program for this processor, and that LD_PRELOAD reaches it"};
     case refused:
       return {"stopped before it began, since backtrack could not honour its options",
               "Change the option that the message above names"};

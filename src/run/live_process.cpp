@@ -202,6 +202,8 @@ void LiveProcess::request(std::uint32_t token, bool to_any_thread) const {
   info.si_pid = ::getpid();
   info.si_uid = ::getuid();
   info.si_value.sival_int = static_cast<int>(token);
+  if (const std::optional<os::Sighting> seen = to_main_thread ? look_for_first_argument(pid_) : std::nullopt)
+    seen->put_in(info);
   // A signal to the whole process can wake one thread from epoll_wait and be taken by another, and then nobody resumes
   // that call.
   const long result = to_main_thread ? ::syscall(SYS_rt_tgsigqueueinfo, pid_, pid_, info.si_signo, &info)

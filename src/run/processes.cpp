@@ -131,4 +131,11 @@ snapshot::Process describe_process(pid_t pid) {
           .command = split_at('\0', read_proc_file(pid, "cmdline"))};
 }
 
+std::optional<os::Sighting> look_for_first_argument(pid_t thread) {
+  if constexpr (!os::cpu::result_replaces_first_argument) return std::nullopt;
+  const std::uint64_t sleeps = Status(thread).number("voluntary_ctxt_switches");
+  const std::optional<os::SleepingCall> call = os::parse_sleeping_call(read_proc_file(thread, "syscall"));
+  return call ? std::optional(os::Sighting::of(*call, sleeps)) : std::nullopt;
+}
+
 }  // namespace bt::run

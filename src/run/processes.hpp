@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "os/sighting.hpp"
 #include "snapshot/snapshot.hpp"
 
 namespace bt::run {
@@ -69,5 +70,8 @@ snapshot::Process describe_process(pid_t pid);
 
 /// Nanoseconds since the Unix epoch.
 std::uint64_t current_time();
+
+/// The call in which a thread sleeps, on a processor where waking it is going to lose that call's first argument.
+std::optional<os::Sighting> look_for_first_argument(pid_t thread);
 
 }  // namespace bt::run

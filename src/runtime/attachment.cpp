@@ -41,7 +41,7 @@ const char* choose_hooks(std::span<const Replacement> replacements) {
            (definer != glibc::first_image() && glibc::Exports(*definer).find("_ZSt15get_new_handlerv") != nullptr);
   });
   for (const auto& [name, address, of] : replacements) {
-    const glibc::Definition definition = lasting_definition(name);
+    const glibc::Definition definition = address != nullptr ? lasting_definition(name) : glibc::Definition{};
     if (!can_stand_before(definition) || (of == Replacement::Of::operators && !has_standard_operators) ||
         (of == Replacement::Of::libc && definition.image != glibc::libc_image()))
       continue;

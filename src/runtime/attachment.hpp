@@ -16,7 +16,7 @@ struct Replacement {
   };
 
   const char* name;
-  const void* address;
+  const void* address;  ///< Null if this processor has no need of it.
   Of of;
 };
 

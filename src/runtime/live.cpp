@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "os/file.hpp"
+#include "os/page_size.hpp"
 #include "runtime/leak_check.hpp"
 #include "runtime/process.hpp"
 #include "runtime/scanning_copy.hpp"
@@ -98,7 +99,7 @@ void end_copy() {
   if (copy > 0 && os::call(SYS_kill, copy, SIGKILL) == 0) os::call(SYS_wait4, copy, nullptr, __WCLONE, nullptr);
 }
 
-void answer_request(std::uint32_t token, ucontext_t& context) {
+void answer_request(std::uint32_t token, ucontext_t& context, const std::optional<os::Sighting>& before) {
   if (mode.load() == Mode::unready || process.is_borrowed() || heap::backing_call.resizing) return;
   const ScanLock lock(ScanLock::Wait::no);
   if (!lock || about_to_exec || ended_process == process.pid) return;
@@ -106,7 +107,7 @@ void answer_request(std::uint32_t token, ucontext_t& context) {
   const scan::Thread caller = scan::Thread::interrupted(context);
   lock.run([&] {
     answering_copy = snapshot_in_copy(caller, {process.pid, caller.id, reap_token_of(token)},
-                                      scan::cuts_unknown_call(context), [&](auto&& scan) {
+                                      scan::cuts_unknown_call(context, before), [&](auto&& scan) {
                                         const AskerSocket asker(token);
                                         const std::optional<std::string_view> snapshot = asker ? scan() : std::nullopt;
                                         return snapshot && asker.deliver(*snapshot);
@@ -118,9 +119,10 @@ void answer_request(std::uint32_t token, ucontext_t& context) {
 void on_request(int /*number*/, siginfo_t* info, void* erased_context) {
   auto& context = *static_cast<ucontext_t*>(erased_context);
   const auto token = static_cast<std::uint32_t>(info->si_value.sival_int);
+  const std::optional<os::Sighting> before = os::if_current(os::Sighting::in(*info));
   reap_copy(info->si_code == SI_QUEUE && token == reap_token_of(last_token) ? 0U : WNOHANG);
-  if (info->si_code == SI_QUEUE && (token & snapshot::request_token_bit) != 0) answer_request(token, context);
-  scan::resume_interrupted_call(context, std::nullopt);
+  if (info->si_code == SI_QUEUE && (token & snapshot::request_token_bit) != 0) answer_request(token, context, before);
+  scan::resume_interrupted_call(context, before);
 }
 
 bool write_whole_file(const char* path, std::string_view bytes) {
@@ -136,8 +138,8 @@ bool write_whole_file(const char* path, std::string_view bytes) {
 
 /// See snapshot::listening_permissions.
 void show_whether_we_listen(bool listening) {
-  alignas(os::cpu::page_size) static constexpr std::array<char, os::cpu::page_size> page{1};
-  os::call(SYS_mprotect, page.data(), page.size(), listening ? PROT_WRITE : PROT_READ);
+  alignas(os::cpu::largest_page_size) static constexpr std::array<char, os::cpu::largest_page_size> page{1};
+  os::call(SYS_mprotect, page.data(), os::page_size(), listening ? PROT_WRITE : PROT_READ);
 }
 
 void mask_requests(int how) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "os/cpu.hpp"
 #include "os/glibc/exports.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/journal.hpp"
@@ -43,7 +44,7 @@ os::Text locate(const Target& target) {
 bool has_foreign_loader(const char* path) {
   os::Vector<char> start;
   const os::File file = os::File::open(path, O_RDONLY | O_NONBLOCK);
-  if (!file || !start.resize(os::cpu::page_size)) return false;
+  if (!file || !start.resize(os::cpu::smallest_page_size)) return false;
   os::call(SYS_read, file.descriptor(), start.data(), start.size() - 1);
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(start.data());
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return false;

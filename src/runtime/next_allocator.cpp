@@ -99,7 +99,7 @@ bool calls_reach_us() {
 }
 
 std::optional<snapshot::Unchecked> why_malloc_is_not_ours() {
-  if (has_sanitizer()) return snapshot::Unchecked::sanitizer;
+  if (has_sanitizer() || os::cpu::checks_memory_tags()) return snapshot::Unchecked::sanitizer;
   for (const char* name : {"malloc", "free", "calloc", "realloc"}) {
     if (glibc::find_definition(name).image != glibc::own_image()) return snapshot::Unchecked::own_malloc;
   }

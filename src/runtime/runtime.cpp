@@ -43,9 +43,9 @@ namespace {
 enum class Stage : std::uint8_t { fresh, starting, started };
 constinit std::atomic<Stage> stage = Stage::fresh;
 
-os::Range extent_of(const link_map* image) {
+os::Range extent_of(const link_map* image, std::uint32_t segment_flags = 0) {
   const std::optional<capture::Image> found = capture::Image::containing(os::address_of(image->l_ld));
-  return found ? found->extent() : os::Range{};
+  return found ? found->extent(segment_flags) : os::Range{};
 }
 
 void read_options() {
@@ -62,7 +62,7 @@ void read_options() {
 }
 
 void survey_address_space() {
-  loader_code = extent_of(glibc::loader_image());
+  loader_code = extent_of(glibc::loader_image(), PF_X);
   known_memory->own_image = own_code;
   known_memory->allocator.first_break = static_cast<os::Address>(os::call(SYS_brk, 0));
   const link_map* libc = glibc::libc_image();

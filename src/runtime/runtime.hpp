@@ -22,7 +22,7 @@ enum class Mode : std::uint32_t {
 
 /// It has a page to itself, which the kernel wipes in a forked child. So even a fork that runs no handlers is noticed
 /// by the child's first call, at no cost to any other.
-struct alignas(os::cpu::page_size) ModeWord {
+struct alignas(os::cpu::largest_page_size) ModeWord {
   std::atomic<std::uint32_t> word;
   void change(Mode from, Mode to) {
     auto expected = static_cast<std::uint32_t>(from);
@@ -73,6 +73,6 @@ void stop_tracking(snapshot::Unchecked reason);
 void notice_fork();
 
 /// The call that entered the function in which this stands.
-#define BT_CALLER() ::bt::os::cpu::caller_of(__builtin_frame_address(0))
+#define BT_CALLER() ::bt::os::cpu::caller_of(::backtrack::detail::own_frame())
 
 }  // namespace bt::runtime

@@ -6,10 +6,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include <sys/single_threaded.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
 
+#include "os/page_size.hpp"
 #include "os/proc.hpp"
 #include "os/system_call.hpp"
 #include "runtime/runtime.hpp"
@@ -21,7 +23,7 @@ namespace {
 /// Giving the memory back is most of an exit, and the thread that reaps the copy is not to wait for it.
 void shed_memory() {
   const auto around = [](os::Address address) {
-    constexpr std::size_t margin = 4 * os::cpu::page_size;
+    const std::size_t margin = 4 * os::page_size();
     return os::Range{address - margin, address + margin};
   };
   std::array kept{own_code, around(os::cpu::thread_pointer()), around(os::address_of(__builtin_frame_address(0))),
@@ -29,14 +31,19 @@ void shed_memory() {
   std::ranges::sort(kept, {}, &os::Range::begin);
   os::Address start = 0;
   for (const os::Range range : kept) {
-    const os::Address end = os::align_down(range.begin, os::cpu::page_size);
+    const os::Address end = os::align_down(range.begin, os::page_size());
     if (start < end) os::call(SYS_madvise, start, end - start, MADV_DONTNEED);
-    start = std::max(start, os::align_up(range.end, os::cpu::page_size));
+    start = std::max(start, os::align_up(range.end, os::page_size()));
   }
 }
 
-/// A sandbox may forbid what that takes, and leaves it to the exit signal.
-bool signals_by_itself(const Reaper& reaper) { return reaper.thread != 0 && !os::is_sandboxed(); }
+/// A sandbox may forbid what that takes.
+bool signals_by_itself(const Reaper& reaper) {
+  const auto process = static_cast<os::Address>(reaper.process);
+  return reaper.thread != 0 && os::sandbox_allows(SYS_getppid, {}) &&
+         os::sandbox_allows(SYS_rt_tgsigqueueinfo,
+                            {process, static_cast<os::Address>(reaper.thread), snapshot::request_signal});
+}
 
 }  // namespace
 
@@ -46,7 +53,9 @@ bool children_share_our_pid_namespace() {
 }
 
 long start_scanning_copy(const Reaper& reaper) {
-  const int exit_signal = reaper.thread == 0 || signals_by_itself(reaper) ? 0 : snapshot::request_signal;
+  // With neither signal, the next request reaps it.
+  const bool needs_exit_signal = reaper.thread != 0 && !signals_by_itself(reaper) && __libc_single_threaded != 0;
+  const int exit_signal = needs_exit_signal ? snapshot::request_signal : 0;
   const long copy = os::call(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
   if (copy != 0) return copy;
   // The program's sockets and pipes must close when it closes them.

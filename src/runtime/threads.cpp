@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "os/glibc/loader.hpp"
+#include "os/page_size.hpp"
 #include "runtime/guard_faults.hpp"
 #include "runtime/process.hpp"
 #include "runtime/runtime.hpp"
@@ -14,7 +15,7 @@ namespace {
 [[gnu::tls_model("initial-exec")]] constinit thread_local os::Range own_signal_stack;
 
 void note_thread(scan::ThreadStack stack) {
-  stack.control_block = os::cpu::thread_pointer();
+  stack.thread_pointer = os::cpu::thread_pointer();
   stack.thread_id = os::thread_id();
   own_signal_stack = known_memory->thread_stacks.add(stack);
   use_own_signal_stack();
@@ -31,12 +32,12 @@ void note_main_thread() {
 
 void note_stopped_threads(std::span<const scan::Thread> threads) {
   for (const scan::Thread& thread : threads) {
-    if (thread.control_block == 0) continue;
-    const os::Range storage = glibc::storage_of_thread(thread.control_block);
+    if (thread.thread_pointer == 0) continue;
+    const os::Range storage = glibc::storage_of_thread(thread.thread_pointer);
     const bool is_first = thread.id == process.pid && thread.registers.sp() > storage.end;
     known_memory->thread_stacks.add({.frames = {0, is_first ? glibc::main_stack_top() : storage.begin},
                                      .storage = storage,
-                                     .control_block = thread.control_block,
+                                     .thread_pointer = thread.thread_pointer,
                                      .thread_id = thread.id,
                                      .from_glibc = true});
   }
@@ -73,11 +74,11 @@ void ThreadStart::discard() {
 
 [[gnu::noinline]] void ThreadStart::note_own_stack(os::Address frames_end) const {
   note_thread({.frames = {stack_.bottom(), frames_end},
-               .storage = {frames_end, glibc::control_block_end()},
+               .storage = {frames_end, glibc::storage_end()},
                .from_glibc = stack_.is_mapped_by_glibc(),
                .argument = os::address_of(argument_)});
-  note_own_origin(site_, os::align_up(glibc::control_block_end(), os::cpu::page_size) -
-                             os::align_down(stack_.bottom(), os::cpu::page_size));
+  note_own_origin(
+      site_, os::align_up(glibc::storage_end(), os::page_size()) - os::align_down(stack_.bottom(), os::page_size()));
 }
 
 void use_own_signal_stack() {

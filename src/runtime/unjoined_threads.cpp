@@ -33,9 +33,9 @@ os::Vector<ThreadOrigin> list_unjoined_threads(track::SiteId first_site, std::sp
   const os::FaultGuard guard;
   if (!guard.armed()) return found;
   const auto add_ended = [&](const std::optional<os::RangeSet>& unjoined) {
-    for (const os::Range control_block : unjoined ? unjoined->all() : std::span<const os::Range>()) {
-      const os::Address address = control_block.begin + (os::address_of(&own_origin) - os::cpu::thread_pointer());
-      if (std::ranges::count(running, control_block.begin, &scan::Thread::control_block) != 0 || !os::can_peek(address))
+    for (const os::Range thread : unjoined ? unjoined->all() : std::span<const os::Range>()) {
+      const os::Address address = thread.begin + (os::address_of(&own_origin) - os::cpu::thread_pointer());
+      if (std::ranges::count(running, thread.begin, &scan::Thread::thread_pointer) != 0 || !os::can_peek(address))
         continue;
       const ThreadOrigin& origin = *os::pointer_to<const ThreadOrigin>(address);
       if (origin.has_ended && origin.site >= first_site) found.push_back(origin);

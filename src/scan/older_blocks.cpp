@@ -5,6 +5,7 @@
 #include "os/fault_guard.hpp"
 #include "os/glibc/arenas.hpp"
 #include "os/glibc/chunks.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::scan {
 namespace {
@@ -24,7 +25,7 @@ class Reconciler {
   }
 
   void read_mapped_chunks(const os::Mapping& mapping, Range touched) {
-    for (Address page = touched.begin; page < touched.end; page += os::cpu::page_size) {
+    for (Address page = touched.begin; page < touched.end; page += os::page_size()) {
       const std::optional<Range> usable = page >= last_chunk_end_ ? os::glibc::mapped_chunk_at(page) : std::nullopt;
       if (!usable || !mapping.range.contains(*usable)) continue;
       confirm(*usable);

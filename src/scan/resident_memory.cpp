@@ -1,6 +1,7 @@
 #include "scan/resident_memory.hpp"
 
 #include "capture/image.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::scan {
 namespace {
@@ -36,7 +37,7 @@ class UnclaimedPages {
 std::uint64_t resident_in_blocks(const heap::Heap& heap, const os::RangeSet& touched) {
   std::uint64_t bytes = 0;
   heap.for_each_live([&](const heap::Block& block) {
-    if (block.size() < os::cpu::page_size) {
+    if (block.size() < os::page_size()) {
       bytes += block.size();
     } else {
       touched.for_each_inside(block.range(), [&](Range part) { bytes += part.size(); });

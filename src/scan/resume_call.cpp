@@ -7,7 +7,9 @@
 
 #include "capture/cursor.hpp"
 #include "os/glibc/frames.hpp"
+#include "os/glibc/loader.hpp"
 #include "os/glibc/threads.hpp"
+#include "os/probe.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::scan {
@@ -38,6 +40,49 @@ bool can_keep_kernel_deadline(const ucontext_t& context) {
   return cpu::can_leave_without_sigreturn(context) &&
          (static_cast<unsigned>(context.uc_stack.ss_flags) & disarmed_until_sigreturn) == 0 &&
          sandbox_allows(SYS_restart_syscall, {}) && sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK});
+}
+
+bool is_pause(long number, const cpu::SystemCallArguments& arguments) {
+  return number == cpu::sys_pause || (number == SYS_ppoll && (arguments[1] | arguments[2] | arguments[3]) == 0);
+}
+
+bool is_in_libc(Address code) {
+  const std::optional<capture::Image> image = capture::Image::containing(code);
+  return image && image->link == glibc::libc_image();
+}
+
+/// A call is known by the code around it, and generated code may be there only to be executed.
+bool has_readable_code(const ucontext_t& context) {
+  const Address instruction = cpu::Registers::interrupted(context).pc() - 1;
+  return capture::Image::containing(instruction) || is_readable(instruction);
+}
+
+/// From the frame of the interposer through which the program has called the C library.
+std::optional<Address> kept_first_argument(const ucontext_t& context) {
+  capture::Cursor cursor(cpu::Registers::interrupted(context), capture::StackMemory());
+  for (int i = 0; i <= glibc::frames_of_cancellable_call; ++i) {
+    if (!is_in_libc(cursor.registers().pc()) || cursor.step() != capture::Step::moved) break;
+    if (const std::optional<Address> first = cpu::kept_argument(cursor.registers())) return first;
+  }
+  return std::nullopt;
+}
+
+/// The call that this thread last had repeated.
+[[gnu::tls_model("initial-exec")]] constinit thread_local Sighting repeated{};
+
+/// Makes good what the result has overwritten, and returns the call's number. Nothing if it cannot be resumed.
+std::optional<long> identify(cpu::CutCall& cut, const ucontext_t& context, const std::optional<Sighting>& before) {
+  const std::uint32_t fingerprint = Sighting::fingerprint_of(cut.pc(), cut.sp(), cut.arguments());
+  const bool seen_before = before && before->fingerprint == fingerprint;
+  const std::optional<long> number = seen_before ? before->number : number_of(cut, context);
+  if (!number || cut.has_first_argument() || is_pause(*number, cut.arguments())) return number;
+
+  std::optional<Address> first = kept_first_argument(context);
+  if (!first && cut.is_repetition() && repeated.fingerprint == fingerprint) first = repeated.first_argument;
+  if (!first && seen_before) first = before->first_argument;
+  if (first) cut.restore_first_argument(*first);
+  return first || (has_kernel_deadline(*number, cut.arguments()) && can_keep_kernel_deadline(context)) ? number
+                                                                                                       : std::nullopt;
 }
 
 /// Of a call that has no way to go on with the rest of its time, and so starts afresh when it is repeated.
@@ -139,27 +184,32 @@ bool program_has_signal_coming(SignalSet mask, unsigned long unless) {
   return false;
 }
 
-bool cuts_unknown_call(ucontext_t& context) {
-  const std::optional<cpu::CutCall> cut = cpu::CutCall::in(context);
-  return cut && !number_of(*cut, context);
+bool was_waiting(ucontext_t& context) {
+  if (!has_readable_code(context)) return false;
+  const std::optional<cpu::RestartedCall> restarted = cpu::RestartedCall::in(context);
+  return cpu::CutCall::in(context) || (restarted && restarted->number() == SYS_futex);
 }
 
-void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCall>& before) {
+bool cuts_unknown_call(ucontext_t& context, const std::optional<Sighting>& before) {
+  std::optional<cpu::CutCall> cut = has_readable_code(context) ? cpu::CutCall::in(context) : std::nullopt;
+  return cut && !identify(*cut, context, before);
+}
+
+void resume_interrupted_call(ucontext_t& context, const std::optional<Sighting>& before) {
+  if (!has_readable_code(context)) return;
   if (const ucontext_t* restart = cpu::unfinished_restart(context); restart && can_keep_kernel_deadline(*restart)) {
     cpu::leave_without_sigreturn(*restart);
   }
 
   std::optional<cpu::CutCall> cut = cpu::CutCall::in(context);
   if (!cut) return fail_restart_for_programs_signal(context);
-  const bool seen_before =
-      before && before->pc == cut->pc() && before->sp == cut->sp() && before->arguments == cut->arguments();
-  const std::optional<long> number = seen_before ? before->number : number_of(*cut, context);
+  const std::optional<long> number = identify(*cut, context, before);
   if (!number || *number == SYS_close) return;
 
-  if ((*number == cpu::sys_pause || *number == SYS_rt_sigsuspend) && sandbox_allows(SYS_rt_sigsuspend, {}) &&
-      sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK})) {
-    return cut->suspend_again(
-        mask_at(*number == cpu::sys_pause ? &context.uc_sigmask : pointer_to(cut->arguments()[0])));
+  const bool pauses = is_pause(*number, cut->arguments());
+  if ((pauses || *number == SYS_rt_sigsuspend) && cut->can_suspend_again(is_in_libc(cut->pc())) &&
+      sandbox_allows(SYS_rt_sigsuspend, {}) && sandbox_allows(SYS_rt_sigprocmask, {SIG_SETMASK})) {
+    return cut->suspend_again(mask_at(pauses ? &context.uc_sigmask : pointer_to(cut->arguments()[0])));
   }
   // That would have cut the call short anyway.
   if (program_has_signal_coming(mask_at(&context.uc_sigmask))) return;
@@ -172,6 +222,7 @@ void resume_interrupted_call(ucontext_t& context, const std::optional<SleepingCa
       timeout && is_over(*timeout, *cut)) {
     cut->set_result(timeout->result);
   } else if (*number != SYS_restart_syscall) {
+    repeated = Sighting::of({*number, cut->arguments(), cut->sp(), cut->pc()}, 0);
     cut->repeat_as(*number);
   }
 }

@@ -6,12 +6,13 @@
 #include "capture/cursor.hpp"
 #include "os/glibc/frames.hpp"
 #include "os/glibc/threads.hpp"
+#include "os/page_size.hpp"
 #include "os/touched_pages.hpp"
 
 namespace bt::scan {
 namespace {
 
-using os::cpu::page_size;
+using os::page_size;
 using snapshot::RootKind;
 
 Range range_of(const auto& object) { return Range::of(&object, sizeof object); }  // NOLINT(bugprone-sizeof-expression)
@@ -38,10 +39,10 @@ class RootFinder {
     os::HashMap<const Thread*> by_identity;
     for (const Thread& thread : threads) {
       add_registers(thread);
-      by_identity.insert(thread.control_block != 0 ? thread.control_block : static_cast<Address>(thread.id), &thread);
+      by_identity.insert(thread.thread_pointer != 0 ? thread.thread_pointer : static_cast<Address>(thread.id), &thread);
     }
     known_memory_.thread_stacks.for_each([&](const ThreadStack& stack) {
-      const Thread* const* thread = by_identity.find(stack.control_block);
+      const Thread* const* thread = by_identity.find(stack.thread_pointer);
       if (thread == nullptr) thread = by_identity.find(static_cast<Address>(stack.thread_id));
       thread != nullptr ? add_live_thread(**thread, stack) : exclude_ended_thread(stack);
     });
@@ -101,7 +102,7 @@ class RootFinder {
     const std::string_view name = thread.name.data();
     const Range frames = frames_of(stack);
     const Address sp = thread.registers.sp();
-    const bool has_red_zone = thread.context != nullptr || thread.control_block == 0;
+    const bool has_red_zone = thread.context != nullptr || thread.thread_pointer == 0;
     const Range in_use{sp - (has_red_zone ? os::cpu::red_zone_size : 0), ~Address{0}};
 
     const bool dead_below = frames.contains(sp) && !runs_on_inner_stack(thread, frames);
@@ -115,22 +116,26 @@ class RootFinder {
 
   void exclude_ended_thread(const ThreadStack& stack) {
     // The memory may have been put to another use.
-    const Address control_block = stack.control_block;
-    if (!stack.from_glibc || !space_.touched.contains(control_block) || !os::glibc::is_control_block(control_block))
+    const Address thread_pointer = stack.thread_pointer;
+    if (!stack.from_glibc || !space_.touched.contains(thread_pointer) || !os::glibc::has_control_block(thread_pointer))
       return;
 
     // Until the thread is joined, its control block holds its result.
     if (!unjoined_) unjoined_ = os::glibc::unjoined_threads();
-    const bool joined = unjoined_ && !unjoined_->contains(control_block);
+    const bool joined = unjoined_ && !unjoined_->contains(thread_pointer);
     excluded_.push_back(frames_of(stack));
     // The C library never cleans up after the main thread, whose storage lies apart from its frames.
-    if (stack.storage.begin == stack.frames.end)
-      excluded_.push_back({stack.storage.begin, joined ? stack.storage.end : control_block});
+    if (stack.storage.begin != stack.frames.end) return;
+    const Range kept =
+        joined ? Range{stack.storage.end, stack.storage.end} : os::glibc::control_block_of(thread_pointer);
+    for (const Range part : {Range{stack.storage.begin, kept.begin}, Range{kept.end, stack.storage.end}}) {
+      if (!part.empty()) excluded_.push_back(part);
+    }
   }
 
   void add_memory(Range range, std::string_view name, const BlockFinder& finder) {
     if (const std::optional<capture::Image> image = capture::Image::containing(range.begin)) {
-      const Range global = range.clipped_to({0, os::align_up(image->extent().end, page_size)});
+      const Range global = range.clipped_to({0, os::align_up(image->extent().end, page_size())});
       add_around_blocks({global, RootKind::global}, finder);
       range.begin = global.end;
     }
@@ -141,10 +146,10 @@ class RootFinder {
   /// A page with a block on it is the allocator's, whether or not we saw it mapped.
   void add_around_blocks(Root root, const BlockFinder& finder) {
     const Range whole = root.range;
-    for (Address page = os::align_down(whole.begin, page_size); page < whole.end; page += page_size) {
+    for (Address page = os::align_down(whole.begin, page_size()); page < whole.end; page += page_size()) {
       if (!finder.occupies(page)) continue;
       if (root.range.begin < page) roots_.push_back({{root.range.begin, page}, root.kind, root.name});
-      root.range.begin = page + page_size;
+      root.range.begin = page + page_size();
     }
     if (!root.range.empty()) roots_.push_back(root);
   }

@@ -35,7 +35,7 @@ enum class Answer : std::uint8_t {
 struct Mailbox {
   std::atomic<Answer> answer;
   std::atomic<int> thread_id;
-  std::optional<os::SleepingCall> sleeping_in;
+  std::optional<os::Sighting> sleeping_in;
   Thread thread;
 };
 
@@ -55,6 +55,13 @@ long send_stop_signal(int thread_id, std::uint32_t mailbox) {
   return os::call(SYS_rt_tgsigqueueinfo, os::process_id(), thread_id, stop_signal, &info);
 }
 
+std::optional<os::Sighting> look_at(os::Task task) {
+  const std::optional<os::TaskStatus> status =
+      os::cpu::result_replaces_first_argument ? os::read_task_status(task) : std::nullopt;
+  const std::optional<os::SleepingCall> call = os::read_sleeping_call(task);
+  return call ? std::optional(os::Sighting::of(*call, status ? status->sleeps : 0)) : std::nullopt;
+}
+
 void answer(std::uint32_t index, ucontext_t& context) {
   Mailbox& mailbox = *mailboxes[index];
   const std::uint32_t releases_before = releases;
@@ -64,10 +71,10 @@ void answer(std::uint32_t index, ucontext_t& context) {
     return resume_interrupted_call(context, std::nullopt);
   }
 
-  const std::optional<os::SleepingCall> sleeping_in = mailbox.sleeping_in;
+  const std::optional<os::Sighting> sleeping_in = os::if_current(mailbox.sleeping_in);
   mailbox.thread = Thread::interrupted(context);
   // A thread that waits inside realloc may need a lock that a parked one holds. There its old block is still whole.
-  const bool parks = !heap::backing_call.resizing || os::cpu::was_waiting(context);
+  const bool parks = !heap::backing_call.resizing || was_waiting(context);
   if (!parks) {
     own_mailbox = index;
     heap::backing_call.after_resizing = [] { send_stop_signal(os::thread_id(), own_mailbox); };
@@ -107,7 +114,7 @@ struct StoppedThreads::StopRequest {
   /// `before` is the mailbox's state, unless the thread has just answered by itself.
   void ask(Answer before) const {
     if (!mailbox().answer.compare_exchange_strong(before, Answer::unsent)) return;
-    mailbox().sleeping_in = os::read_sleeping_call(task);
+    mailbox().sleeping_in = look_at(task);
     mailbox().answer = Answer::awaited;
     if (Answer awaited = Answer::awaited; send_stop_signal(mailbox().thread_id, index) == -EAGAIN) {
       mailbox().answer.compare_exchange_strong(awaited, Answer::unsent);

@@ -17,7 +17,7 @@ using os::Range;
 struct Thread {
   int id = 0;
   os::ThreadName name{};
-  Address control_block = 0;  ///< Zero if it would not take the signal.
+  Address thread_pointer = 0;  ///< Zero if it would not take the signal.
   /// Of the innermost frame that is the program's. The frames below are dead, or our own.
   os::cpu::Registers registers;
   /// If a signal interrupted it. Then its vector registers and its red zone are in use as well.

@@ -9,11 +9,11 @@
 
 namespace bt::scan {
 
-/// The memory of one thread, from the bottom up: its frames, its thread-local storage, its control block.
+/// The memory of one thread, from the bottom up: its frames, and then its thread-local storage and control block.
 struct ThreadStack {
   os::Range frames;
   os::Range storage;  ///< With the control block.
-  os::Address control_block = 0;
+  os::Address thread_pointer = 0;
   int thread_id = 0;
   /// glibc mapped it, and keeps it for reuse when the thread has ended. Otherwise it is the program's memory.
   bool from_glibc = false;

@@ -73,7 +73,7 @@ class Tracer {
 
   [[gnu::always_inline]] void read_words(os::Range memory, Forest::Node node, auto&& reach) {
     for (os::Address where = memory.begin; where + word <= memory.end; where += word) {
-      const os::Address value = os::cpu::peek(where);
+      const os::Address value = os::cpu::without_tag(os::cpu::peek(where));
       mappings_.note(value, node, where);
       if (!finder_.is_within_heap(value) || reached_.contains(value)) continue;
       const heap::Block block = finder_.target_of(value);
@@ -91,7 +91,7 @@ class Tracer {
         next_.push_back({part.begin, static_cast<std::uint32_t>(std::min(part.size(), largest_piece)), node});
       }
     };
-    if (contents.size() < os::cpu::page_size) return enqueue_part(contents);
+    if (contents.size() < os::cpu::smallest_page_size) return enqueue_part(contents);
     // A large block may be mostly untouched, or have a guard page.
     touched_.for_each_inside(contents, [&](os::Range touched) { os::for_each_readable(touched, enqueue_part); });
   }

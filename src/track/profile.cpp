@@ -14,16 +14,16 @@ void Profile::start(heap::SiteId first_site) {
 }
 
 Profile::ThreadCounters* Profile::adopt_counters() {
-  const os::Address control_block = os::cpu::thread_pointer();
+  const os::Address thread_pointer = os::cpu::thread_pointer();
   const os::Lock lock(mutex_);
   for (std::uint32_t i = threads_.size(); i-- > 0;) {
-    if (threads_[i]->control_block != control_block) continue;
+    if (threads_[i]->thread_pointer != thread_pointer) continue;
     threads_[i]->newest = 0;
     return own = threads_[i];
   }
   auto* const thread = arena_.make<ThreadCounters>(1, os::Arena::Use::sparse);
   if (thread == nullptr || threads_.add(thread, arena_) == nullptr) return nullptr;
-  thread->control_block = control_block;
+  thread->thread_pointer = thread_pointer;
   return own = thread;
 }
 

@@ -67,7 +67,7 @@ class Profile {
 
   /// They pass to the next thread that gets the same control block.
   struct alignas(os::cpu::cache_line_size) ThreadCounters {
-    os::Address control_block;
+    os::Address thread_pointer;
     os::Address newest;
     std::int64_t unshared;
     /// An outgrown list stays valid, since a signal handler may have interrupted its reader.

@@ -136,6 +136,7 @@ Block Tracker::seize(Address address, const Claim& claim, const Caller& caller) 
 }
 
 bool Tracker::release_slowly(Address address, const Claim& claim, const Caller& caller) {
+  address = heap_.address_meant_by(address);
   const Block block = seize(address, claim, caller);
   if (block) {
     if (settings_.profile) count_free(address, block.size(), block.label().site);
@@ -165,6 +166,7 @@ void* Tracker::resize_seized(const Block& block, std::size_t size, Method method
     return nullptr;
   }
 
+  address = heap_.address_meant_by(address);
   heap::Label label = label_for(size, caller, Method::resizing(allocator));
   const Block block = seize(address, claim, caller);
   if (block) {
@@ -190,6 +192,7 @@ void Tracker::relabel(void* pointer, std::size_t size, Method method, const Call
 }
 
 bool Tracker::ignore(Address address) {
+  address = heap_.address_meant_by(address);
   for (;;) {
     Block block = heap_.find_live(address);
     if (!block) block = heap_.find_around(address);

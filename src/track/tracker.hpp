@@ -120,7 +120,7 @@ class Tracker {
   }
   /// It comes before the free, since another thread may have the address just after. Returns the block as it was.
   heap::Block forget(void* pointer) {
-    const heap::Block block = heap_.find_live(os::address_of(pointer));
+    const heap::Block block = heap_.find_live(os::cpu::without_tag(os::address_of(pointer)));
     if (block) heap::Block(block).try_forget();
     return block;
   }

@@ -1,11 +1,15 @@
-// Machine code that is made at run time, with its unwind table, as a JIT compiler makes them. For x86-64.
+// Machine code that is made at run time, with its unwind table, as a JIT compiler makes them.
 #pragma once
 
 #include <sys/mman.h>
 
+#include <unistd.h>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <string>
+
+#include "../support/cpu.h"
 
 namespace bt::test {
 
@@ -14,19 +18,18 @@ class GeneratedFunction {
  public:
   using Next = void (*)(void* argument);
 
-  /// `words` is odd, and below 15.
-  explicit GeneratedFunction(int words) {
+  /// `size` is a multiple of 16, and below 112.
+  explicit GeneratedFunction(int size) {
     using namespace std::string_literals;
-    const auto size = static_cast<char>(8 * words);
-    // sub $size,%rsp; mov %rdi,%rax; mov %rsi,%rdi; call *%rax; add $size,%rsp; ret
-    const std::string code = "\x48\x83\xec"s + size + "\x48\x89\xf8\x48\x89\xf7\xff\xd0\x48\x83\xc4" + size + "\xc3";
+    const std::string code = bytes(GENERATED_CODE(size));
     code.copy(pages_, code.size());
+    __builtin___clear_cache(pages_, pages_ + code.size());
 
-    // The CIE: absolute pointers; CFA = rsp + 8; the return address is just below that.
-    std::string table = entry("\0\0\0\0\1zR\0\1\x78\x10\1\0\x0c\7\x08\x90\1\0\0"s);
+    // The CIE has absolute pointers.
+    std::string table = entry("\0\0\0\0\1zR\0"s + bytes(GENERATED_FACTORS) + "\1\0"s + bytes(GENERATED_FIRST_RULES));
     description_ = table.size();
-    table += entry(number(table.size() + 4, 4) + number(address(), 8) + number(code.size(), 8) + "\0\x44\x0e"s +
-                   static_cast<char>(size + 8) + "\x4c\x0e\x08\0\0\0\0\0"s);
+    table += entry(number(table.size() + 4, 4) + number(address(), 8) + number(code.size(), 8) + '\0' +
+                   bytes(GENERATED_RULES(size)));
     table.copy(pages_ + page, table.size());
     ::mprotect(pages_, page, PROT_READ | PROT_EXEC);
   }
@@ -40,7 +43,9 @@ class GeneratedFunction {
   char* description() const { return table() + description_; }
 
  private:
-  static constexpr std::size_t page = 4096;
+  static inline const auto page = static_cast<std::size_t>(::getpagesize());
+
+  static std::string bytes(std::initializer_list<int> values) { return {values.begin(), values.end()}; }
 
   static std::string number(std::uint64_t value, std::size_t size) {
     return {reinterpret_cast<const char*>(&value), size};

@@ -11,6 +11,8 @@
 #include <ostream>
 #include <utility>
 
+#include "support/cpu.h"
+
 namespace bt::capture {
 namespace {
 
@@ -48,7 +50,7 @@ template <std::size_t Alignment>
 }
 
 [[gnu::noinline]] void through_saved_registers(Path& path) {
-  asm volatile("" : : : "rbx", "r12", "r13", "r14", "r15");
+  asm volatile("" : : : CALLEE_SAVED);
   go_on(&path);
   use(&path);
 }
@@ -125,7 +127,7 @@ void descend(std::mt19937& random, int depth, const std::function<void()>& visit
                             through_ostream,
                             through_catch,
                             through_signal,
-                            through_assembly<call_from_rbx_frame>,
+                            through_assembly<call_from_odd_register_frame>,
                             through_assembly<call_from_expression_frame>};
   Path path{random, depth, visit};
   depth == 0 ? visit() : ways[random() % ways.size()](path);

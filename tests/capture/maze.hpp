@@ -11,8 +11,8 @@ void descend(std::mt19937& random, int depth, const std::function<void()>& visit
 
 // Each of these calls `next(argument)` from a frame written by hand.
 extern "C" {
-/// Its CFA is found through rbx.
-void call_from_rbx_frame(void (*next)(void*), void* argument);
+/// Its CFA is found through a register that is neither the stack pointer nor the frame pointer.
+void call_from_odd_register_frame(void (*next)(void*), void* argument);
 /// Its CFA is an expression that reads memory.
 void call_from_expression_frame(void (*next)(void*), void* argument);
 /// It has a frame pointer, and no unwind tables.

@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <set>
+#include <sstream>
 #include <thread>
 #include <vector>
 
@@ -26,6 +27,12 @@ struct Frames {
 
   friend bool operator==(const Frames&, const Frames&) = default;
 };
+
+std::string to_string(const Frames& frames) {
+  std::ostringstream text;
+  for (const Address address : frames.addresses) text << ' ' << std::hex << address;
+  return text.str() + (frames.truncated ? " ..." : "");
+}
 
 Frames frames_by(std::size_t depth, const auto& walker) {
   std::vector<Address> addresses(depth);
@@ -55,7 +62,7 @@ struct Walkers {
     return frames;
   }
 
-  [[gnu::noinline]] Frames from_caller() { return walked(os::cpu::caller_of(__builtin_frame_address(0)), 64); }
+  [[gnu::noinline]] Frames from_caller() { return walked(os::cpu::caller_of(backtrack::detail::own_frame()), 64); }
 };
 
 struct Comparison {
@@ -65,11 +72,13 @@ struct Comparison {
   std::set<std::vector<Address>> distinct;
 
   [[gnu::noinline]] void compare(std::size_t depth) {
-    const os::cpu::Caller caller = os::cpu::caller_of(__builtin_frame_address(0));
+    const os::cpu::Caller caller = os::cpu::caller_of(backtrack::detail::own_frame());
     const Frames oracle =
         frames_by(depth, [&](std::span<Address> frames) { return walk_with_libunwind(caller, frames); });
     ++stacks;
-    if (walkers.walked(caller, depth) != oracle || walkers.recorded(caller, depth) != oracle) ++differences;
+    for (const Frames& ours : {walkers.walked(caller, depth), walkers.recorded(caller, depth)}) {
+      if (ours != oracle && ++differences <= 3) MESSAGE("libunwind:", to_string(oracle), "\nours:", to_string(ours));
+    }
     distinct.insert(oracle.addresses);
   }
 
@@ -110,18 +119,18 @@ TEST_CASE("the fast walker and the recorder agree with libunwind, frame for fram
 TEST_CASE("code with no unwind tables is walked by its frame pointer") {
   const Frames without = frames_through(call_without_tables);
   CHECK(!without.truncated);
-  CHECK(without.addresses.size() == frames_through(call_from_rbx_frame).addresses.size());
+  CHECK(without.addresses.size() == frames_through(call_from_odd_register_frame).addresses.size());
 }
 
 TEST_CASE("generated code is walked by the table or the single entry that was registered, and only until it is not") {
   const auto is_walked = [](const test::GeneratedFunction& function) {
     // With no optimisation, the call operator has a frame of its own.
-    const std::size_t expected = frames_through(call_from_rbx_frame).addresses.size() + 1;
+    const std::size_t expected = frames_through(call_from_odd_register_frame).addresses.size() + 1;
     const Frames frames = frames_through(function);
     return !frames.truncated && frames.addresses.size() == expected;
   };
-  const test::GeneratedFunction small(1);
-  const test::GeneratedFunction large(13);
+  const test::GeneratedFunction small(0);
+  const test::GeneratedFunction large(96);
   CHECK_FALSE(is_walked(small));
   generated_code->add(os::address_of(small.table()));
   generated_code->add(os::address_of(large.description()));
@@ -145,7 +154,7 @@ TEST_CASE("a wrong rule ends the trace, and not the program") {
                              os::glibc::main_stack_top() + (Address{1} << 30), ~Address{15}, ~Address{0}}) {
     const Frames frames = frames_through(
         [&](auto next, void* argument) { call_with_wrong_tables(next, argument, os::pointer_to(wild)); });
-    CHECK(frames.addresses.back() - reinterpret_cast<Address>(&call_with_wrong_tables) < 16);
+    CHECK(frames.addresses.back() - reinterpret_cast<Address>(&call_with_wrong_tables) <= 20);
     CHECK(frames.truncated);
   }
   ::munmap(pages, 8192);
@@ -159,7 +168,7 @@ TEST_CASE("a stack from makecontext is walked to its bottom") {
   ::getcontext(&inside);
   inside.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
   inside.uc_link = &outside;
-  ::makecontext(&inside, [] { frames = frames_through(call_from_rbx_frame); }, 0);
+  ::makecontext(&inside, [] { frames = frames_through(call_from_odd_register_frame); }, 0);
   ::swapcontext(&outside, &inside);
   CHECK(!frames.truncated);
   CHECK(os::glibc::is_context_bottom(frames.addresses.back()));

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-backtrack_test(report_command SANITIZE SOURCES report_command_test.cpp usage_test.cpp USES bt_snapshot
-  NEEDS backtrack_cli)
+backtrack_test(report_command SANITIZE SOURCES report_command_test.cpp travel_test.cpp usage_test.cpp
+  USES bt_snapshot nlohmann_json::nlohmann_json NEEDS backtrack_cli)
 
 set(actors actor static_actor static_pie_actor)
 foreach(actor IN LISTS actors)

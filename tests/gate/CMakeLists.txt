@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB program_sources CONFIGURE_DEPENDS programs/* ../capture/generated_function.hpp)
+file(GLOB program_sources CONFIGURE_DEPENDS programs/* ../capture/generated_function.hpp ../support/*/cpu.h)
 set(built ${CMAKE_CURRENT_BINARY_DIR}/built)
 add_custom_command(OUTPUT ${built}/done
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs/build ${built} ${BACKTRACK_LIB_DIR}

@@ -1,3 +1,4 @@
+#include <unistd.h>
 #include <csignal>
 
 #include "heap_errors/slips.hpp"
@@ -16,7 +17,8 @@ CheckedRun guarded_run(Kernel kernel, const Words& arguments) {
 
 void check_accesses(Kernel kernel) {
   const auto errors = [&](const Words& arguments) { return errors_of(guarded_run(kernel, arguments)); };
-  for (const std::string size : {"16", "4096", "20000", "3000000"}) {
+  const std::string page = std::to_string(::getpagesize());
+  for (const std::string& size : Words{"16", page, "20000", "3000000"}) {
     const std::string block = " of " + size + " from make, ";
     const std::string at_end = " overflow at " + size;
     CHECK(errors({slips, "read_and_free", size, size}) == std::string("read").append(at_end).append(block) + "in load");
@@ -25,7 +27,7 @@ void check_accesses(Kernel kernel) {
     CHECK(errors({slips, "read_freed", size, "9"}) == "read use-after-free at 9" + block + "freed in drop, in load");
     CHECK(errors({slips, "write_freed", size}) == "write use-after-free at 0" + block + "freed in drop, in store");
     CHECK(errors({slips, "write_and_keep", size, "-1"}) ==
-          "write underflow at -1" + block + (size == "4096" ? "in store" : "noticed in -"));
+          "write underflow at -1" + block + (size == page ? "in store" : "noticed in -"));
   }
   CHECK(errors({slips, "read_after_realloc"}).starts_with("read use-after-free at 0 of 32 from make"));
   CHECK(errors({slips, "run_far_past", "100", "30000"}) == "write overflow at 112 of 100 from make, in store");

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "library/helpers.hpp"
+#include "os/cpu.hpp"
 #include "support/process.hpp"
 
 namespace bt::test {
@@ -18,7 +19,7 @@ TEST_CASE("a raw frame has its module, its build id, and an offset that addr2lin
   const Plugin plugin(Plugin::path(200));
   const std::array frames{plugin.capture()[1], backtrack::Address{0x1235}};
   const backtrack::Location found = backtrack::resolve(frames).locations.at(0);
-  const std::string offset = hex(found.offset - 1);
+  const std::string offset = hex(found.offset - os::cpu::instruction_alignment);
   CHECK(backtrack::to_raw_string(frames, "  ") ==
         "  #0 (" + Plugin::path(200) + "+" + offset + ") (BuildId: " + found.build_id + ")\n  #1 0x1234\n");
   CHECK(run({.arguments = {"addr2line", "-fs", "-e", found.module, offset}}).out == "inner_200\nplugin.c:4\n");

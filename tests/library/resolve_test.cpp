@@ -72,7 +72,7 @@ TEST_CASE("without symbols, a frame is a module and an offset, and the error say
   const backtrack::Location& nameless = resolved.locations.at(1);
   CHECK(nameless.function.empty());
   CHECK(nameless.module == copy);
-  CHECK((nameless.offset > 0x1000 && nameless.offset < 0x2000));
+  CHECK(nameless.offset == backtrack::resolve(Plugin(Plugin::path(200)).capture()).locations.at(1).offset);
   REQUIRE(resolved.error);
   CHECK(resolved.error->kind == expected);
   CHECK(contains(resolved.error->message, copy));

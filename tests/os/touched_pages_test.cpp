@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "os/fault_guard.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::os {
 
@@ -14,13 +15,13 @@ TEST_CASE("every way of asking finds the pages that were written, however they a
         ::mmap(nullptr, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
     REQUIRE(bytes != MAP_FAILED);
     ::madvise(bytes, size, MADV_NOHUGEPAGE);
-    bytes[5 * cpu::page_size] = 1;
+    bytes[5 * page_size()] = 1;
     bytes[size - 1] = 1;
     ::mprotect(bytes + size / 2, size / 2, PROT_NONE);
 
     for (const PageQuery query : {PageQuery::scan, PageQuery::pagemap, PageQuery::residency, PageQuery::smaps}) {
       const RangeSet touched = touched_pages(Mappings::read(), query);
-      CHECK(touched.contains(address_of(bytes + 5 * cpu::page_size)));
+      CHECK(touched.contains(address_of(bytes + 5 * page_size())));
       CHECK(touched.contains(address_of(bytes + size - 1)));
       CHECK(!touched.meets(Range::of(bytes + size / 2, size / 4)));
     }
@@ -39,7 +40,7 @@ TEST_CASE("under a guard, a word that cannot be read is zero") {
 }
 
 TEST_CASE("the readable parts of a range are found around pages that fault") {
-  constexpr std::size_t page = cpu::page_size;
+  const std::size_t page = page_size();
   void* const pages = ::mmap(nullptr, 5 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   const Address first = address_of(pages);
   REQUIRE(::mprotect(pointer_to(first + page), 2 * page, PROT_NONE) == 0);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/checked_run.hpp"
+#include "support/cpu.h"
 
 namespace bt::test {
 namespace {
@@ -31,9 +32,10 @@ TEST_CASE("each block has its allocating function and alignment") {
   std::multiset<std::string> found;
   for (const nlohmann::json& leak : outcome.report["leaks"])
     found.insert(leak["allocator"].get<std::string>() + ' ' + leak["alignment"].dump());
+  const std::string page = std::to_string(::getpagesize());
   CHECK(found == std::multiset<std::string>{"malloc 16", "calloc 16", "realloc 16", "reallocarray 16",
-                                            "posix_memalign 128", "aligned_alloc 256", "memalign 512", "valloc 4096",
-                                            "pvalloc 4096", "new 16", "new 16", "new 64", "new[] 16", "new[] 64",
+                                            "posix_memalign 128", "aligned_alloc 256", "memalign 512", "valloc " + page,
+                                            "pvalloc " + page, "new 16", "new 16", "new 64", "new[] 16", "new[] 64",
                                             "new[] 64"});
 }
 
@@ -153,7 +155,7 @@ TEST_CASE("a program with a sanitizer runs, and is named as not checked") {
 
 TEST_CASE("the preload needs only glibc") {
   const Outcome needed = run({{"sh", "-c", "objdump -p \"$0\" | awk '/NEEDED/ { print $2 }' | sort", preload_path()}});
-  CHECK(needed.out == "ld-linux-x86-64.so.2\nlibc.so.6\n");
+  CHECK(needed.out == LOADER_NAME "\nlibc.so.6\n");
 }
 
 }  // namespace bt::test

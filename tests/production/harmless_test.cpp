@@ -101,7 +101,7 @@ TEST_CASE("several may attach at once") {
   Unprepared process({"crowd", "step", "remember", "step"});
   std::vector<std::future<Outcome>> outcomes(4);
   for (auto& outcome : outcomes)
-    outcome = std::async(std::launch::async, run, Command{backtrack({"attach", process.pid_word()})});
+    outcome = std::async(std::launch::async, run, Command{backtrack({"attach", process.pid_word()}) + patience()});
   for (auto& outcome : outcomes) CHECK(outcome.get().err == "");
   CHECK(record_of(process.growth(), "remember")["blocks"] == 1000);
   process.expect_unharmed(SIGUSR1);

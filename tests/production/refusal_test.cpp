@@ -56,6 +56,15 @@ TEST_CASE("a process that stays in a signal handler is left alone, and its timer
   process.expect_unharmed();
 }
 
+TEST_CASE("--timeout says how long it tries") {
+  Unprepared process({"handler"});
+  CHECK(contains(run({backtrack({"attach", "--timeout", "2", process.pid_word()})}).err, "for 2 seconds, "));
+  const Outcome refused = run({backtrack({"detach", "--timeout", "0", process.pid_word()})});
+  CHECK(refused.status == 2);
+  CHECK(contains(refused.err, "from 1 to 3600"));
+  process.expect_unharmed();
+}
+
 TEST_CASE("a seccomp filter that would kill the process is refused") {
   Unprepared process({"no-memfd", "step"});
   check_refusal(process, "seccomp filter", "backtrack run");

@@ -8,6 +8,9 @@ namespace bt::test {
 
 inline const std::string programs = BACKTRACK_BUILD_DIR "/tests/production/";
 
+/// The default, unless the machine is emulated.
+inline Words patience() { return slowdown() == 1 ? Words{} : Words{"--timeout", std::to_string(5 * slowdown())}; }
+
 inline void succeed(const Words& arguments) {
   const Outcome outcome = run({backtrack(arguments)});
   REQUIRE_MESSAGE(outcome.status == 0, arguments.front(), ": ", outcome.err);
@@ -26,8 +29,8 @@ class Unprepared : public Child {
   /// From now on, the others here are about this process.
   void turn_to(pid_t descendant) { subject_ = descendant; }
 
-  void attach() const { command({"attach"}); }
-  void detach() const { command({"detach"}); }
+  void attach() const { command(Words{"attach"} + patience()); }
+  void detach() const { command(Words{"detach"} + patience()); }
   void snapshot(const std::string& name) const { command({"snapshot", "-o", directory_ / name}); }
 
   /// Lets it go on to its next `step`.

@@ -31,7 +31,8 @@ class Heap {
   /// Each block has a site of its own, so that groups can be told apart, unless `same_site`.
   std::size_t add(std::size_t size, bool same_site = false) {
     const track::SiteId site = same_site ? track::SiteId::none : tracker_->sites().begin_epoch();
-    void* block = tracker_->allocate(size, snapshot::Allocator::malloc, os::cpu::caller_of(__builtin_frame_address(0)));
+    void* block =
+        tracker_->allocate(size, snapshot::Allocator::malloc, os::cpu::caller_of(backtrack::detail::own_frame()));
     nodes_.push_back({static_cast<os::Address*>(block), size, site});
     return nodes_.size() - 1;
   }

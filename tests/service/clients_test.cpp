@@ -2,6 +2,7 @@
 
 #include "service/servers.hpp"
 #include "store/bucket_format.hpp"
+#include "support/cpu.h"
 
 namespace bt::test {
 namespace {
@@ -39,7 +40,7 @@ TEST_CASE_FIXTURE(Team, "symbols are added to either store, listed, used by each
     const Outcome added = ask({"symbols", "add", "--store", store, built("linked"), apple("fat/App.dSYM")});
     CHECK_MESSAGE(added.status == 0, added.err);
     CHECK(contains(ask({"symbols", "add", "--store", store, built("linked")}).out, "(already there)"));
-    CHECK(contains(ask({"symbols", "list", "--store", store}).out, id + "  x86_64   lines"));
+    CHECK(contains(ask({"symbols", "list", "--store", store}).out, fmt::format("{}  {:8} lines", id, CPU_NAME)));
 
     CHECK(look_up(store, built("stripped")).out.starts_with("shop::weigh(int)\n"));
     write_file(home / "log", fmt::format("#0 (/gone+{:#x}) (BuildId: {})\n", probe("linked", "inlined"), id));

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <dlfcn.h>
 #include <array>
 
 #include "support/port.hpp"
@@ -111,7 +112,9 @@ std::string shop_request(const std::string& fixture) {
 }
 
 Path large_debug_file() {
-  const std::string id = build_id_of("/lib/x86_64-linux-gnu/libc.so.6");
+  Dl_info libc{};
+  ::dladdr(::dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc);
+  const std::string id = build_id_of(libc.dli_fname);
   return fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2));
 }
 

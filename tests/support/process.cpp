@@ -108,8 +108,13 @@ Outcome Child::wait() {
 
 Outcome run(const Command& command) { return Child(command).wait(); }
 
+int slowdown() {
+  const char* const factor = std::getenv("SLOWDOWN");
+  return factor != nullptr ? std::stoi(factor) : 1;
+}
+
 bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout) {
-  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  const auto deadline = std::chrono::steady_clock::now() + timeout * slowdown();
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     ::usleep(2000);

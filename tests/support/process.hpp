@@ -61,6 +61,9 @@ Outcome run(const Command& command);
 [[nodiscard]] bool eventually(const std::function<bool()>& condition,
                               std::chrono::seconds timeout = std::chrono::seconds{30});
 
+/// How many times longer than usual a test waits before it gives up: $SLOWDOWN, which an emulated machine sets.
+int slowdown();
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace bt::test

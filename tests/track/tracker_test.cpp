@@ -21,7 +21,7 @@ extern "C" [[gnu::weak]] void AnnotateBenignRaceSized(const char* file, int line
 namespace bt::track {
 namespace {
 
-#define HERE os::cpu::caller_of(__builtin_frame_address(0))
+#define HERE os::cpu::caller_of(backtrack::detail::own_frame())
 
 using test::room_for_slabs;
 using test::system_allocator;

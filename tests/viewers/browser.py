@@ -1,9 +1,10 @@
 """What the tests do with a browser, whichever it is. chromium.py and firefox.py speak to the real ones."""
 import abc
 import json
+import os
 import time
 
-PATIENCE = 60
+PATIENCE = 60 * int(os.environ.get("SLOWDOWN", 1))
 
 
 def wait_until(condition, what):

@@ -1,6 +1,8 @@
 // Leaks a block from each of 32,768 stacks, and from a function whose name is markup.
 #include <stdlib.h>
 
+#include "../support/cpu.h"
+
 void* volatile lost;
 
 static void left(unsigned path, int depth);
@@ -18,15 +20,10 @@ void hostile(void) { lost = malloc(1000000); /* </script><!-- <script> {{script}
 void markup(void) __asm__("\"</script>\"");
 __asm__(
     ".pushsection .text.markup, \"ax\"\n"
+    ".p2align 2\n"
     ".type \"</script>\", @function\n"
     "\"</script>\":\n"
-    ".cfi_startproc\n"
-    "push %rax\n"
-    ".cfi_adjust_cfa_offset 8\n"
-    "call hostile\n"
-    "pop %rax\n"
-    ".cfi_adjust_cfa_offset -8\n"
-    "ret\n"
+    ".cfi_startproc\n" BODY_THAT_CALLS("hostile")
     ".cfi_endproc\n"
     ".size \"</script>\", . - \"</script>\"\n"
     ".popsection");

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "os/file.hpp"
+#include "os/page_size.hpp"
 #include "os/pages.hpp"
 #include "os/probe.hpp"
 
@@ -32,11 +33,11 @@ bool unprotect_pages(os::Range pages) {
 void make_read_only(os::Range pages) { os::call(SYS_mprotect, pages.begin, pages.size(), PROT_READ); }
 
 bool has_guard_markers() {
-  void* const page = os::map_pages(os::cpu::page_size);
+  void* const page = os::map_pages(os::page_size());
   if (page == nullptr) return false;
   // An emulator may accept advice that it does not know.
   const bool works =
-      advise(os::Range::of(page, os::cpu::page_size), guard_install_advice) && !os::is_readable(os::address_of(page));
+      advise(os::Range::of(page, os::page_size()), guard_install_advice) && !os::is_readable(os::address_of(page));
   os::unmap_pages(page);
   return works;
 }

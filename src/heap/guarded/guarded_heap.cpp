@@ -3,12 +3,13 @@
 #include <bit>
 
 #include "heap/contents.hpp"
+#include "os/page_size.hpp"
 #include "os/probe.hpp"
 
 namespace bt::heap {
 namespace {
 
-using os::cpu::page_size;
+using os::page_size;
 
 /// A string function may read this far before the byte that it was given, or begin a page this far in.
 constexpr std::size_t vector_reach = 256;
@@ -16,7 +17,7 @@ constexpr std::size_t vector_reach = 256;
 constexpr std::size_t least_unmarked_span = 1 << 20;
 
 os::Range pages_of(os::Range block) {
-  return {os::align_down(block.begin, page_size), os::align_up(block.end, page_size)};
+  return {os::align_down(block.begin, page_size()), os::align_up(block.end, page_size())};
 }
 
 os::Range canary_after(os::Range block) { return {block.end, pages_of(block).end}; }
@@ -31,11 +32,11 @@ void GuardedHeap::start(os::Range room, std::size_t memory, const Checks& checks
   stride_bits_ = static_cast<unsigned>(std::countr_zero(stride));
   room_ = {room.begin, room.begin + by_size_.size() * stride};
   for (std::size_t i = 0; i < by_size_.size(); ++i)
-    by_size_[i].start({room.begin + i * stride, room.begin + (i + 1) * stride}, smallest_span << i);
+    by_size_[i].start({room.begin + i * stride, room.begin + (i + 1) * stride}, smallest_span() << i);
 
   checks_ = checks;
   guard_ = has_guard_markers() ? Guard::marker : Guard::protection;
-  most_by_memory_ = memory / page_size;
+  most_by_memory_ = memory / page_size();
   most_by_mappings_ = most_mappings() / 3 / 2;
   waiting_bytes_ = std::min<std::size_t>(256 << 20, os::address_space_limit().value_or(~std::size_t{0}) / 64);
   freed_contents_.start();
@@ -89,12 +90,12 @@ bool GuardedHeap::close(Span& span, os::Range open) {
 
 void* GuardedHeap::allocate(const Request& request, const Label& label, Priority priority) {
   if ((request.size | request.alignment) >> stride_bits_ != 0) return nullptr;
-  const std::size_t needed = request.size + page_size + (request.alignment > page_size ? request.alignment : 0);
-  const auto index = static_cast<std::size_t>(std::bit_width((needed - 1) / smallest_span));
+  const std::size_t needed = request.size + page_size() + (request.alignment > page_size() ? request.alignment : 0);
+  const auto index = static_cast<std::size_t>(std::bit_width((needed - 1) / smallest_span()));
   Span* const span = index < by_size_.size() ? take_span(by_size_[index], priority) : nullptr;
   if (span == nullptr || !close(*span, {})) return nullptr;
 
-  const Address address = os::align_down(span->pages.end - page_size - request.size, request.alignment);
+  const Address address = os::align_down(span->pages.end - page_size() - request.size, request.alignment);
   const os::Range block{address, address + request.size};
   if (!open_pages(pages_of(block), span->guard)) {
     give_back(*span);
@@ -168,15 +169,15 @@ void GuardedHeap::check_all() const {
 Span& GuardedHeap::nearest_span(Span& span, Address address) const {
   const Block block = span.block();
   Span* const next = span_at(span.pages.end);
-  if (next == nullptr || next->block().state() == State::empty || address < span.pages.end - page_size) return span;
+  if (next == nullptr || next->block().state() == State::empty || address < span.pages.end - page_size()) return span;
   return block.state() == State::empty || next->address - address < address - block.range().end ? *next : span;
 }
 
 /// Whether `address` begins a page, and the one before was opened for a bad access.
 bool GuardedHeap::continues_earlier_slip(Address address) const {
-  const Address before = os::align_down(address, page_size) - 1;
+  const Address before = os::align_down(address, page_size()) - 1;
   Span* const span = span_at(before);
-  if (address % page_size >= vector_reach || span == nullptr || !span->breached) return false;
+  if (address % page_size() >= vector_reach || span == nullptr || !span->breached) return false;
   const Block block = span->block();
   return !(block.is_live() && pages_of(block.range()).contains(before)) && os::is_readable(before);
 }

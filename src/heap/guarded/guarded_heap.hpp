@@ -7,6 +7,7 @@
 #include "heap/guarded/freed_contents.hpp"
 #include "heap/guarded/spans.hpp"
 #include "os/mutex.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::heap {
 
@@ -70,7 +71,7 @@ class GuardedHeap {
   std::size_t live_bytes() const { return live_bytes_; }
 
  private:
-  static constexpr std::size_t smallest_span = 2 * os::cpu::page_size;
+  static std::size_t smallest_span() { return 2 * os::page_size(); }
 
   Span* span_at(Address address) const {
     return contains(address) ? by_size_[(address - room_.begin) >> stride_bits_].find(address) : nullptr;

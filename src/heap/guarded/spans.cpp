@@ -2,11 +2,13 @@
 
 #include <bit>
 
+#include "os/cpu.hpp"
+
 namespace bt::heap {
 
 void Spans::start(os::Range room, std::size_t span_size) {
   constexpr std::size_t records_share = 64;
-  static_assert(records_share * sizeof(Span) <= 2 * os::cpu::page_size);
+  static_assert(records_share * sizeof(Span) <= 2 * os::cpu::smallest_page_size);
   records_ = os::pointer_to<Span>(room.begin);
   base_ = room.begin + room.size() / records_share;
   end_ = room.end;

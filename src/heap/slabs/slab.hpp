@@ -29,12 +29,13 @@ class Relaxed {
   std::atomic<T> value_{};
 };
 
-/// Describes 32 KiB of slots of one size. Nothing of the heap's own lies among them, so an overflow cannot damage it.
+/// Describes whole pages of slots of one size. Nothing of the heap's own lies among them, so an overflow cannot damage
+/// it.
 ///
 /// The entries alone say which slots are free. The counts only tell the owner when to look, and looking corrects them.
 /// So a count that a signal, a fork or a race has spoiled costs memory for a while, and never a block.
 struct alignas(os::cpu::cache_line_size) Slab {
-  static constexpr std::size_t size = 32 << 10;
+  static constexpr std::size_t size = std::max<std::size_t>(32 << 10, os::cpu::largest_page_size);
   static constexpr std::size_t most_slots = size / smallest_slot;
   static constexpr std::int32_t never = -(1 << 30);
   static constexpr std::uint32_t every_generation = ~std::uint32_t{0};

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <bit>
 
+#include "os/page_size.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::heap {
@@ -12,7 +13,7 @@ using Entries = std::atomic<Entry>*;
 
 /// The pool keeps the pages of so many slabs, and of half as many again as are in use, for the next phase of the
 /// program.
-constexpr std::size_t slabs_always_kept = 64;
+constexpr std::size_t slabs_always_kept = (2 << 20) / Slab::size;
 
 void push(std::atomic<Slab*>& stack, Slab& slab) {
   slab.next = stack;
@@ -36,13 +37,13 @@ void clear_entries(const Slab& slab) {
 
 void SlabPool::start(os::Range room) {
   const std::size_t for_descriptors =
-      os::align_up(room.size() / Slab::size * sizeof(Slab) + os::cpu::page_size, os::cpu::huge_page_size);
+      os::align_up(room.size() / Slab::size * sizeof(Slab) + os::page_size(), os::cpu::huge_page_size);
   base_ = room.begin + for_descriptors;
   slabs_ = os::pointer_to<Slab>(room.begin);
   most_slabs_ = (room.end - base_) / Slab::size;
   descriptors_.place_at(room.begin);
   slots_.place_at(base_);
-  apron_.place_at(base_ - os::cpu::page_size);
+  apron_.place_at(base_ - os::page_size());
 }
 
 std::size_t SlabPool::bin_for(SizeClass size_class) {
@@ -111,7 +112,7 @@ Slab* SlabPool::add_slab(SizeClass size_class) {
       !slots_.grow_to(count * Slab::size, wanted * Slab::size)) {
     return nullptr;
   }
-  apron_.grow_to(os::cpu::page_size, 0);
+  apron_.grow_to(os::page_size(), 0);
   // Each owner has slabs that it has hardly touched. Huge pages pay once those are a small part.
   if (slots_.mapped().end != old_end && count > 2 * in_huge_page * owners_) {
     os::prefer_huge_pages(os::pointer_to(old_end), slots_.mapped().end - old_end);

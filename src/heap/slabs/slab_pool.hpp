@@ -50,7 +50,7 @@ class SlabPool {
  private:
   /// Arrays of entries come in four lengths to each doubling. A new one is snug, and an old one serves if it is less
   /// than twice that long, or each phase of a program would leave its own lying unused.
-  static constexpr std::size_t entry_bins = 25;
+  static constexpr std::size_t entry_bins = 4 * std::countr_zero(Slab::most_slots / 32) + 1;
   static constexpr std::size_t entries_in(std::size_t bin) { return (32 + bin % 4 * 8) << bin / 4; }
   static constexpr bool can_serve(std::size_t bin, std::size_t snug) { return bin - snug < 4; }
   static std::size_t bin_for(SizeClass size_class);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "os/cpu.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::heap {
 
@@ -46,7 +47,7 @@ Block BlockIndex::large_around(Address address) const {
 }
 
 bool BlockIndex::occupies(Address page) const {
-  const Range range{page, page + os::cpu::page_size};
+  const Range range{page, page + os::page_size()};
   if (regions_.empty()) return false;
   const std::uint8_t tiers = regions_[page / region_size & (regions_.size() - 1)];
   const Block* found = (tiers & large_blocks) != 0 ? first_large_ending_after(page) : nullptr;

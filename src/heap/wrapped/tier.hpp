@@ -17,7 +17,7 @@ template <class Cell, unsigned GranuleBits>
 class Tier {
  public:
   static constexpr std::size_t granule = std::size_t{1} << GranuleBits;
-  static constexpr std::size_t leaf_cells = os::cpu::page_size / sizeof(Cell);
+  static constexpr std::size_t leaf_cells = os::cpu::smallest_page_size / sizeof(Cell);
   static constexpr std::size_t leaf_span = leaf_cells * granule;
 
   struct Leaf {

@@ -6,6 +6,7 @@
 
 #include "heap/contents.hpp"
 #include "os/glibc/arenas.hpp"
+#include "os/page_size.hpp"
 #include "os/probe.hpp"
 
 namespace bt::heap {
@@ -46,7 +47,7 @@ void* WrappedHeap::obtain(const Request& request) const {
 
 /// Such a block begins as fresh pages, and they go back to the kernel when it is freed.
 bool WrappedHeap::is_mapped_apart(os::Range block) const {
-  return block.size() >= os::cpu::page_size && backing_.is_glibc && os::glibc::is_mapped_chunk(block.begin);
+  return block.size() >= os::page_size() && backing_.is_glibc && os::glibc::is_mapped_chunk(block.begin);
 }
 
 void WrappedHeap::fill(os::Range block, std::size_t offset) const {
@@ -122,7 +123,7 @@ bool WrappedHeap::has_damaged_end(const Block& block) {
 bool WrappedHeap::is_overrun_from_below(const Block& block) const {
   Block below = map_.find_around(block.address() - widest_gap);
   for (Address address = block.address() - sizeof(Address);
-       address > block.address() - 2 * os::cpu::page_size && address > below.address(); address -= sizeof(Address)) {
+       address > block.address() - 2 * os::page_size() && address > below.address(); address -= sizeof(Address)) {
     if (const Block live = map_.find_live(address)) below = live;
     if (const Block freed = map_.find_freed(address); freed.is_sealed()) below = freed;
   }

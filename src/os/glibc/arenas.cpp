@@ -10,6 +10,7 @@
 
 #include "os/cpu.hpp"
 #include "os/glibc/exports.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::os::glibc {
 namespace {
@@ -39,7 +40,7 @@ std::optional<Range> heap_at(Address start, const RangeSet& arenas) {
   const std::size_t in_use = peek(start + 2 * word);
   const std::size_t writable = peek(start + 3 * word);
   const bool is_heap = arenas.contains(peek(start)) && peek(start + word) % least_heap_alignment == 0 && in_use != 0 &&
-                       in_use <= writable && writable % cpu::page_size == 0;
+                       in_use <= writable && writable % page_size() == 0;
   return is_heap ? std::optional(Range{start, start + writable}) : std::nullopt;
 }
 

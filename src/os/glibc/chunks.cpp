@@ -1,4 +1,5 @@
 #include "os/glibc/chunks.hpp"
+#include "os/page_size.hpp"
 
 namespace bt::os::glibc {
 
@@ -25,8 +26,8 @@ std::optional<Range> mapped_chunk_at(Address page) {
   const std::size_t size = cpu::peek(page + sizeof(Address)) ^ is_mapped;
   // The size may or may not take the header in.
   const bool is_chunk = cpu::peek(page) == 0 && size != 0 && size >> cpu::address_bits == 0 &&
-                        (size % cpu::page_size == 0 || (size + header) % cpu::page_size == 0);
-  return is_chunk ? std::optional(Range{page + header, page + align_up(size, cpu::page_size)}) : std::nullopt;
+                        (size % page_size() == 0 || (size + header) % page_size() == 0);
+  return is_chunk ? std::optional(Range{page + header, page + align_up(size, page_size())}) : std::nullopt;
 }
 
 Range used_part_of_heap(Range heap) {

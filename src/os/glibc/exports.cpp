@@ -3,12 +3,14 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include "os/page_size.hpp"
+#include "os/proc.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os::glibc {
 namespace {
 
-constinit std::array<Displaced, 64> displaced_symbols{};
+constinit std::array<Displaced, 96> displaced_symbols{};
 constinit std::atomic<std::size_t> displaced_count = 0;
 
 /// The loader adds the bias to the addresses in a dynamic section, unless that is read-only, as the vDSO's is (2.36 to
@@ -110,16 +112,23 @@ void Exports::bind_own_calls(const Elf64_Sym& symbol, void* address) const {
 void* Definition::address() const {
   if (symbol == nullptr) return nullptr;
   void* const address = pointer_to(image->l_addr + symbol->st_value);
-  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)()>(address)() : address;
+  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? cpu::resolve_indirect(address) : address;
 }
 
 bool Definition::rewrite(const void* target, unsigned type) const {
-  const Range pages{align_down(address_of(symbol), cpu::page_size), address_of(symbol + 1)};
+  const Range pages{align_down(address_of(symbol), page_size()), address_of(symbol + 1)};
   const int protection = protection_of_symbols(*image);
-  if (call(SYS_mprotect, pages.begin, pages.size(), protection | PROT_WRITE) != 0) return false;
+  Elf64_Sym changed = *symbol;
+  changed.st_value = target != nullptr ? address_of(target) - image->l_addr : 0;
+  changed.st_info = static_cast<unsigned char>(ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), type));
+  if (call(SYS_mprotect, pages.begin, pages.size(), protection | PROT_WRITE) != 0) {
+    // The table may share its segment with code, which a service can be forbidden to make writable.
+    const File memory = open_in_proc("thread-self/mem", O_WRONLY);
+    return call(SYS_pwrite64, memory.descriptor(), &changed, sizeof changed, symbol) == long{sizeof changed};
+  }
   auto& writable = const_cast<Elf64_Sym&>(*symbol);
-  writable.st_value = target != nullptr ? address_of(target) - image->l_addr : 0;
-  writable.st_info = static_cast<unsigned char>(ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), type));
+  writable.st_value = changed.st_value;
+  writable.st_info = changed.st_info;
   call(SYS_mprotect, pages.begin, pages.size(), protection);
   return true;
 }

@@ -18,9 +18,6 @@ inline constexpr int frames_below_abort = 5;
 /// A thread's outermost frame ends within so many bytes of the top of its frames (2.36 to 2.43).
 inline constexpr std::size_t start_up_frames_size = 256;
 
-/// The address that a signal handler returns to is a multiple of this (2.36 to 2.43).
-inline constexpr std::size_t signal_return_alignment = 16;
-
 /// Whether `pc` is the made-up return address at the bottom of a stack from makecontext (2.36 to 2.43).
 bool is_context_bottom(Address pc);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "os/mappings.hpp"
+#include "os/page_size.hpp"
 #include "os/system_call.hpp"
 
 namespace bt::os::glibc {
@@ -40,7 +41,7 @@ class Rebinder {
     const Mapping* const mapping = mappings_.containing(slot);
     const auto protect = [&](int added) {
       return (mapping->protection & PROT_WRITE) != 0 ||
-             call(SYS_mprotect, align_down(slot, cpu::page_size), cpu::page_size, mapping->protection | added) == 0;
+             call(SYS_mprotect, align_down(slot, page_size()), page_size(), mapping->protection | added) == 0;
     };
     if (mapping != nullptr && protect(PROT_WRITE)) {
       target = change->to;

@@ -1,6 +1,7 @@
 // glibc's threads. Seen on 2.36 to 2.43:
 //
-// - A thread's control block begins with a pointer to itself, and holds the thread's result until it is joined.
+// - A thread's control block has a pointer into itself, to its first keys, and holds the thread's result until it is
+// joined.
 // - glibc keeps the stack of an ended thread for the next, with its control block in the same place.
 // - It takes its reserved signal as it starts its first thread, and calls calloc just after that.
 #pragma once
@@ -27,12 +28,14 @@ inline constexpr std::size_t keys_in_control_block = 32;
 /// Reads the descriptions that glibc exports for debuggers. To be called at the start, before the others here.
 void learn_thread_layout();
 
+Range control_block_of(Address thread_pointer);
+
 /// A thread's static thread-local storage, with its control block. The main thread's lies apart from its stack, and any
 /// other's just above.
 Range storage_of_thread(Address thread_pointer);
 
-/// Where the calling thread's control block ends.
-Address control_block_end();
+/// Where the calling thread's ends.
+Address storage_end();
 
 /// The stack that a thread is to get.
 class StackRequest {
@@ -50,10 +53,10 @@ class StackRequest {
 };
 
 /// Whether the control block of an ended thread is still there. Under a FaultGuard.
-bool is_control_block(Address address);
+bool has_control_block(Address thread_pointer);
 
-/// The control blocks in stacks of glibc's own whose threads are running, or have ended and may yet be joined. Nothing
-/// if the list is not to be found: Assumption::thread_list. With other threads stopped, and under a FaultGuard.
+/// The thread pointers of the threads on stacks of glibc's own that are running, or have ended and may yet be joined.
+/// Nothing if the list is not to be found: Assumption::thread_list. With other threads stopped, and under a FaultGuard.
 std::optional<RangeSet> unjoined_threads();
 /// The same in stacks that the program gave.
 std::optional<RangeSet> unjoined_threads_on_given_stacks();

@@ -1,52 +1,19 @@
 // The code of an errand, which os/errand.hpp describes. It is copied to another process, and runs wherever it is
 // put. It is entered with the stack pointer at a Frame.
-#include <sys/syscall.h>
+#include "os/errand_layout.h"
+#include "os/x86_64/assembly.h"
 
-#define FRAME_MAILBOX_OFFSET 0
-#define FRAME_MASK 8
-#define FRAME_LEAVE 24
-#define FRAME_REGISTERS 32
 #define FRAME_SIZE (FRAME_REGISTERS + 17 * 8)
 #define RED_ZONE 128
-
-#define MAILBOX_PROGRESS 8
-#define MAILBOX_HAS_XSAVE 12
-#define MAILBOX_ERRNO_LOCATION 16
-#define MAILBOX_DLERROR_STATE 24
-#define MAILBOX_DLOPEN 32
-#define MAILBOX_DLERROR 40
-#define MAILBOX_BIAS 48
-#define MAILBOX_ENTRY 56
-#define MAILBOX_LOADER_LOCK 64
-#define MAILBOX_TRY_LOCK 72
-#define MAILBOX_UNLOCK 80
-#define MAILBOX_PATH 88
-#define MAILBOX_ANSWER 128
-#define MAILBOX_ANSWER_SIZE 896
-#define MAILBOX_SIZE (512 << 10)
-
-#define ANSWERED 1
-#define LOADER_IS_BUSY 2
 
 // x87, SSE, AVX, AVX-512 and APX: all that a function may overwrite.
 #define XSAVE_COMPONENTS 0x800e7
 #define XSAVE_SIZE 16384
 
-.macro kernel name
-  movl $\name, %eax
-  syscall
-.endm
-
-// The new mask is at rsi, and the old one goes to rdx.
-.macro set_signal_mask
-  movl $2, %edi  // SIG_SETMASK
-  movl $8, %r10d
-  kernel SYS_rt_sigprocmask
-.endm
 
 .macro vector_registers old_way, new_way
   \old_way (%rsp)
-  cmpl $0, MAILBOX_HAS_XSAVE(%rbx)
+  cmpl $0, MAILBOX_FEATURES(%rbx)
   je 1f
   movl $XSAVE_COMPONENTS, %eax
   xorl %edx, %edx
@@ -188,4 +155,3 @@ bt_errand_leave:
   .asciz "libbacktrack_preload.so"
 bt_errand_end:
 
-.section .note.GNU-stack, "", @progbits

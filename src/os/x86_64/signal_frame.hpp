@@ -12,6 +12,12 @@
 #include <optional>
 
 #include "os/x86_64/cpu.hpp"
+#include "os/x86_64/frames.hpp"
+
+extern "C" {
+[[noreturn]] void bt_resume_system_call(const ucontext_t* context, std::uint64_t vector_components);
+extern const char bt_resume_unblocked[], bt_resume_jump[], bt_suspend_again[], bt_suspend_woken[];
+}
 
 namespace bt::os::cpu {
 
@@ -52,9 +58,6 @@ inline bool skip_failed_peek(ucontext_t& context) {
   return true;
 }
 
-/// What the instruction that met a page fault was doing.
-enum class FaultingAccess : std::uint8_t { read, write, fetch };
-
 inline FaultingAccess faulting_access(const ucontext_t& context) {
   const greg_t error_code = context.uc_mcontext.gregs[REG_ERR];
   if ((error_code & 0x10) != 0) return FaultingAccess::fetch;
@@ -83,6 +86,18 @@ void for_each_wild_pointer(const siginfo_t& info, const ucontext_t& context, aut
   visit(read(value(by_encoding[high_base + (*code & 7U)]) + static_cast<Address>(displacement)).value_or(0));
 }
 
+/// Whether the result of a system call takes the place of its first argument. Otherwise it takes that of its number.
+inline constexpr bool result_replaces_first_argument = false;
+
+/// Calls `function`, which passes `first` on as the first argument of a system call, so that `kept_argument` finds it.
+template <class... Arguments>
+[[gnu::always_inline]] inline long call_keeping(Address /*first*/, auto* function, Arguments... arguments) {
+  return static_cast<long>(function(arguments...));
+}
+
+/// Nothing unless this is the frame of such a call.
+inline std::optional<Address> kept_argument(const Registers& /*frame*/) { return std::nullopt; }
+
 /// A system call that failed with EINTR because of the signal being handled.
 class CutCall {
  public:
@@ -99,13 +114,17 @@ class CutCall {
     return {value(REG_RDI), value(REG_RSI), value(REG_RDX), value(REG_R10), value(REG_R8), value(REG_R9)};
   }
 
+  /// Whether `arguments` has the first one too. If not, it must be restored before the call is repeated as it was.
+  bool has_first_argument() const { return true; }
+  void restore_first_argument(Address first) { context_->uc_mcontext.gregs[REG_RDI] = static_cast<greg_t>(first); }
+
   /// The result has overwritten the number. But most code loads it just before: `mov $NUMBER, %eax; syscall`, or
   /// `xor %eax, %eax; syscall` for read.
   std::optional<long> number() const {
     constexpr std::size_t sequence_size = 5 + instruction_size;
     const auto* code = pointer_to<const std::uint8_t>(pc() - sequence_size);
     if (pc() == address_of(bt_suspend_woken)) return SYS_rt_sigsuspend;
-    if (pc() % page_size < sequence_size) return std::nullopt;
+    if (pc() % smallest_page_size < sequence_size) return std::nullopt;
     if (code[3] == 0x31 && code[4] == 0xc0) return SYS_read;
     if (code[0] != 0xb8 || code[3] != 0 || code[4] != 0) return std::nullopt;
     return code[1] | code[2] << 8;
@@ -122,6 +141,8 @@ class CutCall {
     context_->uc_mcontext.gregs[REG_RIP] -= greg_t{instruction_size};
     context_->uc_mcontext.gregs[REG_EFL] = static_cast<greg_t>((value(REG_EFL) & ~status_flags) | repetition_flags);
   }
+
+  bool can_suspend_again(bool /*is_in_libc*/) const { return true; }
 
   /// Has a pause or sigsuspend go on waiting with the signals of `mask` blocked. All are blocked until it does, since
   /// one that was handled on the way would leave it waiting for ever.
@@ -170,12 +191,6 @@ class RestartedCall {
 
   ucontext_t* context_;
 };
-
-/// Whether the signal woke the thread from a sleep, or from a wait for a lock.
-inline bool was_waiting(ucontext_t& context) {
-  const std::optional<RestartedCall> restarted = RestartedCall::in(context);
-  return CutCall::in(context) || (restarted && restarted->number() == SYS_futex);
-}
 
 /// Leaving needs XSAVE, and would upset a shadow stack.
 inline bool can_leave_without_sigreturn(const ucontext_t& context) {

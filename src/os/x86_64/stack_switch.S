@@ -1,5 +1,5 @@
 // The few functions that cannot be written in C++, since they change the stack pointer.
-#include <sys/syscall.h>
+#include "os/x86_64/assembly.h"
 
 .macro function name
   .section .text.\name, "ax", @progbits
@@ -71,12 +71,9 @@ bt_resume_system_call:
   shrq $32, %rsi
   movl %esi, %edx
   xrstor64 (%rcx)
-  movl $2, %edi  // SIG_SETMASK
   leaq 296(%rsp), %rsi
   xorl %edx, %edx
-  movl $8, %r10d
-  movl $SYS_rt_sigprocmask, %eax
-  syscall
+  set_signal_mask
 bt_resume_unblocked:
   pushq GREG(17)
   popfq
@@ -120,12 +117,9 @@ bt_suspend_again:
   movl $SYS_rt_sigsuspend, %eax
   syscall
 bt_suspend_woken:
-  movl $2, %edi  // SIG_SETMASK
   leaq 8(%rsp), %rsi
   xorl %edx, %edx
-  movl $8, %r10d
-  movl $SYS_rt_sigprocmask, %eax
-  syscall
+  set_signal_mask
   .irp saved, rax, r11, rdi, rsi, rdx, r10, r11
   popq %\saved
   .cfi_adjust_cfa_offset -8
@@ -138,4 +132,3 @@ bt_suspend_woken:
   .cfi_endproc
   .size bt_suspend_again, . - bt_suspend_again
 
-.section .note.GNU-stack, "", @progbits

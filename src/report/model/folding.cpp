@@ -63,7 +63,9 @@ std::string_view without_glibc_decoration(std::string_view name) {
     if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
   }
   // The string functions have a version for each kind of processor.
-  for (const std::string_view processor : {"_sse", "_ssse3", "_avx", "_evex", "_erms"}) {
+  for (const std::string_view processor :
+       {"_sse", "_ssse3", "_avx", "_evex", "_erms", "_a64fx", "_asimd", "_emag", "_falkor", "_generic", "_kunpeng",
+        "_mops", "_mte", "_nosimd", "_oryon", "_simd", "_sve", "_thunderx", "_zva"}) {
     name = name.substr(0, name.find(processor));
   }
   return name;

@@ -1,8 +1,10 @@
 #include "report/suppressions/rule_matcher.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <filesystem>
 
+#include "os/cpu.hpp"
 #include "report/model/folding.hpp"
 #include "report/model/function_names.hpp"
 #include "report/model/origin.hpp"
@@ -199,7 +201,8 @@ bool RuleMatcher::starts_with(std::span<const ValgrindFrame> frames, bool trunca
 }
 
 std::optional<std::size_t> RuleMatcher::find_valgrind(const RuleTarget& target) {
-  constexpr std::string_view replacements = "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so";
+  static const std::string replacements =
+      fmt::format("/usr/libexec/valgrind/vgpreload_memcheck-{}-linux.so", os::cpu::name);
   const auto applies = [&](const ValgrindPattern& pattern) {
     if (target.accessed) return pattern.accesses;
     if (target.reachable) return pattern.reachable;

@@ -5,6 +5,7 @@
 // expect-frame: release_mapping
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void* volatile region;
 
@@ -14,9 +15,10 @@ __attribute__((noinline)) void release_mapping(void) {
 }
 
 int main(void) {
-  char* pages = mmap(NULL, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED || mprotect(pages + 4096, 4096, PROT_READ | PROT_WRITE)) return 2;
-  region = pages + 4096;
+  const size_t page = getpagesize();
+  char* pages = mmap(NULL, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_READ | PROT_WRITE)) return 2;
+  region = pages + page;
   release_mapping();
   return 0;
 }

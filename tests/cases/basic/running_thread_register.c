@@ -1,5 +1,4 @@
-// A thread is still running at exit. It holds one block only in register r15 and
-// another only in the red zone below its stack pointer.
+// A thread is still running at exit. It holds blocks only in its registers and its red zone.
 // expect-leaked: 569 1
 // expect-frame: lose_block
 #include <pthread.h>
@@ -7,10 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../../support/cpu.h"
 #include "../scrub.h"
 
 void* volatile sink;
-volatile uintptr_t inverted[2];
+volatile uintptr_t inverted[3];
 volatile int ready;
 
 __attribute__((noinline)) void lose_block(void) {
@@ -21,25 +21,13 @@ __attribute__((noinline)) void lose_block(void) {
 __attribute__((noinline)) void allocate_inverted(void) {
   inverted[0] = ~(uintptr_t)malloc(1861);
   inverted[1] = ~(uintptr_t)malloc(2861);
+  inverted[2] = ~(uintptr_t)malloc(3861);
 }
 
 static void* worker(void* unused) {
   allocate_inverted();
   scrub();
-  __asm__ volatile(
-      "movq %1, %%r15\n"
-      "notq %%r15\n"
-      "movq %2, %%rax\n"
-      "notq %%rax\n"
-      "movq %%rax, -64(%%rsp)\n"
-      "xorl %%eax, %%eax\n"
-      "movl $1, %0\n"
-      "1: movl $24, %%eax\n" /* sched_yield */
-      "syscall\n"
-      "jmp 1b\n"
-      : "=m"(ready)
-      : "m"(inverted[0]), "m"(inverted[1])
-      : "rax", "rcx", "r11", "r15", "memory");
+  hold_out_of_memory(inverted, &ready, SYS_sched_yield);
   return unused;
 }
 

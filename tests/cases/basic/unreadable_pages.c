@@ -20,16 +20,16 @@ __attribute__((noinline)) void lose_block(void) {
 
 __attribute__((noinline)) void build_guarded_block(void) {
   void* block;
-  if (posix_memalign(&block, 4096, 3 * 4096)) exit(2);
+  if (posix_memalign(&block, getpagesize(), 3 * getpagesize())) exit(2);
   guarded = block;
-  guarded[1100] = malloc(2753);
-  if (mprotect(block, 4096, PROT_NONE)) exit(2);
+  guarded[getpagesize() / sizeof(void*) + 588] = malloc(2753);
+  if (mprotect(block, getpagesize(), PROT_NONE)) exit(2);
 }
 
 int main(void) {
   int fd = memfd_create("short", 0);
   if (fd < 0 || ftruncate(fd, 100)) return 2;
-  file_view = mmap(NULL, 4 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+  file_view = mmap(NULL, 4 * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
   if (file_view == MAP_FAILED) return 2;
   build_guarded_block();
   lose_block();

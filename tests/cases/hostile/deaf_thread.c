@@ -6,17 +6,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../../support/cpu.h"
 #include "../lose.h"
 
 static volatile int ready;
 
 static void* spin(void* unused) {
-  register long size __asm__("r10") = 8;
-  long result = SYS_rt_sigprocmask;
-  __asm__ volatile("syscall"
-                   : "+a"(result)
-                   : "D"(SIG_BLOCK), "S"(&(long){-1}), "d"(0), "r"(size)
-                   : "rcx", "r11", "memory");
+  raw_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&(long){-1}, 0, 8);
   for (;;) ready = 1;
 }
 

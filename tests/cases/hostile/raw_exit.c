@@ -1,3 +1,5 @@
 // It ends by a system call of its own, as a Go program does.
 // expect-unchecked: killed
-int main(void) { __asm__ volatile("syscall" : : "a"(231), "D"(0)); }
+#include "../../support/cpu.h"
+
+int main(void) { raw_call(SYS_exit_group, 0, 0, 0, 0); }

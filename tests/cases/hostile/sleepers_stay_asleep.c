@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../../support/cpu.h"
 #include "../lose.h"
 
 static void* wait_in(void* which) {
@@ -16,7 +17,7 @@ static void* wait_in(void* which) {
   if (which == (void*)1) sleep(100);
   if (which == (void*)2) poll(NULL, 0, 100000);
   if (which == (void*)3) select(0, NULL, NULL, NULL, NULL);
-  if (which == (void*)4) syscall(SYS_pause);
+  if (which == (void*)4) syscall(PAUSE_CALL, 0, 0, 0, 0);
   _exit(1);
 }
 

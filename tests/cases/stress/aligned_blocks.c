@@ -41,8 +41,8 @@ __attribute__((noinline)) static void allocate_and_free(void) {
     CHECK(grown && grown[99] == 7);
     free(grown);
   }
-  free(checked(valloc(100), 4096, 100));
-  free(checked(pvalloc(100), 4096, 4096));
+  free(checked(valloc(100), getpagesize(), 100));
+  free(checked(pvalloc(100), getpagesize(), getpagesize()));
   void* unused;
   volatile size_t not_a_power_of_two = 24;
   CHECK(posix_memalign(&unused, not_a_power_of_two, 100) == EINVAL);

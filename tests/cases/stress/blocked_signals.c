@@ -1,5 +1,5 @@
 // At exit, threads with every signal blocked hold the only pointers to blocks: on the stack, in TLS,
-// in a key and in a register. Each has its own size (1001 to 1006), which names a missed root.
+// in a key and in a register. Each has its own size (1001 to 1008), which names a missed root.
 // expect-leaked: 192 1
 // expect-stdout: ok
 #define _GNU_SOURCE
@@ -13,11 +13,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../../support/cpu.h"
 #include "../check.h"
 #include "../lose.h"
 
 enum { THREADS = 6 };
-static const uintptr_t DISGUISE = 0x5a5a5a5a5a5a5a5a;
+static volatile uintptr_t inverted[3];
+static volatile int holds_in_registers;
 static atomic_int ready;
 static __thread void* volatile in_tls;
 static pthread_key_t key;
@@ -66,21 +68,14 @@ static void* hold_with_raw_mask(void* arg) {
   return block ? arg : NULL;
 }
 
-__attribute__((noinline)) static uintptr_t allocate_disguised(void) { return (uintptr_t)malloc(1006) ^ DISGUISE; }
+__attribute__((noinline)) static void allocate_inverted(void) {
+  for (int i = 0; i < 3; i++) inverted[i] = ~(uintptr_t)malloc(1006 + i);
+}
 
 static void* hold_in_register(void* arg) {
-  uintptr_t disguised = allocate_disguised();
+  allocate_inverted();
   scrub();
-  __asm__ volatile(
-      "mov %1, %%r12\n"
-      "xor %2, %%r12\n"
-      "lock incl %0\n"
-      "1: mov %3, %%eax\n"
-      "syscall\n"
-      "jmp 1b"
-      : "+m"(ready)
-      : "r"(disguised), "r"(DISGUISE), "i"(SYS_pause)
-      : "rax", "rcx", "r11", "r12", "memory");
+  hold_out_of_memory(inverted, &holds_in_registers, PAUSE_CALL);
   return arg;
 }
 
@@ -94,7 +89,7 @@ int main(void) {
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, holders[i], NULL) == 0);
   }
-  while (ready < THREADS) usleep(1000);
+  while (ready + holds_in_registers < THREADS) usleep(1000);
   usleep(20000);
   lose_block(192);
   scrub();

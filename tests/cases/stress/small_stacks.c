@@ -17,7 +17,7 @@
 #define SCRUB_BYTES 6144  // There is not much stack to clear.
 #include "../lose.h"
 
-enum { PAGE = 4096 };
+#define PAGE getpagesize()
 
 static void churn(size_t size) {
   void* volatile block = malloc(size);

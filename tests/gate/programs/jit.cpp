@@ -21,7 +21,7 @@ void run_script(const bt::test::GeneratedFunction& script) { script(builtin, nul
 
 int main(int count, char** words) {
   const std::set<std::string> wanted(words + 1, words + count);
-  const bt::test::GeneratedFunction script(5);
+  const bt::test::GeneratedFunction script(32);
   if (wanted.count("register") != 0) __register_frame(script.table());
   if (wanted.count("map") != 0) {
     const std::string path = "/tmp/perf-" + std::to_string(::getpid()) + ".map";

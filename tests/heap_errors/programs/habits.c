@@ -23,7 +23,7 @@ static char** arguments;
 static void* kept[2000];
 static sigjmp_buf after_fault;
 
-static char* first_page_in(void* block) { return (char*)(((uintptr_t)block + 4095) & -4096); }
+static char* first_page_in(void* block) { return (char*)(((uintptr_t)block + getpagesize() - 1) & -getpagesize()); }
 static void on_fault(int number) { siglongjmp(after_fault, 1); }
 
 static void protect_blocks(void) {
@@ -36,18 +36,18 @@ static void protect_blocks(void) {
   CHECK(mprotect(kept[0] = valloc(100), 100, PROT_NONE) == 0);
   // A coroutine's stack, whose guard page is never made whole again.
   for (int i = 0; i < 20; i++) {
-    char* stack = malloc(60000);
-    CHECK(mprotect(first_page_in(stack + 64), 4096, PROT_NONE) == 0);
+    char* stack = malloc(60000 + 2 * getpagesize());
+    CHECK(mprotect(first_page_in(stack + 64), getpagesize(), PROT_NONE) == 0);
     i < 1 ? free(stack) : (void)(kept[i] = stack);
   }
 }
 
 static void handle_own_fault(void) {
-  volatile char* block = valloc(8192);
+  volatile char* block = valloc(2 * getpagesize());
   signal(SIGSEGV, on_fault);
-  CHECK(mprotect((void*)block, 4096, PROT_READ) == 0);
+  CHECK(mprotect((void*)block, getpagesize(), PROT_READ) == 0);
   if (sigsetjmp(after_fault, 1) == 0) CHECK(!(*block = 1));
-  CHECK(mprotect((void*)block, 4096, PROT_READ | PROT_WRITE) == 0);
+  CHECK(mprotect((void*)block, getpagesize(), PROT_READ | PROT_WRITE) == 0);
   free((void*)block);
 }
 
@@ -58,11 +58,12 @@ static void discard_pages(void) {
 }
 
 static void wipe_on_fork(void) {
-  char* secret = valloc(4096);
-  char* generation = valloc(4096 + 64);
-  CHECK(madvise(secret, 4096, MADV_WIPEONFORK) == 0 && madvise(generation, 4096 + 64, MADV_WIPEONFORK) == 0);
+  char* secret = valloc(getpagesize());
+  char* generation = valloc(getpagesize() + 64);
+  CHECK(madvise(secret, getpagesize(), MADV_WIPEONFORK) == 0 &&
+        madvise(generation, getpagesize() + 64, MADV_WIPEONFORK) == 0);
   free(secret);
-  if (fork() == 0) _exit(generation[4096]++);
+  if (fork() == 0) _exit(generation[getpagesize()]++);
   wait(NULL);
   kept[0] = generation;
 }
@@ -89,8 +90,8 @@ static void use_what_is_usable(void) {
     free(memset(block, 1, size));
   }
   char* page = pvalloc(1);
-  CHECK(malloc_usable_size(page) == 4096);
-  free(memset(page, 1, 4096));
+  CHECK(malloc_usable_size(page) == getpagesize());
+  free(memset(page, 1, getpagesize()));
 }
 
 static void print_fill(void) {

@@ -11,11 +11,16 @@
 #include <string_view>
 #include <thread>
 
+#include "../../support/cpu.h"
+
 volatile int zero = 0;
 
 void write_to_null() { *reinterpret_cast<volatile int*>(8 + zero) = 1; }
 void call_null() { reinterpret_cast<void (*)()>(+zero)(); }
-void divide() { zero = 7 / zero; }
+void divide() {
+  zero = 7 / zero;
+  raw_call(SYS_tgkill, getpid(), gettid(), SIGFPE, 0);  // For a processor that does not trap that.
+}
 void fail_assert() { assert(zero == 1); }
 void fail_our_assert() { BACKTRACK_ASSERT(zero == 1, "zero is " + std::to_string(zero)); }
 void throw_inner() { throw backtrack::TracedError("inner"); }

@@ -17,6 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../../support/cpu.h"
+
 enum { wait_ms = 100 };
 static const struct timespec wait_time = {0, wait_ms * 1000000L};
 static __thread volatile sig_atomic_t rang;
@@ -155,24 +157,11 @@ static int in_accept(void) {
   return accept(listener, NULL, NULL) >= 0 && pthread_join(client, NULL) == 0;
 }
 
-#define EACH_VECTOR(what) ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n" what "\n.endr\n"
-#define SLEEP_BETWEEN(load, store)                                                                               \
-  asm volatile(EACH_VECTOR(load) "mov $35, %%eax\nsyscall\n" EACH_VECTOR(store)                                  \
-               : "=&a"(result)                                                                                   \
-               : "D"(&wait_time), "S"(0L), "b"(before), "d"(after)                                               \
-               : "rcx", "r11", "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
-                 "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15")
-
 static int with_vector_registers(void) {
   unsigned char before[512], after[512];
   for (int i = 0; i < sizeof before; ++i) before[i] = i * 7 + i / 256 + 1;
-  long result;
-  if (__builtin_cpu_supports("avx")) {
-    SLEEP_BETWEEN("vmovdqu \\n*32(%%rbx), %%ymm\\n", "vmovdqu %%ymm\\n, \\n*32(%%rdx)");
-    return result == 0 && memcmp(before, after, 512) == 0;
-  }
-  SLEEP_BETWEEN("movdqu \\n*16(%%rbx), %%xmm\\n", "movdqu %%xmm\\n, \\n*16(%%rdx)");
-  return result == 0 && memcmp(before, after, 256) == 0;
+  const size_t size = sleep_between(before, &wait_time, after);
+  return size != 0 && memcmp(before, after, size) == 0;
 }
 
 #define WAIT(function, ms) {#function, function, ms}

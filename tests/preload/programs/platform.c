@@ -49,7 +49,8 @@ static void free_with_sizes(void) {
 
 // The only pointers lie on both sides of a gigabyte of guard pages, in a mapping and in a block.
 static void hold_beside_guards(void) {
-  enum { size = 1 << 30, page = 4096, guard_install = 102 };
+  enum { size = 1 << 30, guard_install = 102 };
+  const size_t page = getpagesize();
   void** places[] = {mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), kept = valloc(size)};
   for (int i = 0; i < 2; ++i) {
     places[i][0] = malloc(1);

@@ -1,4 +1,4 @@
-// Frames that compilers seldom make. maze.hpp says what each is.
+// Frames that compilers seldom make. capture/maze.hpp says what each is.
 .macro function name
   .globl \name
   .type \name, @function
@@ -13,7 +13,7 @@
 
 .text
 
-function call_from_rbx_frame
+function call_from_odd_register_frame
   .cfi_startproc
   pushq %rbx
   .cfi_def_cfa_offset 16

@@ -1,0 +1,26 @@
+// The layouts of errand.hpp as numbers, for each processor's errand.S.
+#pragma once
+
+#define FRAME_MAILBOX_OFFSET 0
+#define FRAME_MASK 8
+#define FRAME_LEAVE 24
+#define FRAME_REGISTERS 32
+
+#define MAILBOX_PROGRESS 8
+#define MAILBOX_FEATURES 12
+#define MAILBOX_ERRNO_LOCATION 16
+#define MAILBOX_DLERROR_STATE 24
+#define MAILBOX_DLOPEN 32
+#define MAILBOX_DLERROR 40
+#define MAILBOX_BIAS 48
+#define MAILBOX_ENTRY 56
+#define MAILBOX_LOADER_LOCK 64
+#define MAILBOX_TRY_LOCK 72
+#define MAILBOX_UNLOCK 80
+#define MAILBOX_PATH 88
+#define MAILBOX_ANSWER 128
+#define MAILBOX_ANSWER_SIZE 896
+#define MAILBOX_SIZE (512 << 10)
+
+#define ANSWERED 1
+#define LOADER_IS_BUSY 2
