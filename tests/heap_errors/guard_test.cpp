@@ -67,8 +67,15 @@ TEST_CASE("a slip on both guarded and other blocks of a site is one record, with
   CHECK(outcome.report["heap_errors"][0]["count"] == 20000);
 }
 
+TEST_CASE("blocks that the kernel puts among the guarded ones' addresses are not taken for such") {
+  const CheckedRun outcome = checked_run({"--guard-memory=8K", habits, "reserve_address_space"});
+  CHECK(outcome.out == "end\n");
+  CHECK(outcome.report["bad_frees"].empty());
+  CHECK(outcome.report["guarded"]["blocks"] > 0);
+}
+
 TEST_CASE("guard pages take bounded memory, keep room for a late site, and are counted") {
-  const CheckedRun outcome = checked_run({"--guard-memory=400K", slips, "read_late"});
+  const CheckedRun outcome = checked_run({"--guard-memory=" + std::to_string(100 * getpagesize()), slips, "read_late"});
   CHECK(errors_of(outcome).starts_with("read use-after-free"));
   const nlohmann::json& guarded = outcome.report["guarded"];
   CHECK(guarded["blocks"] >= 50);

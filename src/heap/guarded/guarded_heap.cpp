@@ -36,7 +36,7 @@ void GuardedHeap::start(os::Range room, std::size_t memory, const Checks& checks
 
   checks_ = checks;
   guard_ = has_guard_markers() ? Guard::marker : Guard::protection;
-  most_by_memory_ = memory / page_size();
+  most_by_memory_ = std::max<std::size_t>(memory / page_size(), 2);  // One for each priority.
   most_by_mappings_ = most_mappings() / 3 / 2;
   waiting_bytes_ = std::min<std::size_t>(256 << 20, os::address_space_limit().value_or(~std::size_t{0}) / 64);
   freed_contents_.start();

@@ -47,7 +47,8 @@ class GuardedHeap {
   std::optional<Trap> trap(Address address, snapshot::Access access);
 
   bool is_started() const { return !room_.empty(); }
-  [[gnu::always_inline]] bool contains(Address address) const { return address - room_.begin < room_.size(); }
+  /// The rest of the room is not reserved, and the kernel gives it to a program that has mapped enough.
+  [[gnu::always_inline]] bool contains(Address address) const { return span_at(address) != nullptr; }
   /// The block, in any state, whose span has `address` in it.
   Block block_around(Address address) const {
     Span* const span = span_at(address);
@@ -74,7 +75,8 @@ class GuardedHeap {
   static std::size_t smallest_span() { return 2 * os::page_size(); }
 
   Span* span_at(Address address) const {
-    return contains(address) ? by_size_[(address - room_.begin) >> stride_bits_].find(address) : nullptr;
+    const std::size_t offset = address - room_.begin;
+    return offset < room_.size() ? by_size_[offset >> stride_bits_].find(address) : nullptr;
   }
   Spans& spans_of(const Span& span) { return by_size_[(span.pages.begin - room_.begin) >> stride_bits_]; }
   Span* take_span(Spans& spans, Priority priority);

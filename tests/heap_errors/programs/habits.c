@@ -33,7 +33,8 @@ static void protect_blocks(void) {
     CHECK(mprotect(block, 3000000 + protection * 3000000, protection) == 0);
     free(protection == PROT_NONE ? block : realloc(block, 20000000));
   }
-  CHECK(mprotect(kept[0] = valloc(100), 100, PROT_NONE) == 0);
+  // Only in a slab does a small block have its page to itself.
+  CHECK(mprotect(kept[0] = getpagesize() == 4096 ? valloc(100) : pvalloc(100), 100, PROT_NONE) == 0);
   // A coroutine's stack, whose guard page is never made whole again.
   for (int i = 0; i < 20; i++) {
     char* stack = malloc(60000 + 2 * getpagesize());
@@ -75,12 +76,22 @@ static void limit_own_address_space(void) {
 }
 
 static void reserve_blocks(void) {
-  for (int i = 0; i < 2000; i++) kept[i] = malloc(100000);
+  for (int i = 0; i < 2000; i++) kept[i] = malloc(getpagesize() * 25 - 2400);
   for (int i = 0; i < 2000; i += 2) free(kept[i]);
   free(realloc(malloc(1 << 30), (1 << 30) + 1));
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
-  CHECK(usage.ru_maxrss < 60000);
+  CHECK(usage.ru_maxrss < 15000 * (getpagesize() / 1024));
+}
+
+// As a virtual machine's cages do. Each mapping lies below the last, down through the addresses that we meant to use.
+static void reserve_address_space(void) {
+  const size_t step = (uintptr_t)&errno / 512;
+  for (int i = 0; i < 100; i++) {
+    CHECK(mmap(NULL, step, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED);
+    CHECK((kept[i] = realloc(malloc(40 << 20), 41 << 20)) != NULL);
+  }
+  for (int i = 0; i < 100; i++) free(kept[i]);
 }
 
 static void use_what_is_usable(void) {
@@ -145,6 +156,7 @@ int main(int argc, char** argv) {
   HABIT(wipe_on_fork);
   HABIT(limit_own_address_space);
   HABIT(reserve_blocks);
+  HABIT(reserve_address_space);
   HABIT(use_what_is_usable);
   HABIT(print_fill);
   HABIT(keep_pointers_in_odd_blocks);
