@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "os/cpu.hpp"
-#include "os/page_size.hpp"
 #include "os/pages.hpp"
 
 namespace bt::os {
@@ -41,7 +40,7 @@ bool Arena::add_chunk(std::size_t needed, Use use) {
   void* memory = os::allocate(size);
   if (memory == nullptr) {
     // Near an address-space limit, a smaller chunk may still fit.
-    size = align_up(needed, 16 * page_size());
+    size = align_up(needed, 64 << 10);
     memory = os::allocate(size);
     if (memory == nullptr) return false;
   } else if (huge) {

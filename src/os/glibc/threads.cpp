@@ -5,7 +5,6 @@
 #include "os/cpu.hpp"
 #include "os/glibc/assumptions.hpp"
 #include "os/glibc/exports.hpp"
-#include "os/page_size.hpp"
 
 namespace bt::os::glibc {
 namespace {
@@ -81,8 +80,8 @@ StackRequest::StackRequest(const pthread_attr_t* attributes) {
 }
 
 Address StackRequest::bottom() const {
-  // glibc's stack ends less than a page above the storage, and a reused one may be larger than was asked for.
-  return is_mapped_by_glibc() ? storage_end() + page_size() - size_ : given_bottom_;
+  // glibc's stack ends above the storage by what aligns that, and a reused one may be larger than was asked for.
+  return is_mapped_by_glibc() ? storage_end() + cpu::smallest_page_size - size_ : given_bottom_;
 }
 
 bool has_control_block(Address thread_pointer) {

@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "../check.h"
 
-enum { count = 1000, size = 100000 };
+enum { count = 1000 };
 char* blocks[count];
 
 int main(void) {
+  const long size = getpagesize() * 25 - 2400;
   for (int i = 0; i < count; i++) blocks[i] = malloc(size);
   struct rusage usage;
   CHECK(getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss * 1024 < count * size / 3);
