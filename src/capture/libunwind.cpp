@@ -53,7 +53,7 @@ void take_over_probing(void* library, unw_addr_space_t address_space) {
   for (const int descriptor : lowest_free) os::call(SYS_close, descriptor);
 }
 
-std::size_t step_through(std::span<void*> addresses) {
+[[gnu::noinline]] std::size_t step_through(std::span<void*> addresses) {
   ucontext_t context{};
   unw_cursor_t cursor;
   os::cpu::Registers::here().store_in(context);
@@ -75,11 +75,21 @@ std::size_t step_through(std::span<void*> addresses) {
   return count;
 }
 
+/// Before 1.7, it gives up at a frame that signs its return address. If ours do, it would never get out of them.
+[[gnu::noinline]] bool can_leave_own_frames() {
+  std::array<void*, 3> addresses{};
+  step_through(addresses);
+  const Address caller = os::cpu::without_signature(os::address_of(__builtin_return_address(0)));
+  return std::ranges::count(addresses, os::pointer_to(caller)) != 0;
+}
+
 bool is_signal_return(Address address) {
   // The alignment spares most frames the search.
   const std::optional<Image> image =
       address % os::cpu::signal_return_alignment == 0 ? Image::containing(address) : std::nullopt;
-  return image && os::cpu::is_signal_return(image->bytes_from(address));
+  if (!image) return false;
+  const std::optional<Row> row = find_row(*image, address - 1);
+  return row ? row->signal_frame : os::cpu::is_signal_return(image->bytes_from(address));
 }
 
 }  // namespace
@@ -96,6 +106,7 @@ bool load_libunwind(Probing probing) {
   libunwind.flush_cache = BT_LIBUNWIND_SYMBOL(library, unw_flush_cache);
   auto* const address_space = *BT_LIBUNWIND_SYMBOL(library, unw_local_addr_space);
   if (probing == Probing::ours) take_over_probing(library, address_space);
+  if (os::cpu::signs_return_addresses && !can_leave_own_frames()) return false;
   libunwind.address_space = address_space;
   return true;
 }

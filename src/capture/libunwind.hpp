@@ -17,7 +17,7 @@ enum class Probing : std::uint8_t {
   ours,
 };
 
-/// Thread-safe, and does its work once. It calls dlopen. False if libunwind is not installed.
+/// Thread-safe, and does its work once. It calls dlopen. False if libunwind is not installed, or is too old.
 bool load_libunwind(Probing probing = Probing::its_own);
 
 /// Like `walk`, once libunwind is loaded. It needs 8 KiB of stack, and may take the loader's lock.

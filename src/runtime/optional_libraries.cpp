@@ -70,7 +70,7 @@ void change_to_libunwind() {
   if (__libc_single_threaded == 0)
     refuse_to_start("--unwinder=precise comes too late: a library started a thread as it was loaded");
   if (!capture::load_libunwind(capture::Probing::ours))
-    refuse_to_start("--unwinder=precise needs libunwind.so.8, from the package libunwind8");
+    refuse_to_start("--unwinder=precise needs libunwind.so.8, from the package libunwind8. On arm64, 1.6 is too old");
   tracker->recorder().use_unwinder(walk_precisely);
 }
 
