@@ -43,34 +43,36 @@ Made by_fcntl(Word result, const Arguments& arguments) {
   return {command == F_DUPFD || command == F_DUPFD_CLOEXEC ? static_cast<int>(result) : -1, -1};
 }
 
-/// With a timeout on the socket, accept is one of the calls of waits.hpp.
-template <Next<Opener>& Call, bool Waits>
+/// Whether a call is also one of the kind that waits.hpp lists.
+enum class Waits : bool { no, yes };
+
+template <Next<Opener>& Call, Waits Kind>
 [[gnu::always_inline]] inline Word pass_on(Word a, Word b, Word c, Word d, Word e, Word f) {
-  if constexpr (Waits) return static_cast<Word>(os::cpu::call_keeping(a, Call.get(), a, b, c, d, e, f));
+  if constexpr (Kind == Waits::yes) return static_cast<Word>(os::cpu::call_keeping(a, Call.get(), a, b, c, d, e, f));
   return Call(a, b, c, d, e, f);
 }
 
 /// It is entered by a jump too, so its caller is the program.
-template <Next<Opener>& Call, bool Waits, Made (*FindMade)(Word, const Arguments&)>
+template <Next<Opener>& Call, Waits Kind, Made (*FindMade)(Word, const Arguments&)>
 [[gnu::noinline]] Word open_tracked(Word a, Word b, Word c, Word d, Word e, Word f) {
   ensure_started();
-  const Word result = pass_on<Call, Waits>(a, b, c, d, e, f);
+  const Word result = pass_on<Call, Kind>(a, b, c, d, e, f);
   for (const int descriptor : FindMade(result, {a, b, c, d, e, f})) note_opened(descriptor, BT_CALLER());
   return result;
 }
 
 }  // namespace
 
-#define BT_OPENER(name, find_made)                                                                         \
+#define BT_OPENER_THAT(waits, name, find_made)                                                             \
   namespace {                                                                                              \
   constinit Next<Opener> next_opener_##name(#name);                                                        \
   }                                                                                                        \
   BT_EXPORT Opener opener_##name asm(#name);                                                               \
   Word opener_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                                     \
-    constexpr bool waits = std::string_view(#name).starts_with("accept");                                  \
     if (tracks_descriptors()) return open_tracked<next_opener_##name, waits, find_made>(a, b, c, d, e, f); \
     return pass_on<next_opener_##name, waits>(a, b, c, d, e, f);                                           \
   }
+#define BT_OPENER(name, find_made) BT_OPENER_THAT(Waits::no, name, find_made)
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 BT_OPENER(open, in_result)
@@ -93,8 +95,8 @@ BT_OPENER(mkostemps, in_result)
 BT_OPENER(mkostemps64, in_result)
 BT_OPENER(dup, in_result)
 BT_OPENER(socket, in_result)
-BT_OPENER(accept, in_result)
-BT_OPENER(accept4, in_result)
+BT_OPENER_THAT(Waits::yes, accept, in_result)
+BT_OPENER_THAT(Waits::yes, accept4, in_result)
 BT_OPENER(epoll_create, in_result)
 BT_OPENER(epoll_create1, in_result)
 BT_OPENER(eventfd, in_result)

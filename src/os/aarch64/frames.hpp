@@ -103,6 +103,8 @@ Registers caller_at_entry(Registers registers, auto&& /*read*/) {
   return {.pc = without_signature(record[1]), .sp = address_of(frame.callers_sp), .fp = record[0]};
 }
 
+inline std::uint32_t instruction_at(Address code) { return *pointer_to<const std::uint32_t>(code); }
+
 /// Such as a landing pad, or the signing of a return address.
 constexpr bool is_hint(std::uint32_t instruction) { return instruction >> 12 == 0xd5032; }
 
@@ -111,7 +113,7 @@ inline std::size_t stack_taken_by(Range prologue) {
   constexpr std::size_t longest = 256;
   std::size_t size = 0;
   for (Address at = prologue.begin; at < prologue.end && prologue.size() <= longest; at += sizeof(std::uint32_t)) {
-    const std::uint32_t instruction = *pointer_to<const std::uint32_t>(at);
+    const std::uint32_t instruction = instruction_at(at);
     if ((instruction & 0x1c00'0000) == 0x1400'0000 && !is_hint(instruction)) break;
     if ((instruction & 0xff80'03ff) == 0xd100'03ff) {  // sub sp, sp, N
       size += std::size_t{instruction >> 10 & 0xfff} << (instruction >> 22 & 1) * 12;
@@ -143,8 +145,8 @@ inline std::optional<long> constant_seventh_argument(Address /*pc*/, Address /*s
 inline Address bottom_return_address(const ucontext_t& made) {
   const Address given = made.uc_mcontext.regs[link_register];
   if (given != 0) return given;
-  const auto* const code = pointer_to<const std::uint32_t>(made.uc_mcontext.pc);
-  return address_of(code + (is_hint(*code) ? 2 : 1));
+  const Address start = made.uc_mcontext.pc;
+  return start + (is_hint(instruction_at(start)) ? 2 : 1) * sizeof(std::uint32_t);
 }
 
 }  // namespace bt::os::cpu

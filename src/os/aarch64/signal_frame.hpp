@@ -24,8 +24,6 @@ namespace bt::os::cpu {
 inline constexpr std::uint32_t system_call_instruction = 0xd400'0001;
 inline constexpr unsigned call_number_register = 8;
 
-inline std::uint32_t instruction_at(Address code) { return *pointer_to<const std::uint32_t>(code); }
-
 /// A signal frame ends in a list of these, one for each further part of the processor's state.
 struct StateRecord {
   /// From <asm/sigcontext.h>, which may be older than the kernel.
