@@ -45,7 +45,7 @@ class GeneratedFunction {
  private:
   static inline const auto page = static_cast<std::size_t>(::getpagesize());
 
-  static std::string bytes(std::initializer_list<int> values) { return {values.begin(), values.end()}; }
+  static std::string bytes(std::initializer_list<long long> values) { return {values.begin(), values.end()}; }
 
   static std::string number(std::uint64_t value, std::size_t size) {
     return {reinterpret_cast<const char*>(&value), size};

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/servers.hpp"
+#include "support/cpu.h"
 
 namespace bt::test {
 namespace {
@@ -22,6 +23,8 @@ Json symbolicated(const Service& service, const std::string& request) {
 std::string request_for(std::string_view module, std::string_view frames, std::string_view rest = "") {
   return fmt::format(R"({{"modules":[{{{}}}],"stacktraces":[{{"frames":[{}]}}]{}}})", module, frames, rest);
 }
+
+std::string instruction_around(std::uint64_t address) { return hex(address - address % INSTRUCTION_ALIGNMENT); }
 
 std::string frame_at(std::uint64_t address, std::string_view rest = "") {
   return fmt::format(R"({{"instruction_addr":"{:#x}"{}}})", address, rest);
@@ -53,7 +56,7 @@ TEST_CASE("symbolicate expands inlined calls, and gives every frame and module a
     const Json& frame = frames[1 + depth];
     CHECK(frame["status"] == "symbolicated");
     CHECK(frame["original_index"] == 1);
-    CHECK(frame["instruction_addr"] == hex(call));
+    CHECK(frame["instruction_addr"] == instruction_around(call));
     CHECK(frame["function"] == chain[depth].function);
     CHECK(frame["symbol"] == chain[depth].linkage_name);
     CHECK(frame["abs_path"] == chain[depth].file);
@@ -84,7 +87,7 @@ TEST_CASE("symbolicate takes a debug id, relative addresses, and the caller firs
                            R"(,"options":{"frame_order":"caller_first"})"))["stacktraces"][0]["frames"];
   CHECK(frames.front()["status"] == "unknown_image");
   CHECK(frames.back()["function"] == "shop::weigh(int)");
-  CHECK(frames.back()["instruction_addr"] == hex(call));
+  CHECK(frames.back()["instruction_addr"] == instruction_around(call));
   CHECK(frames.back()["addr_mode"] == "rel:0");
 }
 

@@ -9,6 +9,14 @@ endfunction()
 viewers_subject(thicket thicket.c)
 viewers_subject(pool connection_pool_manager.cpp namesake.cpp)
 
+# Debian has it only as source, in golang-github-google-pprof-dev.
+set(go_cpu_x86_64 amd64)
+set(go_cpu_aarch64 arm64)
+add_custom_command(OUTPUT pprof VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E env GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go-cache
+          GOARCH=${go_cpu_${CMAKE_SYSTEM_PROCESSOR}} go build -o pprof github.com/google/pprof)
+add_custom_target(viewers_pprof ALL DEPENDS pprof)
+
 add_test(NAME pprof COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/pprof_test.py)
 set_tests_properties(pprof PROPERTIES ENVIRONMENT BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR})
 

@@ -1,4 +1,4 @@
-"""The real pprof reads our profiles. It is built from Debian's golang-github-google-pprof-dev, once for a build tree."""
+"""The real pprof reads our profiles."""
 import json
 import os
 import re
@@ -16,10 +16,6 @@ class PprofTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.directory = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        if not PPROF.exists():
-            subprocess.run(["go", "build", "-o", PPROF, "github.com/google/pprof"], check=True, cwd=cls.directory,
-                           env={"GOCACHE": str(PPROF.parent / "go-cache"), **os.environ, "GO111MODULE": "off",
-                                "GOPATH": "/usr/share/gocode"})
         backtrack(cls.directory, "run", "--pprof", "run.pb.gz", "--json", "run.json", "--folded", "run.folded", SHOP, status=23)
         backtrack(cls.directory, "diff", "--pprof", "diff.pb.gz", "--json", "diff.json", "--folded", "diff.folded",
                   SHOP_SNAPSHOTS[0], SHOP_SNAPSHOTS[-1], status=0)

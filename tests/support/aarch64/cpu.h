@@ -4,7 +4,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#define CPU_NAME "arm64"
+#define CPU_NAME "aarch64"
+#define INSTRUCTION_ALIGNMENT 4
 #define LOADER_NAME "ld-linux-aarch64.so.1"
 
 #define FIRST_GLIBC_VERSION "GLIBC_2.17"
@@ -72,45 +73,19 @@ static inline size_t sleep_between(const void* loaded, const struct timespec* ti
   "\xfd\x7b\xc2\xa8" /* ldp x29, x30, [sp], 32 */   \
   "\xc0\x03\x5f\xd6" /* ret */
 
-// sub sp, sp, size + 16; stp x29, x30, [sp]; mov x29, 0; mov x2, x0; mov x0, x1; blr x2; ldp x29, x30, [sp];
-// add sp, sp, size + 16; ret
-#define GENERATED_CODE(size)   \
-  {0xff,                       \
-   3 + ((size) + 16) % 64 * 4, \
-   ((size) + 16) / 64,         \
-   0xd1,                       \
-   0xfd,                       \
-   0x7b,                       \
-   0x00,                       \
-   0xa9,                       \
-   0x1d,                       \
-   0x00,                       \
-   0x80,                       \
-   0xd2,                       \
-   0xe2,                       \
-   0x03,                       \
-   0x00,                       \
-   0xaa,                       \
-   0xe0,                       \
-   0x03,                       \
-   0x01,                       \
-   0xaa,                       \
-   0x40,                       \
-   0x00,                       \
-   0x3f,                       \
-   0xd6,                       \
-   0xfd,                       \
-   0x7b,                       \
-   0x40,                       \
-   0xa9,                       \
-   0xff,                       \
-   3 + ((size) + 16) % 64 * 4, \
-   ((size) + 16) / 64,         \
-   0x91,                       \
-   0xc0,                       \
-   0x03,                       \
-   0x5f,                       \
-   0xd6}
+#define INSTRUCTION(word) (word) & 0xff, (word) >> 8 & 0xff, (word) >> 16 & 0xff, (word) >> 24
+#define GENERATED_CODE(size)                                                       \
+  {                                                                                \
+      INSTRUCTION(0xd10003ffLL | ((size) + 16) << 10), /* sub sp, sp, size + 16 */ \
+      INSTRUCTION(0xa9007bfd),                         /* stp x29, x30, [sp] */    \
+      INSTRUCTION(0xd280001d),                         /* mov x29, 0 */            \
+      INSTRUCTION(0xaa0003e2),                         /* mov x2, x0 */            \
+      INSTRUCTION(0xaa0103e0),                         /* mov x0, x1 */            \
+      INSTRUCTION(0xd63f0040),                         /* blr x2 */                \
+      INSTRUCTION(0xa9407bfd),                         /* ldp x29, x30, [sp] */    \
+      INSTRUCTION(0x910003ffLL | ((size) + 16) << 10), /* add sp, sp, size + 16 */ \
+      INSTRUCTION(0xd65f03c0)                          /* ret */                   \
+  }
 #define GENERATED_FACTORS {4, 0x78, 30}
 #define GENERATED_FIRST_RULES {0x0c, 31, 0, 0, 0, 0, 0}
 #define GENERATED_RULES(size) {0x42, 0x0e, (size) + 16, 0x9d, (size) / 8 + 2, 0x9e, (size) / 8 + 1, 0, 0, 0, 0}

@@ -6,6 +6,7 @@
 
 // The names of the processor and of its loader, as Debian and backtrack have them.
 #define CPU_NAME "x86_64"
+#define INSTRUCTION_ALIGNMENT 1
 #define LOADER_NAME "ld-linux-x86-64.so.2"
 
 #define FIRST_GLIBC_VERSION "GLIBC_2.2.5"
