@@ -148,17 +148,32 @@ void mark_displaced(std::span<Activation> calls, os::cpu::Caller innermost) {
 }
 
 /// A record is stale if its return address is gone from the stack below its nearest caller that is not.
-void mark_live(std::span<Activation> calls, os::cpu::Caller innermost) {
-  if (!os::cpu::call_pushes_return_address) mark_displaced(calls, innermost);
+bool left_its_return_address(const Activation& call, const Activation* live_caller) {
+  const Address ceiling = live_caller != nullptr ? live_caller->sp : capture::known_stack.end;
+  return find_word({call.sp, ceiling}, call.returns_to) < ceiling;
+}
+
+/// Where a call pushes its return address, the next call from the same frame overwrites it.
+void mark_live_by_return_slots(std::span<Activation> calls) {
+  const Activation* caller = nullptr;
+  for (Activation& call : calls) {
+    call.live = call.direct ? caller != nullptr && caller->last_call() == call.returns_to
+                            : left_its_return_address(call, caller);
+    if (call.live) caller = &call;
+  }
+}
+
+/// Elsewhere it can outlast its call, so a record is also stale if it was displaced, or was called by a stale one.
+void mark_live_by_frame_records(std::span<Activation> calls, os::cpu::Caller innermost) {
+  mark_displaced(calls, innermost);
   const Activation* caller = nullptr;
   const Activation* previous = nullptr;
+  const auto has_stale_caller = [&](const Activation& call) {
+    return previous != caller && lies_in(*previous, call.returns_to) &&
+           (caller == nullptr || !lies_in(*caller, call.returns_to));
+  };
   for (Activation& call : calls) {
-    const bool is_displaced = !os::cpu::call_pushes_return_address &&
-                              (!call.live || (previous != caller && lies_in(*previous, call.returns_to) &&
-                                              (caller == nullptr || !lies_in(*caller, call.returns_to))));
-    const Address ceiling = caller != nullptr ? caller->sp : capture::known_stack.end;
-    call.live = call.direct ? caller != nullptr && caller->last_call() == call.returns_to
-                            : !is_displaced && find_word({call.sp, ceiling}, call.returns_to) < ceiling;
+    call.live = call.live && !has_stale_caller(call) && left_its_return_address(call, caller);
     if (call.live) caller = &call;
     previous = &call;
   }
@@ -191,7 +206,11 @@ capture::Walked walk_shadow_stack(os::cpu::Caller caller, std::span<Address> fra
 
   std::span calls = std::span(shadow->calls).first(shadow->size);
   while (on_own_stack && !calls.empty() && calls.back().sp < caller.sp) calls = calls.first(calls.size() - 1);
-  mark_live(calls, caller);
+  if (os::cpu::call_pushes_return_address) {
+    mark_live_by_return_slots(calls);
+  } else {
+    mark_live_by_frame_records(calls, caller);
+  }
 
   std::size_t count = 1;
   const auto add = [&](Address frame) {
