@@ -20,11 +20,14 @@ add_custom_target(viewers_pprof ALL DEPENDS pprof)
 add_test(NAME pprof COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/pprof_test.py)
 set_tests_properties(pprof PROPERTIES ENVIRONMENT BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR})
 
+add_test(NAME page.reports COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/make_reports.py)
+set_tests_properties(page.reports PROPERTIES FIXTURES_SETUP reports ENVIRONMENT BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR})
+
 function(page_test browser)
   list(TRANSFORM ARGN REPLACE ".+" "page_\\0_test" OUTPUT_VARIABLE modules)
   add_test(NAME page.${browser} COMMAND Python3::Interpreter -B -m unittest ${modules}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(page.${browser} PROPERTIES
+  set_tests_properties(page.${browser} PROPERTIES FIXTURES_REQUIRED reports LABELS browser
     ENVIRONMENT "BACKTRACK_BUILD_DIR=${PROJECT_BINARY_DIR};BACKTRACK_BROWSER=${browser}")
 endfunction()
 # What the page says is the same in any browser. How it is laid out and worked need not be.
