@@ -11,7 +11,7 @@ namespace {
 /// Takes one snapshot after another until the command ends, and returns how many.
 int snapshots_to_the_end(const Child& child) {
   const run::LiveProcess process = run::LiveProcess::find(child.pid());
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{90};
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{90} * slowdown();
   int count = 0;
   try {
     for (; std::chrono::steady_clock::now() < deadline; ++count) run::request_snapshot(process);
