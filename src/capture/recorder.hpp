@@ -25,7 +25,7 @@ class Recorder {
 
   /// To be called before the first `record`.
   void start();
-  /// Has every stack from now on walked by `unwinder`. No other thread may be recording.
+  /// Has every stack from now on walked by `unwinder`, or by our own if that is null. No other thread may be recording.
   void use_unwinder(Unwinder unwinder);
 
   /// `depth` is at least 1, and always the same for one tag. Null if there is no room.

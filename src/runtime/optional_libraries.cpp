@@ -2,6 +2,7 @@
 
 #include <sys/single_threaded.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "capture/libunwind.hpp"
@@ -54,6 +55,8 @@ void change_to_mimalloc() {
   tracker->heap().change_backing(backing);
 }
 
+constinit std::atomic<int> threads_in_libunwind = 0;
+
 /// libunwind may allocate as it walks, and a signal handler may interrupt it. Those calls get the caller alone.
 capture::Walked walk_precisely(os::cpu::Caller caller, std::span<os::Address> frames) {
   [[gnu::tls_model("initial-exec")]] static constinit thread_local bool walking = false;
@@ -61,7 +64,9 @@ capture::Walked walk_precisely(os::cpu::Caller caller, std::span<os::Address> fr
     frames[0] = caller.pc;
     return {1, true};
   }
+  ++threads_in_libunwind;
   const capture::Walked walked = capture::walk_with_libunwind(caller, frames);
+  --threads_in_libunwind;
   walking = false;
   return walked;
 }
@@ -79,6 +84,10 @@ void change_to_libunwind() {
 void load_optional_libraries() {
   if (settings.precise_unwinder) change_to_libunwind();
   if (settings.allocator == Settings::Allocator::mimalloc) change_to_mimalloc();
+}
+
+void leave_libunwind_if_forked_inside() {
+  if (threads_in_libunwind != 0) tracker->recorder().use_unwinder(nullptr);
 }
 
 }  // namespace bt::runtime

@@ -132,6 +132,7 @@ void begin_sampling() { tracker->begin_sampling(os::mix(os::now()) ^ static_cast
 void adopt_child() {
   os::Mutex::open_all_after_fork();
   ScanLock::reset_after_fork();
+  leave_libunwind_if_forked_inside();
   describe_child();
   drop_kept_stderr();
   if (!process.unchecked) {

@@ -12,6 +12,7 @@ macro(subject name source)
 endmacro()
 
 subject(busy busy.cpp -std=c++17)
+subject(forks forks.c)
 subject(platform platform.c -fno-builtin)
 add_library(slow_realloc SHARED programs/slow_realloc.c)
 set_target_properties(slow_realloc PROPERTIES UNITY_BUILD OFF)

@@ -47,6 +47,12 @@ TEST_CASE("the verdict is the same with every choice of options") {
   }
 }
 
+TEST_CASE("a child does not wait for a lock that its parent's other thread took in libunwind") {
+  const CheckedRun outcome = checked_run({"--unwinder=precise", subjects + "forks"});
+  CHECK(outcome.out == "done\n");
+  CHECK_MESSAGE(outcome.status == 0, outcome.err);
+}
+
 TEST_CASE("the program's own allocator goes on serving it") {
   const bool has_mimalloc_3 = run({{"env", "LD_PRELOAD=libmimalloc.so.3", "true"}}).err.empty();
   for (const std::string allocator :
