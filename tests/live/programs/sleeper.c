@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -28,13 +29,15 @@ static _Atomic int failures;
 static void ring(int number) { rang = 1; }
 static void count_child(int number) { ++child_signals; }
 
+// If it rang before the wait began, that would never end. So a slow machine gets longer.
 static void set_alarm(int number) {
+  const long ms = wait_ms * atol(getenv("SLOWDOWN") ?: "1");
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number};
   event._sigev_un._tid = gettid();
   timer_t timer;
   rang = 0;
   timer_create(CLOCK_MONOTONIC, &event, &timer);
-  timer_settime(timer, 0, &(struct itimerspec){.it_value = wait_time}, NULL);
+  timer_settime(timer, 0, &(struct itimerspec){.it_value = {ms / 1000, ms % 1000 * 1000000}}, NULL);
 }
 
 static int with_timeout(int socket) {
